@@ -1,0 +1,53 @@
+"""The ``sparsephase`` command."""
+
+import pkgutil
+from typing import Any
+
+import click
+
+from sparsephase.app.fields import InputError
+
+# Each is imported when it is called, so that one command does not pay for the others' libraries.
+COMMANDS = {
+    "serve": "serve:serve",
+    "boundary": "theory:boundary",
+    "replica": "theory:replica",
+    "at-line": "theory:at_line",
+    "map": "theory:phase_map",
+    "simulate": "simulate:simulate",
+    "fit": "fit:fit",
+    "store": "store:store",
+}
+
+
+class BadInput(click.ClickException):
+    exit_code = 2
+
+
+class Commands(click.Group):
+    """Loads commands on demand, and treats a bare ``sparsephase`` as ``sparsephase serve``."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return pkgutil.resolve_name(f"{__name__}.{COMMANDS[cmd_name]}")
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args or (args[0].startswith("-") and args[0] not in ("-h", "--help", "--version")):
+            args = ["serve", *args]
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise BadInput(str(error)) from None
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="sparsephase")
+def main() -> None:
+    """Phase diagrams of sparse estimation. With no command, opens the dashboard."""

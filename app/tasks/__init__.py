@@ -1,0 +1,1 @@
+"""What can be asked of the worker: the concrete calculations, experiments and jobs."""

@@ -1,0 +1,1 @@
+"""Algorithms that run on one problem: AMP, coordinate descent and cross-validation."""
