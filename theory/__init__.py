@@ -1,6 +1,45 @@
 """The model, its penalties, and what theory predicts for them."""
 
+from sparsephase.theory.bayes import alpha_bayes, bayes_error
+from sparsephase.theory.boundary import alpha_c, fpr, kappa
+from sparsephase.theory.lines import (
+    at_crossings,
+    best_lam,
+    best_point,
+    existence_limits,
+    least_error,
+)
+from sparsephase.theory.maps import least_error_map, phase_map
 from sparsephase.theory.model import SIGNALS, Ensemble
 from sparsephase.theory.penalties import L1, PENALTIES, Horseshoe, Mcp, Penalty, Scad
+from sparsephase.theory.replica import Phase, Replica, has_other_solutions, solve_replica
+from sparsephase.theory.scale_priors import ConditionError, prior_kappa
 
-__all__ = ["L1", "PENALTIES", "SIGNALS", "Ensemble", "Horseshoe", "Mcp", "Penalty", "Scad"]
+__all__ = [
+    "L1",
+    "PENALTIES",
+    "SIGNALS",
+    "ConditionError",
+    "Ensemble",
+    "Horseshoe",
+    "Mcp",
+    "Penalty",
+    "Phase",
+    "Replica",
+    "Scad",
+    "alpha_bayes",
+    "alpha_c",
+    "at_crossings",
+    "bayes_error",
+    "best_lam",
+    "best_point",
+    "existence_limits",
+    "fpr",
+    "has_other_solutions",
+    "kappa",
+    "least_error",
+    "least_error_map",
+    "phase_map",
+    "prior_kappa",
+    "solve_replica",
+]

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sparsephase.theory.penalties import Floats
 
@@ -40,6 +41,23 @@ SIGNALS = {
 }
 
 
+def non_zeros(signal: str, signal_var: float) -> Floats:
+    """The named signal's Gaussian mixture, scaled to this variance."""
+    if signal not in SIGNALS:
+        raise ValueError(f"signal must be one of {', '.join(SIGNALS)}, not {signal}")
+    if not 0 < signal_var < math.inf:
+        raise ValueError(f"signal_var must be above 0, not {signal_var}")
+    return SIGNALS[signal].mixture * [1, math.sqrt(signal_var), signal_var]
+
+
+def checked_rho(rho: ArrayLike) -> Floats:
+    """ρ as an array of its own, or a ValueError."""
+    rhos = np.array(rho, dtype=np.float64)
+    if not np.all((rhos > 0) & (rhos < 1)):
+        raise ValueError(f"rho must be between 0 and 1, not {rho}")
+    return rhos
+
+
 @dataclass(frozen=True)
 class Ensemble:
     """α = M/N, the fraction ρ of non-zeros, the noise variance, and the non-zeros' law."""
@@ -53,14 +71,17 @@ class Ensemble:
     def __post_init__(self) -> None:
         for name, legal, rule in (
             ("alpha", 0 < self.alpha < math.inf, "above 0"),
-            ("rho", 0 < self.rho < 1, "between 0 and 1"),
             ("noise", 0 <= self.noise < math.inf, "0 or above"),
-            ("signal_var", 0 < self.signal_var < math.inf, "above 0"),
-            ("signal", self.signal in SIGNALS, "one of " + ", ".join(SIGNALS)),
         ):
             if not legal:
                 raise ValueError(f"{name} must be {rule}, not {getattr(self, name)}")
+        checked_rho(self.rho)
+        self.non_zeros()  # checks the signal and its variance
 
     def non_zeros(self) -> Floats:
         """The non-zeros' Gaussian mixture, at this signal variance."""
-        return SIGNALS[self.signal].mixture * [1, math.sqrt(self.signal_var), self.signal_var]
+        return non_zeros(self.signal, self.signal_var)
+
+    def rms_y(self) -> float:
+        """The root mean square of y, which is s while the estimate is 0."""
+        return math.sqrt(self.noise + self.rho * self.signal_var / self.alpha)

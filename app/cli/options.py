@@ -2,12 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
-from platformdirs import user_data_path
 
 from sparsephase.app.fields import Choice, Flag, InputError, Number, Parameter
 from sparsephase.app.parameters import LAM, PENALTY, TAU, A, make_penalty
@@ -78,15 +76,6 @@ recovery_penalty_options = stack(
     option(LAM, default=None, show_default="1"),
     a_option,
     option(TAU, default=None, show_default="1"),
-)
-
-data_dir_option = click.option(
-    "--data-dir",
-    type=click.Path(file_okay=False, path_type=Path),
-    default=lambda: user_data_path("sparsephase"),
-    envvar="SPARSEPHASE_DATA_DIR",
-    show_envvar=True,
-    help="Where results are stored.  [default: the user's data folder]",
 )
 
 

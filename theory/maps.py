@@ -1,0 +1,103 @@
+"""Whole planes of replica solutions: (λ, a) for regression, and (ρ, α) under noise."""
+
+from dataclasses import astuple, dataclass, replace
+
+import contourpy
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sparsephase.theory.lines import EXISTS, STABLE, crossings, least_error, minimum
+from sparsephase.theory.model import Ensemble
+from sparsephase.theory.penalties import Floats, Penalty
+from sparsephase.theory.replica import AT, LAM, A, Replica, anneal
+from sparsephase.theory.saddle import Problem, problem
+
+
+@dataclass(frozen=True)
+class Region:
+    """A part of a plane. Both are two rows of coordinates, with NaN between pieces."""
+
+    #: Its border inside the plane.
+    line: Floats
+    #: Closed outlines, for shading.
+    outline: Floats
+
+
+@dataclass(frozen=True)
+class PhaseMap:
+    #: One row per a, and one column per λ.
+    solutions: Replica
+    #: Where the solution is not stable; its line is the AT line.
+    not_stable: Region
+    #: Where there is no solution; its line is the existence limit.
+    no_solution: Region
+    #: At each a, the stable point of least ε_x, and of least R.
+    least_error: Replica
+    least_r: Replica
+
+
+def _joined(pieces: list[Floats]) -> Floats:
+    gap = np.full((1, 2), np.nan)
+    return np.concatenate([gap] + [part for piece in pieces for part in (piece, gap)])[1:-1].T
+
+
+def region(x: Floats, y: Floats, field: Floats) -> Region:
+    """Where ``field[y, x]`` is positive."""
+    contours = contourpy.contour_generator(
+        x, y, field, line_type="Separate", fill_type="OuterOffset"
+    )
+    polygons = zip(*contours.filled(0.0, np.inf), strict=True)
+    rings = [ring for points, offsets in polygons for ring in np.split(points, offsets[1:-1])]
+    return Region(_joined([np.asarray(line) for line in contours.lines(0.0)]), _joined(rings))
+
+
+def _beyond(tables: Floats, level: float, p: Problem) -> Region:
+    """Where the AT number is not below ``level``.
+
+    The AT number itself has poles and gaps, so the contour is drawn on the signed distance to
+    each row's crossings, which puts the line exactly through them.
+    """
+    log_lams = np.log(tables[0, LAM])
+    distance = np.ones((len(tables), log_lams.size))
+    for row, table in enumerate(tables):
+        found = np.log(crossings(table, level, 6, p))
+        if found.size:
+            distance[row] = abs(log_lams - found[:, None]).min(axis=0)
+    signed = np.where(tables[:, AT] < level, -distance, distance)
+    in_logs = region(log_lams, np.log(tables[:, A, 0]), signed)
+    return Region(np.exp(in_logs.line), np.exp(in_logs.outline))
+
+
+def phase_map(
+    family: type[Penalty], ensemble: Ensemble, lams: ArrayLike, a_values: ArrayLike
+) -> PhaseMap:
+    """The (λ, a) plane on a grid, sorted by falling λ and rising a."""
+    falling, rising = np.unique(np.array(lams, float))[::-1], np.unique(np.array(a_values, float))
+    if min(falling.size, rising.size) < 2:
+        raise ValueError("a map needs at least two values of lam and two of a")
+    for corner in (family(falling[-1], rising[0]), family(falling[0], rising[-1])):
+        corner.check_regression()
+    p = problem(family, ensemble)
+    tables = np.array([anneal(falling, a, p) for a in rising])
+    by_error, by_r = (
+        np.array([minimum(t, by_r, 3, p) for t in tables]).T for by_r in (False, True)
+    )
+    return PhaseMap(
+        Replica(*tables.swapaxes(0, 1)),
+        _beyond(tables, STABLE, p),
+        _beyond(tables, EXISTS, p),
+        Replica(*by_error),
+        Replica(*by_r),
+    )
+
+
+def least_error_map(penalty: Penalty, ensemble: Ensemble, rhos: Floats, alphas: Floats) -> Replica:
+    """``least_error`` over the (ρ, α) plane, one row per α. The ensemble gives the rest."""
+    cells = [
+        [
+            astuple(least_error(penalty, replace(ensemble, alpha=alpha, rho=rho), zooms=3))
+            for rho in rhos
+        ]
+        for alpha in alphas
+    ]
+    return Replica(*np.moveaxis(np.array(cells), -1, 0))

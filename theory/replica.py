@@ -1,0 +1,126 @@
+"""The replica-symmetric solution of regression, followed down from large λ."""
+
+import math
+from dataclasses import dataclass, fields
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sparsephase.theory.jit import kernel
+from sparsephase.theory.model import Ensemble
+from sparsephase.theory.penalties import Floats, Penalty
+from sparsephase.theory.saddle import Problem, channel, count_solutions, flow, newton, problem
+
+#: The rows of the table that ``follow`` fills, in the order of ``Replica``'s fields.
+LAM, A, THETA, S, EPS_X, TP, FP, AT = range(8)
+_LONGEST_STEP = 0.125  # in log λ
+
+
+class Phase(IntEnum):
+    STABLE = 0
+    #: Replica symmetry is broken: there are many local minima.
+    UNSTABLE = 1
+    #: No solution has θ inside the continuity limit.
+    NONE = 2
+
+    def __str__(self) -> str:
+        return self.name.lower()
+
+
+@dataclass(frozen=True)
+class Replica:
+    """Solutions as arrays of one shape; NaN where the phase is NONE."""
+
+    lam: Floats
+    a: Floats
+    theta: Floats
+    s: Floats
+    eps_x: Floats
+    tp: Floats
+    fp: Floats
+    #: The de Almeida–Thouless number E[η′²]/α.
+    at: Floats
+
+    @property
+    def phase(self) -> NDArray[np.int8]:
+        return np.select([self.at < 1, self.at >= 1], list(Phase)[:2], Phase.NONE).astype(np.int8)
+
+    @property
+    def eps_y(self) -> Floats:
+        return self.eps_loo / self.theta**2
+
+    @property
+    def eps_loo(self) -> Floats:
+        return self.s**2 / 2
+
+    @property
+    def r(self) -> Floats:
+        """R, the squared distance from the ROC curve's ideal corner."""
+        return (self.tp - 1) ** 2 + self.fp**2
+
+    def arrays(self) -> dict[str, NDArray[np.generic]]:
+        names = [field.name for field in fields(self)] + ["phase", "eps_y", "eps_loo", "r"]
+        return {name: np.asarray(getattr(self, name)) for name in names}
+
+
+@kernel
+def follow(lams: Floats, a_values: Floats, start: Floats, p: Problem) -> Floats:
+    """Solve along a path of (λ, a), each point from the one before, beginning at ``start``.
+
+    Where the branch ends, the solution falls to the next one; where none is left it is NaN.
+    """
+    table = np.full((AT + 1, lams.size), np.nan)
+    lam, a, q, u = start[LAM], start[A], math.log(start[THETA]), math.log(start[S])
+    q_rate = u_rate = 0.0
+    for i in range(lams.size):
+        distance = math.log(lams[i] / lam)
+        steps = max(math.ceil(abs(distance) / _LONGEST_STEP), 1)
+        step, a_ratio = distance / steps, (a_values[i] / a) ** (1 / steps)
+        for left in range(steps - 1, -1, -1):
+            lam, a = lams[i] * math.exp(-left * step), a_values[i] / a_ratio**left
+            new_q, new_u = newton(q + q_rate * step, u + u_rate * step, lam, a, p)
+            smooth = not math.isnan(new_q)
+            if not smooth and not math.isnan(q):
+                new_q, new_u = flow(q, u, lam, a, p)
+            if math.isnan(new_q):
+                new_q, new_u = flow(0.0, -math.inf, lam, a, p)
+            smooth = step != 0 and abs(new_u - u) < (0.5 if smooth else 0.25)
+            q_rate, u_rate = ((new_q - q) / step, (new_u - u) / step) if smooth else (0.0, 0.0)
+            q, u = new_q, new_u
+        table[LAM, i], table[A, i] = lam, a
+        if not math.isnan(q):
+            mse, _, gain_squared, table[TP, i], table[FP, i] = channel(q, u, lam, a, p)
+            table[THETA, i], table[S, i] = math.exp(q), math.exp(u)
+            table[EPS_X, i], table[AT, i] = mse / 2, gain_squared / p.alpha
+    return table
+
+
+def empty_lam(p: Problem) -> float:
+    """A λ so large that the estimate is all but zero, and the solution unique."""
+    largest = np.sqrt(p.non_zeros[:, 0] @ (p.non_zeros[:, 1] ** 2 + p.non_zeros[:, 2]))
+    return 6 * math.hypot(p.scale, largest)
+
+
+def anneal(lams: Floats, a_values: Floats | float, p: Problem) -> Floats:
+    """``follow`` from the empty estimate, down a falling list of λ."""
+    a_values = np.full(lams.shape, a_values, dtype=np.float64)
+    start = np.array([max(empty_lam(p), lams[0]), a_values[0], 1.0, p.scale])
+    return follow(np.array(lams, dtype=np.float64), a_values, start, p)
+
+
+def solve_replica(penalty: Penalty, ensemble: Ensemble, lams: ArrayLike | None = None) -> Replica:
+    """The solution at each λ (by default the penalty's own), in the order and shape given."""
+    penalty.check_regression()
+    wanted = np.asarray(penalty.lam if lams is None else lams, dtype=np.float64)
+    if wanted.size == 0 or not np.all((wanted > 0) & (wanted < math.inf)):
+        raise ValueError("lams must be finite numbers above 0")
+    rising, places = np.unique(wanted, return_inverse=True)
+    table = anneal(rising[::-1], penalty.a, problem(penalty, ensemble))
+    return Replica(*table[:, ::-1][:, places.reshape(wanted.shape)])
+
+
+def has_other_solutions(penalty: Penalty, ensemble: Ensemble) -> bool:
+    """Whether the equations have more solutions than the one that ``solve_replica`` gives."""
+    penalty.check_regression()
+    return count_solutions(penalty.lam, penalty.a, problem(penalty, ensemble)) > 1

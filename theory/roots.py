@@ -1,0 +1,32 @@
+"""Root finding inside kernels."""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba import njit
+
+
+def root_finder(function: Callable[..., float], tolerance: float) -> Callable[..., float]:
+    """Compile ``find(x0, f0, x1, f1, *args)``: a root of ``function(x, *args)`` in a bracket.
+
+    The method is Anderson and Björck's regula falsi. It is a factory because a function passed
+    as an argument would miss Numba's disk cache.
+    """
+
+    def find(x0: float, f0: float, x1: float, f1: float, *args: Any) -> float:
+        for attempt in range(200):
+            if f1 == 0 or abs(x1 - x0) <= tolerance:
+                break
+            # Halving now and then bounds the work on a very lopsided function.
+            x = (x0 + x1) / 2 if attempt % 5 == 4 else x1 - f1 * (x1 - x0) / (f1 - f0)
+            if abs(x - x1) < tolerance / 2:
+                x = x1 + (tolerance / 2 if x0 > x1 else -tolerance / 2)
+            f = function(x, *args)
+            if (f > 0) != (f1 > 0):
+                x0, f0 = x1, f1
+            else:
+                f0 *= 1 - f / f1 if abs(f) < abs(f1) else 0.5
+            x1, f1 = x, f
+        return x1
+
+    return njit(error_model="numpy")(find)

@@ -1,0 +1,173 @@
+"""The replica-symmetric equations at one (λ, a), solved for q = log θ and u = log s.
+
+    θ = 1/(1 − E[η′]/α)        s² = σ² + E[(η − x0)²]/α
+
+For a signal with one peak the first gives a single θ(s), which rises with s. That leaves one
+equation in s, whose roots can be bracketed, so finding none means that there is none.
+"""
+
+import math
+from typing import NamedTuple
+
+from sparsephase.theory.channel import Five, averages
+from sparsephase.theory.jit import kernel
+from sparsephase.theory.model import Ensemble
+from sparsephase.theory.penalties import Floats, Penalty, continuity_limit
+from sparsephase.theory.roots import root_finder
+
+
+class Problem(NamedTuple):
+    """A penalty's kind and an ensemble, in the form that kernels take."""
+
+    kind: int
+    alpha: float
+    rho: float
+    noise: float
+    non_zeros: Floats
+    #: ``Ensemble.rms_y()``.
+    scale: float
+
+
+def problem(penalty: Penalty | type[Penalty], ensemble: Ensemble) -> Problem:
+    kind = (penalty if isinstance(penalty, Penalty) else penalty()).kind
+    alpha, rho, noise = float(ensemble.alpha), float(ensemble.rho), float(ensemble.noise)
+    return Problem(kind, alpha, rho, noise, ensemble.non_zeros(), ensemble.rms_y())
+
+
+@kernel
+def channel(q: float, u: float, lam: float, a: float, p: Problem) -> Five:
+    return averages(p.kind, lam, a, math.exp(q), math.exp(u), p.rho, p.non_zeros)
+
+
+@kernel
+def _residuals(q: float, u: float, lam: float, a: float, p: Problem) -> tuple[float, float]:
+    """Each is positive where its equation asks for a larger value of its own unknown."""
+    mse, gain, _, _, _ = channel(q, u, lam, a, p)
+    variance = max(p.noise + mse / p.alpha, 1e-300)
+    return gain / p.alpha + math.expm1(-q), math.log(variance) / 2 - u
+
+
+@kernel
+def _largest_q(a: float, p: Problem) -> float:
+    return math.log(min(continuity_limit(p.kind, a), 1e15)) - 1e-9
+
+
+@kernel
+def _u_range(p: Problem) -> tuple[float, float]:
+    """Without noise s can be exactly 0; the lower end then stands for that."""
+    return math.log(max(math.sqrt(p.noise), 1e-10 * p.scale)), math.log(1e5 * p.scale)
+
+
+@kernel
+def _theta_residual(q: float, u: float, lam: float, a: float, p: Problem) -> float:
+    return _residuals(q, u, lam, a, p)[0]
+
+
+_solve_theta = root_finder(_theta_residual, 1e-12)
+
+
+@kernel
+def _settle_theta(q: float, u: float, lam: float, a: float, p: Problem) -> float:
+    """log θ(s), searched from q, and held at the continuity limit if it lies beyond."""
+    top = _largest_q(a, p)
+    q, step = min(q, top), 0.05
+    here = _theta_residual(q, u, lam, a, p)
+    while here != 0:
+        ahead = min(q + step, top) if here > 0 else max(q - step, 0.0)
+        if ahead == q:
+            break
+        there = _theta_residual(ahead, u, lam, a, p)
+        if (there > 0) != (here > 0):
+            return _solve_theta(q, here, ahead, there, u, lam, a, p)
+        q, here, step = ahead, there, 2 * step
+    return q
+
+
+@kernel
+def _drift(u: float, q: float, lam: float, a: float, p: Problem) -> float:
+    """The second residual with θ = θ(s): the way that state evolution would move s."""
+    return _residuals(_settle_theta(q, u, lam, a, p), u, lam, a, p)[1]
+
+
+_solve_drift = root_finder(_drift, 1e-11)
+
+
+@kernel
+def _root_between(
+    u: float, here: float, ahead: float, there: float, q: float, lam: float, a: float, p: Problem
+) -> tuple[float, float]:
+    """The solution in a bracket of the drift, or NaNs if it is past the continuity limit."""
+    u = _solve_drift(u, here, ahead, there, q, lam, a, p)
+    q = _settle_theta(q, u, lam, a, p)
+    # A two-peaked signal can make θ(s) jump, and a jump is no root.
+    is_root = abs(_residuals(q, u, lam, a, p)[1]) < 1e-6
+    return (q, u) if is_root and q < _largest_q(a, p) else (math.nan, math.nan)
+
+
+@kernel
+def _past_limit_for_good(q: float, u: float, a: float, p: Problem) -> bool:
+    """Whether θ is at the limit here and at every larger s. Peaks merge once s spans them."""
+    return q >= _largest_q(a, p) and math.exp(u) > p.non_zeros[0, 1]
+
+
+@kernel
+def flow(q: float, u: float, lam: float, a: float, p: Problem) -> tuple[float, float]:
+    """The solution that the drift leads to from (q, u), or NaNs."""
+    bottom, top = _u_range(p)
+    u, step = min(max(u, bottom), top), 0.01
+    q = _settle_theta(q, u, lam, a, p)
+    here = _residuals(q, u, lam, a, p)[1]
+    while not (here > 0 and (u == top or _past_limit_for_good(q, u, a, p))):
+        if here == 0 or (here < 0 and u == bottom):
+            return (q, u) if q < _largest_q(a, p) else (math.nan, math.nan)
+        # A step of the drift's own size is one of state evolution, and cannot skip a root.
+        ahead = min(max(u + math.copysign(max(abs(here), step), here), bottom), top)
+        q_ahead = _settle_theta(q, ahead, lam, a, p)
+        there = _residuals(q_ahead, ahead, lam, a, p)[1]
+        if (there > 0) != (here > 0):
+            return _root_between(u, here, ahead, there, q, lam, a, p)
+        q, u, here, step = q_ahead, ahead, there, min(1.5 * step, 0.1)
+    return math.nan, math.nan
+
+
+@kernel
+def newton(q: float, u: float, lam: float, a: float, p: Problem) -> tuple[float, float]:
+    """The attracting solution close to a good guess, by Broyden's method, or NaNs."""
+    top, start, h = _largest_q(a, p), u, 1e-6
+    q = max(q, 0.0)
+    if not q + h < top:
+        return math.nan, math.nan
+    f, g = _residuals(q, u, lam, a, p)
+    f1, g1 = _residuals(q + h, u, lam, a, p)
+    f2, g2 = _residuals(q, u + h, lam, a, p)
+    f_q, g_q, f_u, g_u = (f1 - f) / h, (g1 - g) / h, (f2 - f) / h, (g2 - g) / h
+    for _ in range(10):
+        determinant = f_q * g_u - f_u * g_q
+        dq, du = (f_u * g - g_u * f) / determinant, (g_q * f - f_q * g) / determinant
+        q, u = max(q + dq, 0.0), u + du
+        if not (f_q < 0 < determinant and q < top and abs(u - start) < 0.1):
+            break
+        length = dq * dq + du * du
+        if length < 1e-17:
+            return q, u
+        f, g = _residuals(q, u, lam, a, p)
+        f_q, f_u = f_q + f * dq / length, f_u + f * du / length
+        g_q, g_u = g_q + g * dq / length, g_u + g * du / length
+    return math.nan, math.nan
+
+
+@kernel
+def count_solutions(lam: float, a: float, p: Problem) -> int:
+    """How many solutions lie inside the continuity limit, by a scan of s in steps of 3%."""
+    u, top = _u_range(p)
+    q = _settle_theta(0.0, u, lam, a, p)
+    here = _residuals(q, u, lam, a, p)[1]
+    count = int(here <= 0 and q < _largest_q(a, p))
+    while u < top and not _past_limit_for_good(q, u, a, p):
+        ahead = u + max(0.03, here / 2)
+        q = _settle_theta(q, ahead, lam, a, p)
+        there = _residuals(q, ahead, lam, a, p)[1]
+        if (there > 0) != (here > 0):
+            count += not math.isnan(_root_between(u, here, ahead, there, q, lam, a, p)[0])
+        u, here = ahead, there
+    return count
