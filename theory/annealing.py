@@ -1,0 +1,77 @@
+"""How AMP and its state evolution move θ, λ and a from step to step.
+
+Regression lowers λ from where the estimate is sparse. Recovery keeps λ, and widens the penalty
+while the noise s on AMP's input is large; as s → 0 it becomes the penalty that was asked for.
+"""
+
+from statistics import NormalDist
+from typing import NamedTuple, Self
+
+from sparsephase.theory.jit import kernel
+from sparsephase.theory.penalties import A_OFFSETS, Penalty, slope
+
+# Tuned by state evolution. With these, the least α that recovery reaches is within 0.002 of the
+# least that any choice of threshold and a at each step could reach, for ρ from 0.01 to 0.8.
+WIDTH_IN_NOISES = 5.0
+CAUTION = 2.2
+#: a stays this far above the continuity limit, which bounds η′ by 3.
+CONTINUITY_MARGIN = 1.5
+
+LAM_DECAY = 0.95
+
+
+class Schedule(NamedTuple):
+    """A penalty and the way to approach it, as plain numbers for kernels."""
+
+    kind: int
+    lam: float
+    a: float
+    #: The c of θ⁺ = c + bθ: 1 in regression with unit columns, 0 in recovery.
+    weight: float
+    anneal: bool
+    first_lam: float
+    first_theta: float
+
+    @classmethod
+    def start(cls, penalty: Penalty, weight: float, alpha: float, s: float, anneal: bool) -> Self:
+        """The schedule from x = 0, where the noise s is the root mean square of y."""
+        # At small α the threshold must let fewer than M of the pure-noise inputs through.
+        threshold = s * max(1.2, NormalDist().inv_cdf(1 - min(alpha, 1.0) / 2))
+        lam = max(penalty.lam, threshold / weight) if weight and anneal else penalty.lam
+        theta = max(weight, threshold / lam)
+        return cls(penalty.kind, penalty.lam, penalty.a, float(weight), bool(anneal), lam, theta)
+
+
+@kernel(forceinline=True)
+def _lifted(kind: int, w: float, lam: float, a: float) -> float:
+    """The share of ℓ1's shrinkage that a coefficient of size w is spared."""
+    return 1 - slope(kind, w, lam, a) / lam
+
+
+@kernel
+def penalty_at(schedule: Schedule, step: int, theta: float, s: float) -> tuple[float, float]:
+    """The λ and a of one step."""
+    kind, lam, a = schedule.kind, schedule.lam, schedule.a
+    if not schedule.anneal:
+        return lam, a
+    if schedule.weight > 0:
+        return max(lam, schedule.first_lam * LAM_DECAY ** float(step)), a
+    # A penalty that flattens slowly, like the horseshoe, needs less widening.
+    width = WIDTH_IN_NOISES * s * _lifted(kind, a * lam, lam, a)
+    return lam, max(a, A_OFFSETS[kind] + max(width / lam, CONTINUITY_MARGIN * theta))
+
+
+@kernel
+def next_theta(
+    schedule: Schedule, theta: float, a: float, mean_slope: float, alpha: float
+) -> float:
+    """θ⁺ = c + bθ, with b = mean η′/α, after a step that used this a.
+
+    Left alone, recovery settles at b = 1, which is the best threshold for ℓ1 but too low for a
+    strongly concave penalty. The extra factor raises it, and tends to 1 as θ → 0.
+    """
+    b = mean_slope / alpha
+    if schedule.anneal and schedule.weight == 0:
+        concavity = _lifted(schedule.kind, theta * schedule.lam, schedule.lam, a)
+        b *= 1 + CAUTION * (concavity * (1 - min(mean_slope, 1.0))) ** 2
+    return schedule.weight + b * theta
