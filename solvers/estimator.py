@@ -1,0 +1,87 @@
+"""A scikit-learn estimator. Needs the ``sklearn`` extra."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from sparsephase.solvers.fit import LEAST_ROWS, fit_path
+from sparsephase.theory.penalties import PENALTIES, Floats
+
+
+class SparseRegressor(RegressorMixin, BaseEstimator):
+    """Sparse linear regression that chooses λ by approximate leave-one-out.
+
+    Parameters
+    ----------
+    penalty : "l1", "scad", "mcp" or "horseshoe"
+    a : the penalty's convexity; by default 3.7 for SCAD and 3 otherwise
+    lam : one λ or several to choose from; by default, a path that reaches the least error
+    select : "best" for the least error, "one_se" for the sparsest model within an error bar of it
+    fit_intercept, standardise : whether to centre the data, and to scale columns to unit norm
+    unpenalised : the numbers of columns that carry no penalty
+
+    Attributes
+    ----------
+    coef_, intercept_ : the chosen model, in the columns' own units
+    lam_ : its λ
+    path_ : the whole ``Fit``, with CV errors, stability and notices
+    """
+
+    def __init__(
+        self,
+        penalty: str = "scad",
+        *,
+        a: float | None = None,
+        lam: ArrayLike | None = None,
+        select: str = "best",
+        fit_intercept: bool = True,
+        standardise: bool = True,
+        unpenalised: Sequence[int] = (),
+    ) -> None:
+        self.penalty = penalty
+        self.a = a
+        self.lam = lam
+        self.select = select
+        self.fit_intercept = fit_intercept
+        self.standardise = standardise
+        self.unpenalised = unpenalised
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        for name, legal in (("penalty", list(PENALTIES)), ("select", ["best", "one_se"])):
+            if getattr(self, name) not in legal:
+                raise ValueError(f"{name} must be one of {legal}, not {getattr(self, name)!r}")
+        X, y = validate_data(
+            self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=LEAST_ROWS
+        )
+        family = PENALTIES[self.penalty]
+        self.path_ = path = fit_path(
+            X,
+            y,
+            family(a=max(family().a, 3.0) if self.a is None else self.a),
+            self.lam,
+            intercept=self.fit_intercept,
+            standardised=self.standardise,
+            unpenalised=self.unpenalised,
+            names=getattr(self, "feature_names_in_", None),
+        )
+        chosen = getattr(path, self.select)
+        if chosen is None:
+            chosen = 0
+            message = (
+                "No λ given is stable and converged, with a finite LOO error: using the largest."
+            )
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        self.coef_ = path.coef[chosen].copy()
+        self.intercept_ = float(path.intercept[chosen])
+        self.lam_ = float(path.lams[chosen])
+        return self
+
+    def predict(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False) @ self.coef_ + self.intercept_

@@ -1,0 +1,239 @@
+"""Fitting a data set: the path in the data's own units, its CV error, and the models to choose."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sparsephase.solvers.path import lam_max
+from sparsephase.solvers.stability import Flags
+from sparsephase.solvers.standardise import Standardised, standardise
+from sparsephase.solvers.trace import USUAL_POINTS, Trace, least_error, trace_at, trace_default
+from sparsephase.theory.penalties import Floats, Penalty
+
+LEAST_ROWS = 3
+LARGEST_VALUE = 1e70  # the error bar of a squared error needs fourth powers
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One entry per λ, largest first. ``cv`` is half the mean squared LOO error."""
+
+    lams: Floats
+    #: The same points in the convention of glmnet, ncvreg and skglm.
+    lams_glmnet: Floats
+    intercept: Floats
+    #: Shape (λ, columns), in the columns' own units.
+    coef: Floats
+    cv: Floats
+    cv_se: Floats
+    stable: Flags
+    converged: Flags
+    lam_max: float
+    rows_used: int
+    names: list[str]
+    notices: list[str]
+
+    @property
+    def sizes(self) -> NDArray[np.intp]:
+        """The number of non-zero coefficients."""
+        return np.count_nonzero(self.coef, axis=1)
+
+    @property
+    def best(self) -> int | None:
+        """The index of the least CV error among stable, converged points, if there are any."""
+        return least_error(self.cv, self.stable & self.converged)
+
+    @property
+    def one_se(self) -> int | None:
+        """The index of the sparsest such point within one standard error of the best."""
+        if (best := self.best) is None:
+            return None
+        near = self.stable & self.converged & (self.cv <= self.cv[best] + self.cv_se[best])
+        return int(np.argmin(np.where(near, self.sizes, math.inf)))
+
+    @property
+    def at_edge(self) -> bool:
+        """Whether the least error is at the smallest λ, so that a smaller one may do better."""
+        return self.lams.size > 1 and self.best == self.lams.size - 1
+
+    def point(self, index: int) -> dict[str, Any]:
+        """One model, with its non-zero coefficients by name."""
+        coef = self.coef[index]
+        return {
+            "lam": float(self.lams[index]),
+            "lam_glmnet": float(self.lams_glmnet[index]),
+            "cv": float(self.cv[index]),
+            "cv_se": float(self.cv_se[index]),
+            "stable": bool(self.stable[index]),
+            "converged": bool(self.converged[index]),
+            "intercept": float(self.intercept[index]),
+            "coef": {self.names[j]: float(coef[j]) for j in np.flatnonzero(coef)},
+        }
+
+    def rows(self) -> list[dict[str, Any]]:
+        """The path as a table, without its coefficients."""
+        columns = {
+            "lam": self.lams,
+            "lam_glmnet": self.lams_glmnet,
+            "non_zeros": self.sizes,
+            "cv": self.cv,
+            "cv_se": self.cv_se,
+            "stable": self.stable,
+            "converged": self.converged,
+        }
+        cells = zip(*(values.tolist() for values in columns.values()), strict=True)
+        return [dict(zip(columns, row, strict=True)) for row in cells]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What ``sparsephase fit --json`` prints."""
+        path = [self.point(index) for index in range(self.lams.size)]
+        return {
+            "rows_used": self.rows_used,
+            "notices": self.notices,
+            "lam_max": self.lam_max,
+            "at_edge": self.at_edge,
+            "path": path,
+            "best": None if self.best is None else path[self.best],
+            "one_se": None if self.one_se is None else path[self.one_se],
+        }
+
+
+def fit_path(
+    X: ArrayLike,
+    y: ArrayLike,
+    penalty: Penalty,
+    lams: ArrayLike | None = None,
+    *,
+    intercept: bool = True,
+    standardised: bool = True,
+    unpenalised: Sequence[int] = (),
+    cheap_loo: bool = False,
+    names: Sequence[str] | None = None,
+) -> Fit:
+    """Fit y on the columns of X along a λ path, annealed from λ_max at the penalty's a.
+
+    λ refers to centred columns of unit norm, unless ``intercept`` or ``standardised`` is off.
+    ``unpenalised`` holds column numbers. ``cheap_loo`` is for ℓ1, and needs no Hessian.
+    """
+    X, y, free = check_data(X, y, unpenalised)
+    rows, columns = X.shape
+    names = [f"x{j + 1}" for j in range(columns)] if names is None else list(names)
+    if len(names) != columns:
+        raise ValueError(f"there are {len(names)} names for {columns} columns")
+    penalty.check_regression()
+    if cheap_loo and not penalty.is_convex():
+        raise ValueError(f"the cheaper LOO form is for ℓ1 only, not {penalty.label}")
+    asked = None if lams is None else check_lams(lams)
+
+    problem = standardise(X, y, free, intercept, standardised)
+    if problem.unpenalised.sum() + intercept >= rows:
+        raise ValueError(
+            f"{problem.unpenalised.sum()} unpenalised columns need more than {rows} rows"
+        )
+    top = lam_max(problem.A, problem.y, problem.unpenalised) if problem.kept.size else 0.0
+    if not problem.kept.size:
+        trace = _intercept_only(problem, np.ones(1) if asked is None else asked)
+    elif asked is None and top > 0:
+        trace = trace_default(problem, penalty, top, cheap_loo)
+    else:
+        trace = trace_at(
+            problem, penalty, top or 1.0, np.ones(1) if asked is None else asked, cheap_loo
+        )
+
+    coef = np.zeros((trace.lams.size, columns))
+    intercepts, coef[:, problem.kept] = problem.own_units(trace.solutions)
+    fit = Fit(
+        lams=trace.lams,
+        lams_glmnet=trace.lams / (math.sqrt(rows) if standardised else rows),
+        intercept=intercepts,
+        coef=coef,
+        cv=trace.cv,
+        cv_se=trace.cv_se,
+        stable=trace.stable,
+        converged=trace.converged,
+        lam_max=top,
+        rows_used=rows,
+        names=names,
+        notices=_data_notices(problem, names),
+    )
+    if top > 0:
+        fit.notices.extend(_path_notices(fit, chosen_by_user=asked is not None))
+    return fit
+
+
+def check_data(X: ArrayLike, y: ArrayLike, unpenalised: Sequence[int]) -> tuple[Any, Any, Flags]:
+    """X and y as arrays, and a mask of the unpenalised columns; or a ValueError."""
+    if np.iscomplexobj(X) or np.iscomplexobj(y):
+        raise ValueError("X and y must be real, not complex")
+    X, y = np.asarray(X, dtype=np.float64), np.asarray(y, dtype=np.float64)
+    if X.ndim != 2 or not X.shape[1] or y.shape not in ((len(X),), (len(X), 1)):
+        raise ValueError(f"X must be M × N and y of length M, not {X.shape} and {y.shape}")
+    if len(X) < LEAST_ROWS:
+        raise ValueError(f"a fit needs at least {LEAST_ROWS} rows, not {len(X)}")
+    for name, values in (("X", X), ("y", y)):
+        if not -LARGEST_VALUE <= values.min() <= values.max() <= LARGEST_VALUE:
+            raise ValueError(f"{name} holds NaN, infinity or a value beyond {LARGEST_VALUE:g}")
+    numbers = np.asarray(unpenalised)
+    if numbers.size and (
+        numbers.dtype.kind not in "iu" or not np.isin(numbers, range(X.shape[1])).all()
+    ):
+        raise ValueError(f"unpenalised must hold column numbers from 0 to {X.shape[1] - 1}")
+    return X, y.ravel(), np.isin(np.arange(X.shape[1]), numbers)
+
+
+def check_lams(lams: ArrayLike) -> Floats:
+    """The λ, largest first; or a ValueError."""
+    ordered = -np.sort(-np.asarray(lams, dtype=np.float64).ravel())
+    if not ordered.size or not 0 < ordered[-1] <= ordered[0] < math.inf:
+        raise ValueError("lams must be one or more finite numbers above 0")
+    return ordered
+
+
+def _intercept_only(problem: Standardised, lams: Floats) -> Trace:
+    rows, ones = len(problem.y), np.ones(lams.size)
+    terms = 0.5 * (problem.y / (1 - problem.centred / rows)) ** 2
+    cv, cv_se = terms.mean() * ones, terms.std(ddof=1) / math.sqrt(rows) * ones
+    return Trace(lams, np.zeros((lams.size, 0)), cv, cv_se, ones > 0, ones > 0)
+
+
+def _data_notices(problem: Standardised, names: list[str]) -> list[str]:
+    def some(texts: list[str]) -> str:
+        return ", ".join(texts[:20]) + (f" and {len(texts) - 20:,} more" if texts[20:] else "")
+
+    notices = []
+    if constant := [f"“{names[j]}”" for j in problem.constant]:
+        notices.append(f"Constant, so given coefficient 0: {some(constant)}.")
+    if repeats := [f"“{names[j]}” repeats “{names[i]}”" for j, i in problem.repeats.items()]:
+        notices.append(f"Identical up to units, so the repeat gets coefficient 0: {some(repeats)}.")
+    if not problem.y.any():
+        notices.append("The response is constant, so the model is the intercept alone.")
+    return notices
+
+
+def _path_notices(fit: Fit, chosen_by_user: bool) -> list[str]:
+    notices, count, best = [], fit.lams.size, fit.best
+    for flags, what in (
+        (~fit.stable, "are unstable (local minima compete there)"),
+        (~fit.converged, "did not converge"),
+        (~np.isfinite(fit.cv), "have no LOO error (some row is fitted by itself alone)"),
+    ):
+        if flags.any():
+            notices.append(
+                f"{flags.sum()} of {count} points, the first at λ = {fit.lams[flags][0]:.4g}, "
+                f"{what} and are never chosen."
+            )
+    if best is None:
+        notices.append("No point can be trusted, so none is chosen. Try a larger λ or a.")
+    elif fit.at_edge:
+        notices.append("The least CV error lies at the edge of the λ range, at its smallest λ.")
+    elif best + 1 < count and not fit.stable[best + 1]:
+        notices.append("The least CV error lies at the edge of the stable range. Try a larger a.")
+    elif best == 0 and count > 1:
+        notices.append("The least CV error lies at the edge of the λ range, at its largest λ.")
+    if count < USUAL_POINTS and not chosen_by_user:
+        notices.append(f"The path stops after {count} points, well past the least CV error.")
+    return notices

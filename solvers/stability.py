@@ -1,0 +1,120 @@
+"""Where along a λ path local minima make the fit, and its approximate LOO error, untrustworthy.
+
+Obuchi and Sakata rule out everything below the first abrupt change of the CV error. That also
+rules out steep but smooth falls, so here a change counts only if the non-convexity caused it.
+"""
+
+import math
+from bisect import bisect
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparsephase.solvers.standardise import Standardised
+from sparsephase.theory.jit import kernel
+from sparsephase.theory.penalties import Floats, Penalty, curvature, next_knot
+
+Flags = NDArray[np.bool_]
+
+# Both count steps of the standard grid, on which λ falls by 4.5% a step.
+JUMP_MEMORY = 20
+CALM_STEPS = 12
+
+
+class Stability:
+    """Takes a path on the standard grid a few points at a time, and says which are stable."""
+
+    def __init__(self, problem: Standardised, penalty: Penalty) -> None:
+        self._problem, self._penalty = problem, penalty
+        self._previous = np.zeros(problem.A.shape[1])
+        self._ever_active = np.zeros(problem.A.shape[1], bool)
+        self._jumped: list[bool] = []
+        self._bent: list[bool] = []
+
+    def extend(self, lams: Floats, solutions: Floats) -> None:
+        """Take the next points. A step can have *jumped* only if the objective is not convex on
+        the box between its ends; a point is *bent* if it feels a non-convexity that matters."""
+        problem, penalty = self._problem, self._penalty
+        # In units of λ, the knots of J stand still.
+        columns = np.flatnonzero(self._ever_active | solutions.any(axis=0))
+        points = np.vstack([self._previous[columns], solutions[:, columns] / lams[:, None]])
+        seen = np.logical_or.accumulate(points != 0) | self._ever_active[columns]
+        self._previous[columns], self._ever_active[columns] = points[-1], True
+
+        def bends(start: Floats, end: Floats) -> Floats:
+            least = _least_curvatures(penalty.kind, start, end, penalty.a)
+            return least * ~problem.unpenalised[columns]
+
+        # While the objective is convex in all the columns seen so far, nothing can go wrong.
+        convex_points = lams.size
+        worst = bends(np.zeros(columns.size), np.full(columns.size, math.inf))
+        if worst.any():
+            active = problem.A[:, columns]
+            gram = active.T @ active
+            convex_points = bisect(seen[1:], False, key=lambda s: not _is_convex(gram, worst, s))
+        self._jumped += [False] * convex_points
+        self._bent += [False] * convex_points
+        for start, end in pairwise(points[convex_points:]):
+            self._jumped.append(not _is_convex(gram, bends(start, end), (start != 0) | (end != 0)))
+            self._bent.append(bool(bends(end, end)[end != 0].any()))
+
+    def stable(self, cv: Floats, cv_se: Floats, sizes: NDArray[np.intp]) -> Flags:
+        """Whether each point so far is stable, given its CV error and number of non-zeros."""
+        jumped = np.array(self._jumped)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            irregular = (_spikes(cv, cv_se) & self._bent) | _costly_jumps(cv, cv_se, jumped)
+        stable = ~np.logical_or.accumulate(irregular)
+        # The path can settle again, as the replica solution does at low noise. Past M/2
+        # non-zeros a calm path is only fitting the noise.
+        calm = ~irregular & ~jumped & (2 * sizes < len(self._problem.y))
+        for last, following in pairwise([*np.flatnonzero(irregular), cv.size]):
+            if calm[last + 1 : last + 1 + CALM_STEPS].sum() == CALM_STEPS:
+                stable[last + 1 : following] = True
+        return stable
+
+
+def _earlier(values: Floats, steps: int) -> Floats:
+    return values[np.maximum(np.arange(values.size) - steps, 0)]
+
+
+def _spikes(cv: Floats, cv_se: Floats) -> Flags:
+    """The published rule, for rises only: a nearly singular Hessian inflates the leverages."""
+    rises = [cv - _earlier(cv, k) > (k + 1) * _earlier(cv_se, k) for k in (1, 2, 3)]
+    return np.logical_or.reduce(rises)
+
+
+def _costly_jumps(cv: Floats, cv_se: Floats, jumped: Flags) -> Flags:
+    """Jumps that, with the recent ones, have moved the CV error by over one error bar.
+
+    The LOO formula holds the support fixed, so it cannot see what was gained by jumping.
+    """
+    moves = np.abs(cv - _earlier(cv, 1)) / np.minimum(cv_se, _earlier(cv_se, 1))
+    moves = np.where(jumped, np.fmin(moves, 2.0), 0.0)
+    return jumped & (np.convolve(moves, np.ones(JUMP_MEMORY))[: cv.size] > 1)
+
+
+def _is_convex(gram: Floats, bends: Floats, among: Flags) -> bool:
+    if not bends[among].any():
+        return True
+    hessian = gram[among][:, among]
+    np.fill_diagonal(hessian, hessian.diagonal() * (1 + 1e-10) + bends[among])
+    try:
+        np.linalg.cholesky(hessian)
+    except np.linalg.LinAlgError:
+        return False
+    return True
+
+
+@kernel
+def _least_curvatures(kind: int, start: Floats, end: Floats, a: float) -> Floats:
+    """The least J″ at λ = 1 that each coordinate meets between two points."""
+    least = np.empty(start.size)
+    for j in range(start.size):
+        w = 0.0 if start[j] * end[j] < 0 else min(abs(start[j]), abs(end[j]))
+        high = max(abs(start[j]), abs(end[j]))
+        least[j] = curvature(kind, high, 1.0, a)
+        while w < high:
+            least[j] = min(least[j], curvature(kind, w, 1.0, a))
+            w = next_knot(kind, w, 1.0, a)
+    return least
