@@ -1,0 +1,111 @@
+"""Run calculations and jobs from Python, through the store that the pages and commands use."""
+
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tqdm import tqdm
+
+from sparsephase.app.jobs import wire
+from sparsephase.app.jobs.client import Client
+from sparsephase.app.jobs.machine import default_workers
+from sparsephase.app.jobs.presence import find_server
+from sparsephase.app.jobs.settings import Settings
+from sparsephase.app.requests import Arrays, Calculation, Job, Reader
+from sparsephase.app.store.codec import pack, unpack
+from sparsephase.app.store.location import store_folder
+from sparsephase.app.store.records import OPERATOR, JobStatus
+from sparsephase.app.store.store import Store
+from sparsephase.app.store.uploads import upload_of
+
+DataDir = Path | str | None
+
+_BAR = "{desc}{percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} trials [{elapsed}{postfix}]"
+
+
+class JobFailed(RuntimeError):
+    """A job ended without its result. The trials that it finished are kept."""
+
+
+def calculate(calculation: Calculation, data_dir: DataDir = None) -> Arrays:
+    """The stored result, computed in this process if there is none."""
+    store = Store(data_dir)
+    packed = store.curves.get(calculation.key)
+    if packed is None:
+        packed = pack(calculation.compute())
+        store.keep_curve(calculation.key, packed, upload_of(calculation))
+    return unpack(packed)
+
+
+def run(
+    job: Job,
+    data_dir: DataDir = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> Reader:
+    """Run the trials that are not stored yet. ``job.rows(run(job))`` is the job's table."""
+    try:
+        status = _follow(job, data_dir, workers, scheduler, progress)
+    except wire.Unreachable:  # The server has stopped: carry on with workers of our own.
+        status = _follow(job, data_dir, workers or default_workers(), scheduler, progress)
+    if status is None or status.state != "done":
+        raise JobFailed((status and status.error) or "The job was stopped by the operator.")
+    return Store(data_dir).trials.read
+
+
+@contextmanager
+def connect(
+    data_dir: DataDir = None, workers: int | None = None, scheduler: str | None = None
+) -> Iterator[Client]:
+    """A client of the server on this folder, or else of workers that last as long as the block.
+
+    With ``workers`` or ``scheduler``, it always has workers of its own.
+    """
+    folder = store_folder(data_dir)
+    if not (workers or scheduler) and (address := find_server(folder)):
+        yield Client(data_dir, address)
+        return
+    from sparsephase.app.jobs.coordinator import coordinating
+
+    settings = Settings(
+        data_dir=folder.parent, workers=workers or default_workers(), scheduler=scheduler
+    )
+    listener, address = wire.listen()
+    with listener, coordinating(settings, listener, address.secret, serving=False):
+        try:
+            yield Client(data_dir, address)
+        finally:
+            with suppress(OSError):  # Closing alone would leave accept() waiting, on Linux.
+                listener.shutdown(socket.SHUT_RDWR)
+
+
+def _follow(
+    job: Job, data_dir: DataDir, workers: int | None, scheduler: str | None, progress: bool
+) -> JobStatus | None:
+    with connect(data_dir, workers, scheduler) as client:
+        status: JobStatus | None = client.submit(job, OPERATOR)
+        assert status is not None
+        hidden = not (progress and status.active)
+        try:
+            with tqdm(
+                total=status.total, initial=status.done, bar_format=_BAR, disable=hidden
+            ) as bar:
+                while status and status.active:
+                    time.sleep(0.05)
+                    if status := client.status(job.key):
+                        _show(status, bar)
+        except KeyboardInterrupt:
+            client.cancel(job.key, OPERATOR)
+            raise
+        return status
+
+
+def _show(status: JobStatus, bar: tqdm) -> None:
+    left = status.seconds_left
+    note = f"{tqdm.format_interval(left)} left" if left and bar.n > bar.initial else ""
+    bar.set_postfix_str(note, refresh=False)
+    bar.total = status.total
+    bar.update(status.done - bar.n)

@@ -1,0 +1,136 @@
+"""``sparsephase serve``."""
+
+import http.client
+import os
+import re
+import secrets
+import socket
+import sys
+import threading
+import webbrowser
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import click
+
+from sparsephase.app.cli.running import job_options, setting
+from sparsephase.app.fields import InputError
+from sparsephase.app.jobs import wire
+from sparsephase.app.jobs.machine import default_workers
+from sparsephase.app.jobs.presence import announce
+from sparsephase.app.jobs.settings import Limits, Settings
+from sparsephase.app.server.options import WebOptions, is_loopback
+from sparsephase.app.server.supervisor import supervise
+from sparsephase.app.store.location import store_folder
+
+
+def _limit(name: str, help: str) -> Any:
+    default = getattr(Limits(), name)
+    kind = click.IntRange(1) if isinstance(default, int) else click.FloatRange(0, min_open=True)
+    flag = "--max-" + name.replace("_", "-")
+    return setting(flag, name, type=kind, default=default, show_default=True, help=help)
+
+
+def _check_prefix(ctx: click.Context, param: click.Parameter, given: str) -> str:
+    parts = [part for part in given.split("/") if part]
+    if not all(re.fullmatch(r"[\w~-][\w.~-]*", part, re.ASCII) for part in parts):
+        raise click.BadParameter("use a plain path, such as /lab/sparsephase.")
+    return "/".join(["", *parts, ""])
+
+
+@click.command()
+@setting("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@setting(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8050,
+    show_default=True,
+    help="0 picks a free one.",
+)
+@setting("--no-browser", is_flag=True, help="Do not open the dashboard in a browser.")
+@setting("--token", help="Visitors need it.  [default: generated, unless on loopback]")
+@setting("--public", is_flag=True, help="Let in anyone who can reach the address, with no token.")
+@setting(
+    "--allow-host",
+    multiple=True,
+    metavar="NAME",
+    help="A name that a proxy passes on to a loopback server with no token.",
+)
+@setting("--prefix", default="/", callback=_check_prefix, help="Serve under this path.")
+@setting(
+    "--web-server",
+    type=click.Choice(["gunicorn", "waitress"]),
+    default="waitress" if os.name == "nt" else "gunicorn",
+    show_default=True,
+    help="gunicorn does not run on Windows.",
+)
+@job_options
+@_limit("n", "The largest N that a visitor may simulate.")
+@_limit("trials", "The most new trials in one job, over all its points.")
+@_limit("hours", "The most processor hours that one job may be expected to take.")
+@_limit("queue", "The most unfinished jobs.")
+@_limit("queue_each", "The most unfinished jobs of one visitor.")
+@_limit("disk_gb", "The most gigabytes of simulations, fits and uploads.")
+def serve(
+    host: str,
+    port: int,
+    no_browser: bool,
+    token: str | None,
+    public: bool,
+    allow_host: tuple[str, ...],
+    prefix: str,
+    web_server: str,
+    data_dir: Path,
+    workers: int | None,
+    scheduler: str | None,
+    **limits: Any,
+) -> None:
+    """Start the dashboard."""
+    if token and public:
+        raise InputError("--public goes without a token: give --token or --public, not both.")
+    web_listener = _listen(host, port)
+    bound, port = web_listener.getsockname()[:2]
+    if not (token or public or is_loopback(bound)):
+        token = secrets.token_urlsafe(18)
+    hosts = None if token or public else tuple(name.lower() for name in (host, *allow_host))
+    options = WebOptions(token=token or None, hosts=hosts, prefix=prefix, server=web_server)
+    folder = store_folder(data_dir)
+    settings = Settings(
+        data_dir=folder.parent,
+        workers=workers or default_workers(),
+        scheduler=scheduler,
+        limits=Limits(**limits),
+    )
+    everywhere = bound in ("0.0.0.0", "::")
+    local = "localhost" if everywhere else host
+    url = f"http://{f'[{local}]' if ':' in local else local}:{port}{prefix}"
+    link = url + (f"?token={quote(token, safe='')}" if token else "")
+    listener, address = wire.listen()
+    with announce(folder, address, url):
+        click.echo(f"sparsephase is at {link}", err=True)
+        if everywhere:
+            click.echo("From elsewhere, put this machine's name in place of localhost.", err=True)
+        click.echo(f"Results are kept in {folder.parent}. Ctrl-C stops the server.", err=True)
+        if not no_browser:
+            threading.Thread(target=_open_when_ready, args=(local, port, link), daemon=True).start()
+        sys.exit(supervise(web_listener, listener, address, settings, options))
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        reason = str(error.strerror).partition(" (")[0]
+        raise InputError(f"Cannot listen on --host {host} --port {port}: {reason}.") from None
+
+
+def _open_when_ready(host: str, port: int, link: str) -> None:
+    with suppress(OSError, http.client.HTTPException):
+        connection = http.client.HTTPConnection(host, port)
+        connection.request("GET", "/healthz")
+        connection.getresponse()
+        connection.close()
+        webbrowser.open(link)

@@ -1,0 +1,1 @@
+"""Background work: a client asks, one coordinator queues, and worker processes compute."""

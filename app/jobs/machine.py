@@ -1,0 +1,57 @@
+"""The processors and memory that this process may use, within a container's limits."""
+
+import os
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+#: A generous size for one of our processes, with its libraries and kernels loaded.
+PROCESS_BYTES = 200 * 2**20
+
+ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL", "NUMBA")} | {
+    "VECLIB_MAXIMUM_THREADS": "1"
+}
+
+_CGROUP_LIMITS = ("memory.max", "memory/memory.limit_in_bytes")
+
+
+def memory_bytes(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    limits = [psutil.virtual_memory().total]
+    for name in _CGROUP_LIMITS:
+        with suppress(OSError, ValueError):  # absent, or "max"
+            limits.append(int((cgroup / name).read_text()))
+    return min(limits)
+
+
+def default_workers() -> int:
+    """One for each processor, as far as memory allows."""
+    from loky import cpu_count  # It knows of affinity and cgroups, and is slow to import.
+
+    return max(1, min(cpu_count(), memory_bytes() // (4 * PROCESS_BYTES)))
+
+
+def helpers(workers: int) -> int:
+    """How many web workers, and how many curve workers, go with so many simulation workers."""
+    return 1 if memory_bytes() < 8 * PROCESS_BYTES else min(max(2, workers // 2), 4)
+
+
+def trial_memory(workers: int) -> int:
+    """What is left for running trials, once every process has its share."""
+    processes = workers + 2 * helpers(workers) + 2
+    return max(int(0.9 * memory_bytes()) - processes * PROCESS_BYTES, PROCESS_BYTES // 2)
+
+
+def exit_with(parent: int) -> None:
+    """End this process when its parent ends, however that comes about."""
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,59 @@
+"""Warm worker processes on this machine."""
+
+import os
+import signal
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Future
+from pathlib import Path
+from typing import Any
+
+import loky
+import psutil
+
+from sparsephase.app.jobs.machine import ONE_THREAD, exit_with
+
+#: Work is tried this many times before the death of its worker is blamed on it.
+ATTEMPTS = 3
+DIED = f"A worker process died {ATTEMPTS} times running this, perhaps for lack of memory."
+
+
+def _start(parent: int, background: bool, uploads: Path) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
+    exit_with(parent)
+    if background:
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+    from sparsephase.app.store.uploads import Uploads
+
+    Uploads(uploads)
+
+
+class Worker:
+    """One process, started on first use and again after its death.
+
+    Each has an executor of its own, since one dead process would break a whole pool. Unlike the
+    standard library's, loky's processes do not import the user's ``__main__``.
+    """
+
+    def __init__(self, uploads: Path, *, background: bool) -> None:
+        self._arguments = (os.getpid(), background, uploads)
+        self._executor = self._new_executor()
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        try:
+            return self._executor.submit(function, *arguments)
+        except BrokenExecutor:
+            self.restart()
+            return self._executor.submit(function, *arguments)
+
+    def restart(self) -> None:
+        """Kill the process in the middle of whatever it does."""
+        old, self._executor = self._executor, self._new_executor()
+        old.shutdown(kill_workers=True)
+
+    def close(self) -> None:
+        self._executor.shutdown(kill_workers=True)
+
+    def _new_executor(self) -> loky.ProcessPoolExecutor:
+        return loky.ProcessPoolExecutor(
+            1, initializer=_start, initargs=self._arguments, env=ONE_THREAD
+        )

@@ -1,0 +1,1 @@
+"""The processes behind ``sparsephase serve``, and who may use them."""

@@ -1,0 +1,21 @@
+"""How an operator has set up the web side."""
+
+import ipaddress
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class WebOptions:
+    #: Needed for every route but the health check. None lets everyone in.
+    token: str | None = None
+    #: Names besides loopback's that a Host header may hold. None allows any.
+    hosts: tuple[str, ...] | None = ()
+    prefix: str = "/"
+    server: str = "gunicorn"
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,109 @@
+"""The web process: the dashboard behind its gate, on gunicorn or waitress."""
+
+import gc
+import socket
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from flask import Flask, Response, request
+
+from sparsephase.app.dashboard import create_app
+from sparsephase.app.fields import InputError
+from sparsephase.app.jobs.client import Client
+from sparsephase.app.jobs.machine import helpers
+from sparsephase.app.jobs.settings import Settings
+from sparsephase.app.jobs.warm_up import warm_up
+from sparsephase.app.jobs.wire import Address
+from sparsephase.app.server.access import Gate
+from sparsephase.app.server.options import WebOptions
+from sparsephase.app.server.visitors import recognise_visitors, viewer
+
+#: Most of them wait for the coordinator at any time.
+THREADS = 16
+BODY_BYTES, UPLOAD_BYTES = 16 * 2**20, 2**30
+_SHARED_MEMORY = Path("/dev/shm")
+
+
+def guard(server: Flask, client: Client, options: WebOptions) -> Gate:
+    recognise_visitors(server, options.prefix)
+
+    @server.before_request
+    def limit_body() -> None:
+        request.max_content_length = (
+            UPLOAD_BYTES if request.path.endswith("/upload") else BODY_BYTES
+        )
+
+    @server.after_request
+    def add_headers(response: Response) -> Response:
+        response.headers["X-Content-Type-Options"] = "nosniff"
+        response.headers["Referrer-Policy"] = "same-origin"
+        response.headers["X-Frame-Options"] = "SAMEORIGIN"
+        return response
+
+    return Gate(server, options, client.ping)
+
+
+def serve(
+    listener: socket.socket, address: Address, settings: Settings, options: WebOptions
+) -> None:
+    client = Client(settings.data_dir, address, viewer)
+    app = guard(create_app(client, prefix=options.prefix).server, client, options)
+    gc.freeze()  # Collections skip the libraries' objects, and forks keep sharing their memory.
+    if options.server == "waitress":
+        import waitress
+
+        _load_theory_soon(client)
+        waitress.serve(
+            app,
+            sockets=[listener],
+            threads=2 * THREADS,
+            connection_limit=1000,
+            clear_untrusted_proxy_headers=False,
+        )
+    else:
+        _gunicorn(app, listener, helpers(settings.workers), client)
+
+
+def _gunicorn(app: Gate, listener: socket.socket, workers: int, client: Client) -> None:
+    from gunicorn.app.base import BaseApplication
+
+    settings = {
+        "bind": f"fd://{listener.detach()}",
+        "workers": workers,
+        "worker_class": "gthread",
+        "threads": THREADS,
+        "keepalive": 30,
+        "graceful_timeout": 2,
+        "timeout": 120,
+        "loglevel": "warning",
+        "control_socket_disable": True,
+        # A worker touches a file there to show that it lives, even when the disk is full.
+        "worker_tmp_dir": str(_SHARED_MEMORY) if _SHARED_MEMORY.is_dir() else None,
+        "post_worker_init": lambda worker: _load_theory_soon(client),
+    }
+
+    class Application(BaseApplication):
+        def load_config(self) -> None:
+            for name, value in settings.items():
+                self.cfg.set(name, value)
+
+        def load(self) -> Any:
+            return app
+
+    Application().run()
+
+
+def _load_theory_soon(client: Client) -> None:
+    """Pages answer quick theory on the spot, so load its kernels once they are compiled."""
+
+    def load() -> None:
+        while True:
+            time.sleep(0.5)  # The first page goes first.
+            with suppress(InputError):
+                if client.compiled().theory:
+                    return warm_up("theory")
+
+    threading.Thread(target=load, daemon=True).start()

@@ -1,0 +1,56 @@
+"""The parts of a data folder, and what concerns several of them."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from sparsephase.app.store.location import folder_bytes, store_folder
+from sparsephase.app.store.records import Records
+from sparsephase.app.store.shelf import Shelf, StoreError
+from sparsephase.app.store.trials import Trials
+from sparsephase.app.store.uploads import Uploads
+
+CURVES_BYTES = 256 * 2**20
+
+
+class Store:
+    """No database is opened until it is used, so a Store can be made before a fork."""
+
+    def __init__(self, data_dir: Path | str | None = None) -> None:
+        self.folder = store_folder(data_dir)
+        self.curves = Shelf(self.folder / "curves", evict_above=CURVES_BYTES)
+        self.trials = Trials(Shelf(self.folder / "trials"))
+        self.records = Records(Shelf(self.folder / "jobs"))
+        self.uploads = Uploads(self.folder / "uploads")
+
+    def keep_curve(self, key: str, packed: bytes, upload: str) -> None:
+        """Store a calculation's result if the disk allows: it can always be made again."""
+        with suppress(StoreError):
+            self.curves.put(key, packed, upload)
+            if upload and self.uploads.owner(upload) is None:  # deleted while it was computed
+                self.curves.delete_tagged(upload)
+
+    def delete_jobs(self, keys: Collection[str]) -> None:
+        """Delete jobs, and the trials that no other job uses."""
+        unused = {experiment for key in keys for experiment in self.records.experiments(key)}
+        for other in self.records.all():
+            if other.key not in keys:
+                unused.difference_update(self.records.experiments(other.key))
+        for experiment in unused:
+            self.trials.delete(experiment)
+        for key in keys:
+            self.records.delete(key)
+
+    def delete_upload(self, upload: str) -> None:
+        """Delete an upload with everything made from it."""
+        self.uploads.remove(upload)
+        for shelf in (self.curves, self.trials.shelf, self.records.shelf):
+            shelf.delete_tagged(upload)
+
+    def usage(self) -> dict[str, int]:
+        """Bytes on disk, by part."""
+        shelves = (self.trials.shelf, self.records.shelf, self.curves)
+        folders = (self.uploads.root, *self.folder.glob("*.corrupt-*"))
+        return {shelf.folder.name: shelf.volume() for shelf in shelves} | {
+            folder.name: folder_bytes(folder) for folder in folders
+        }

@@ -1,0 +1,78 @@
+"""A folder for each uploaded table, which only the visitor who made it can reach."""
+
+import re
+import secrets
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from sparsephase.app.fields import InputError
+from sparsephase.app.requests import Request
+from sparsephase.app.store.shelf import cannot_save
+
+_OWNER = ".owner"
+_GONE = "This table was deleted, or was uploaded from another browser. Upload it again."
+
+# Requests know only an upload's id, so the folders of this process's stores are noted here.
+_roots: set[Path] = set()
+
+
+def upload_of(request: Request) -> str:
+    """The id of the upload that a request is made from; empty for a public request."""
+    return getattr(request, "upload", None) or ""
+
+
+def upload_folder(upload: str) -> Path:
+    """An upload's folder, for a request's own methods. Its visitor has been checked by then."""
+    if _well_formed(upload):
+        for root in tuple(_roots):
+            if (root / upload).is_dir():
+                return root / upload
+    raise InputError(_GONE)
+
+
+def _well_formed(upload: object) -> bool:
+    return isinstance(upload, str) and re.fullmatch("[0-9a-f]{32}", upload) is not None
+
+
+class Uploads:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        #: Raises InputError if there is no room for so many bytes.
+        self.check_room: Callable[[int, str], None] = lambda size, visitor: None
+        _roots.add(root)
+
+    def create(self, visitor: str, size: int = 0) -> str:
+        """The id of a new, empty folder, in which about ``size`` bytes will be written."""
+        self.check_room(size, visitor)
+        upload = secrets.token_hex(16)
+        try:
+            (self.root / upload).mkdir(parents=True)
+            (self.root / upload / _OWNER).write_text(visitor)
+        except OSError as fault:
+            raise cannot_save(fault, self.root) from fault
+        return upload
+
+    def owner(self, upload: str) -> str | None:
+        if _well_formed(upload):
+            with suppress(OSError):
+                return (self.root / upload / _OWNER).read_text()
+        return None
+
+    def folder(self, visitor: str, upload: str) -> Path:
+        if self.owner(upload) != visitor:
+            raise InputError(_GONE)
+        return self.root / upload
+
+    def remove(self, upload: str) -> None:
+        shutil.rmtree(upload_folder(upload))
+
+    def list(self, visitor: str | None = None) -> list[str]:
+        """The ids of a visitor's uploads, or of everyone's, newest first."""
+        made = {}
+        for mark in self.root.glob(f"*/{_OWNER}"):
+            with suppress(FileNotFoundError):
+                if visitor in (None, mark.read_text()):
+                    made[mark.parent.name] = mark.stat().st_mtime_ns
+        return sorted(made, key=made.__getitem__, reverse=True)
