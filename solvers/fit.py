@@ -88,6 +88,13 @@ class Fit:
         cells = zip(*(values.tolist() for values in columns.values()), strict=True)
         return [dict(zip(columns, row, strict=True)) for row in cells]
 
+    def coef_rows(self) -> list[dict[str, float]]:
+        """The intercept and, as ``coef:NAME``, each coefficient that is anywhere non-zero."""
+        used = np.flatnonzero(self.coef.any(axis=0))
+        names = ["intercept", *(f"coef:{self.names[j]}" for j in used)]
+        table = np.column_stack([self.intercept, self.coef[:, used]])
+        return [dict(zip(names, row, strict=True)) for row in table.tolist()]
+
     def to_dict(self) -> dict[str, Any]:
         """What ``sparsephase fit --json`` prints."""
         path = [self.point(index) for index in range(self.lams.size)]

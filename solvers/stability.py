@@ -17,6 +17,9 @@ from sparsephase.theory.penalties import Floats, Penalty, curvature, next_knot
 
 Flags = NDArray[np.bool_]
 
+#: A relative change of the CV error. The published rule has the error bar here, which lets too
+#: much through in a small sample and too little in a large one.
+NOTABLE = 1 / 8
 # Both count steps of the standard grid, on which λ falls by 4.5% a step.
 JUMP_MEMORY = 20
 CALM_STEPS = 12
@@ -59,11 +62,11 @@ class Stability:
             self._jumped.append(not _is_convex(gram, bends(start, end), (start != 0) | (end != 0)))
             self._bent.append(bool(bends(end, end)[end != 0].any()))
 
-    def stable(self, cv: Floats, cv_se: Floats, sizes: NDArray[np.intp]) -> Flags:
+    def stable(self, cv: Floats, sizes: NDArray[np.intp]) -> Flags:
         """Whether each point so far is stable, given its CV error and number of non-zeros."""
         jumped = np.array(self._jumped)
         with np.errstate(invalid="ignore", divide="ignore"):
-            irregular = (_spikes(cv, cv_se) & self._bent) | _costly_jumps(cv, cv_se, jumped)
+            irregular = (_spikes(cv) & self._bent) | _costly_jumps(cv, jumped)
         stable = ~np.logical_or.accumulate(irregular)
         # The path can settle again, as the replica solution does at low noise. Past M/2
         # non-zeros a calm path is only fitting the noise.
@@ -78,20 +81,20 @@ def _earlier(values: Floats, steps: int) -> Floats:
     return values[np.maximum(np.arange(values.size) - steps, 0)]
 
 
-def _spikes(cv: Floats, cv_se: Floats) -> Flags:
+def _spikes(cv: Floats) -> Flags:
     """The published rule, for rises only: a nearly singular Hessian inflates the leverages."""
-    rises = [cv - _earlier(cv, k) > (k + 1) * _earlier(cv_se, k) for k in (1, 2, 3)]
+    rises = [cv > _earlier(cv, k) * (1 + (k + 1) * NOTABLE) for k in (1, 2, 3)]
     return np.logical_or.reduce(rises)
 
 
-def _costly_jumps(cv: Floats, cv_se: Floats, jumped: Flags) -> Flags:
-    """Jumps that, with the recent ones, have moved the CV error by over one error bar.
+def _costly_jumps(cv: Floats, jumped: Flags) -> Flags:
+    """Jumps that, with the recent ones, have moved the CV error notably.
 
     The LOO formula holds the support fixed, so it cannot see what was gained by jumping.
     """
-    moves = np.abs(cv - _earlier(cv, 1)) / np.minimum(cv_se, _earlier(cv_se, 1))
-    moves = np.where(jumped, np.fmin(moves, 2.0), 0.0)
-    return jumped & (np.convolve(moves, np.ones(JUMP_MEMORY))[: cv.size] > 1)
+    before = _earlier(cv, 1)
+    moves = np.where(jumped, np.fmin(np.abs(cv - before) / np.minimum(cv, before), 1.0), 0.0)
+    return jumped & (np.convolve(moves, np.ones(JUMP_MEMORY))[: cv.size] > 2 * NOTABLE)
 
 
 def _is_convex(gram: Floats, bends: Floats, among: Flags) -> bool:

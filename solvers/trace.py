@@ -59,7 +59,7 @@ def trace_default(problem: Standardised, penalty: Penalty, top: float, cheap: bo
         part = _solve(problem, penalty, lams, trace, cheap)
         trace = part if trace is None else trace + part
         stability.extend(part.lams, part.solutions)
-        trace.stable = stability.stable(trace.cv, trace.cv_se, trace.sizes)
+        trace.stable = stability.stable(trace.cv, trace.sizes)
         if trace.lams.size == MOST_POINTS or (large and _far_past_the_best(trace, rows)):
             return trace
         if trace.lams.size >= USUAL_POINTS and not _may_improve(trace, rows, columns):
@@ -79,12 +79,12 @@ def trace_at(
     on_grid = trace[np.searchsorted(-merged, -grid[:reach])]
     stability = Stability(problem, penalty)
     stability.extend(on_grid.lams, on_grid.solutions)
-    stable = stability.stable(on_grid.cv, on_grid.cv_se, on_grid.sizes)
+    stable = stability.stable(on_grid.cv, on_grid.sizes)
     if not stable[-1] and 2 * on_grid.sizes[-1] < len(problem.y) and reach < MOST_POINTS:
         ahead = _solve(problem, penalty, grid[reach : reach + CALM_STEPS], on_grid, cheap)
         stability.extend(ahead.lams, ahead.solutions)
         on_grid += ahead
-        stable = stability.stable(on_grid.cv, on_grid.cv_se, on_grid.sizes)
+        stable = stability.stable(on_grid.cv, on_grid.sizes)
     position = np.interp(-lams, -on_grid.lams, np.arange(stable.size)).round(6)
     asked = trace[np.searchsorted(-merged, -lams)]
     asked.stable = stable[np.floor(position).astype(int)] & stable[np.ceil(position).astype(int)]

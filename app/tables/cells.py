@@ -92,7 +92,7 @@ def _fault(name: str, text: str, row: int) -> str:
         remedy = "State the decimal mark with " + " or ".join(f"--decimal '{m}'" for m in marks)
     else:
         remedy = (
-            "Correct the cell, name it a missing value (--missing), "
+            "Correct or remove the row, name the text a missing value (--missing), "
             "treat the column as categories (--factor), or leave it out (--drop)"
         )
     return f"Column {quoted(name)} holds numbers, but row {row} has {quoted(text)}. {remedy}."

@@ -2,7 +2,7 @@
 
 import csv
 import warnings
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
@@ -10,8 +10,8 @@ import clevercsv
 import pandas as pd
 
 from sparsephase.app.fields import InputError
-from sparsephase.app.tables.cells import MISSING, shows_decimal_commas
-from sparsephase.app.tables.grid import HEAD_ROWS, find_header, to_table
+from sparsephase.app.tables.cells import MISSING
+from sparsephase.app.tables.grid import HEAD_ROWS, decimal_mark, find_header, to_table
 from sparsephase.app.tables.table import SEPARATORS, Reading, Table, check_shape
 
 _LONGEST_LINE = 2**24
@@ -55,14 +55,12 @@ def _read(file: TextIO, reading: Reading) -> Table:
         line_count += chunk.count("\n")
         check_shape(line_count - header_row, width)
 
-    sample = chain.from_iterable(row[:200] for row in head[header_row:])
-    decimal = reading.decimal or ("," if shows_decimal_commas(sample) else ".")
     file.seek(0)
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         body = pd.read_csv(
             file,
             sep=separator,
-            decimal=decimal,
+            decimal=decimal_mark(head, header_row, reading),
             names=range(max(width, 1)),
             skiprows=header_row,
             skip_blank_lines=False,
@@ -70,10 +68,7 @@ def _read(file: TextIO, reading: Reading) -> Table:
             keep_default_na=False,
             na_values=[*MISSING, *reading.missing],
         )
-    table = to_table(head, header_row, body, decimal, reading)
-    if decimal == "," and not reading.decimal:
-        table.notices.append("Read commas in numbers as decimal marks.")
-    return table
+    return to_table(head, header_row, body, reading)
 
 
 def _sniff(text: str) -> str:

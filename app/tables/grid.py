@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sparsephase.app.fields import InputError
-from sparsephase.app.tables.cells import number, read_column, tidy
+from sparsephase.app.tables.cells import number, read_column, shows_decimal_commas, tidy
 from sparsephase.app.tables.table import (
     PREVIEW_ROWS,
     Column,
@@ -22,6 +22,7 @@ from sparsephase.theory.penalties import Floats
 
 #: How many rows, from the top or from a stated header, show the table's layout.
 HEAD_ROWS = 30
+_NO_ROWS = "The table has column names but no rows."
 
 Rows = Sequence[Sequence[Any]]
 
@@ -59,11 +60,18 @@ def _is_data(row: Sequence[Any], below: Rows) -> bool:
     return repeats > len(row[:100]) / 2
 
 
-def to_table(
-    head: Rows, header_row: int, body: pd.DataFrame, decimal: str, reading: Reading
-) -> Table:
+def decimal_mark(head: Rows, header_row: int, reading: Reading) -> str:
+    sample = (cell for row in head[header_row:] for cell in row[:200])
+    return reading.decimal or ("," if shows_decimal_commas(sample) else ".")
+
+
+def to_table(head: Rows, header_row: int, body: pd.DataFrame, reading: Reading) -> Table:
     """``head`` has the first rows as they stand, and ``body`` every row below the header."""
-    notices = []
+    if body.empty:
+        raise InputError(_NO_ROWS)
+    notices, decimal = [], decimal_mark(head, header_row, reading)
+    if decimal == "," and not reading.decimal:
+        notices.append("Read commas in numbers as decimal marks.")
     if reading.header_row is None and any(any(row) for row in head[: header_row - 1]):
         notices.append(f"Skipped what stands above the column names in row {header_row}.")
     if header_row:
@@ -94,7 +102,7 @@ def to_table(
     present = ~np.isnan(values)
     rows = np.flatnonzero(present.any(axis=1))
     if not rows.size:
-        raise InputError("The table has column names but no rows.")
+        raise InputError(_NO_ROWS)
     if gaps := int(rows[-1] - rows[0] + 1 - rows.size):
         notices.append(f"Skipped {counted(gaps, 'empty row')}.")
     if _ends_with_totals(values, rows, columns):

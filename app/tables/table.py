@@ -97,9 +97,14 @@ def preview_of(values: Floats) -> list[list[str]]:
     return [[f"{cell:.6g}" for cell in row] for row in values[:PREVIEW_ROWS]]
 
 
+def printable(text: str) -> str:
+    """A user's text with no control characters, which a terminal would obey."""
+    return "".join(c if c.isprintable() else " " if c.isspace() else "�" for c in text)
+
+
 def quoted(text: object) -> str:
     """A user's text for a message: short, and with no control characters."""
-    shown = "".join(c if c.isprintable() else "�" for c in str(text)[:61])
+    shown = printable(str(text)[:61])
     return f"“{shown[:60]}…”" if len(shown) > 60 else f"“{shown}”"
 
 

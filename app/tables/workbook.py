@@ -23,16 +23,15 @@ def read_workbook(path: Path, reading: Reading) -> Table:
             names = workbook.sheet_names
             if reading.sheet is not None and reading.sheet not in names:
                 raise InputError(f"--sheet must be one of {listed(names)}.")
-            sheets = map(workbook.get_sheet_by_name, [reading.sheet] if reading.sheet else names)
+            wanted = [reading.sheet] if reading.sheet else names
+            sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in wanted)
             sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
             rows = sheet.to_python(skip_empty_area=False)
     except (CalamineError, *ZIP_ERRORS) as error:
         raise InputError(f"The file is not a readable xlsx workbook: {error}.") from None
     head = rows[: (reading.header_row or 0) + HEAD_ROWS]
     header_row = find_header(head, reading)
-    table = to_table(
-        head, header_row, pd.DataFrame(rows[header_row:]), reading.decimal or ".", reading
-    )
+    table = to_table(head, header_row, pd.DataFrame(rows[header_row:]), reading)
     if len(names) > 1 and not reading.sheet:
         table.notices.append(
             f"Read the largest sheet, {quoted(sheet.name)}; --sheet chooses from {listed(names)}."
