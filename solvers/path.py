@@ -1,108 +1,210 @@
 """The λ-annealed solution path of ½‖y − Ax‖² + Σ J(x_i)."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sparsephase.solvers.descent import descend
+from sparsephase.solvers.ccd.anneal import Course
+from sparsephase.solvers.ccd.problem import Problem
+from sparsephase.solvers.ccd.unpenalised import Projection
+from sparsephase.solvers.loo import approximate_loo
 from sparsephase.solvers.status import Status
-from sparsephase.theory.penalties import Floats, Penalty, curvature
+from sparsephase.theory.penalties import Floats, Penalty
 
 
 @dataclass(frozen=True)
 class Path:
-    """Solutions at each λ, largest first. The last two fields need ``loo=True``."""
+    """The solution at each λ, largest first."""
 
     lams: Floats
-    coef: Floats
-    status: NDArray[np.int8]
+    coef: Floats  #: one row a λ
+    status: NDArray[np.int8]  #: values of ``Status``
     lam_max: float
-    loo_terms: Floats | None = None
-    convex: NDArray[np.bool_] | None = None
+    _loo: tuple[Floats, NDArray[np.bool_]] | None = None
 
     @property
     def converged(self) -> NDArray[np.bool_]:
         return self.status == Status.CONVERGED
 
     @property
+    def loo_terms(self) -> Floats:
+        """½(res/(1 − h))² for each λ and row; ∞ where the leverage h is 1."""
+        return self._with_loo()[0]
+
+    @property
+    def convex(self) -> NDArray[np.bool_]:
+        """Whether the Hessian on the support has no negative eigenvalue."""
+        return self._with_loo()[1]
+
+    @property
     def cv(self) -> Floats:
+        """The approximate leave-one-out error."""
         return self.loo_terms.mean(axis=1)
 
     @property
     def cv_se(self) -> Floats:
-        with np.errstate(invalid="ignore"):
-            se = self.loo_terms.std(axis=1, ddof=1) / np.sqrt(self.loo_terms.shape[1])
-        return np.where(np.isfinite(se), se, np.inf)
+        """The standard error of ``cv``; ∞ where a term is."""
+        terms = self.loo_terms
+        rows = terms.shape[1]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            errors = np.sqrt(terms.var(axis=1) / (rows - 1))
+        return np.where(np.isnan(errors), np.inf, errors)
 
-
-def _finite(name, values):
-    array = np.asarray(values, dtype=np.float64)
-    if not np.isfinite(array).all():
-        raise ValueError(f"{name} holds NaN or infinite values")
-    return array
-
-
-def _null(A, y, unpenalised):
-    free = np.zeros(A.shape[1], bool) if unpenalised is None else np.array(unpenalised, bool)
-    x = np.zeros(A.shape[1])
-    x[free] = np.linalg.lstsq(A[:, free], y)[0]
-    return free, x, float(np.abs((y - A @ x) @ A)[~free].max(initial=0.0))
+    def _with_loo(self) -> tuple[Floats, NDArray[np.bool_]]:
+        if self._loo is None:
+            raise AttributeError("this path has no leave-one-out results: solve it with loo=True")
+        return self._loo
 
 
 def lam_max(A: ArrayLike, y: ArrayLike, unpenalised: ArrayLike | None = None) -> float:
     """The least λ at which every penalised coefficient is 0."""
-    return _null(_finite("A", A), _finite("y", y), unpenalised)[2]
+    matrix, response = _as_regression(A, y)
+    _check_finite("A", matrix)
+    if projection := _project(matrix, response, unpenalised):
+        matrix, response = projection.A, projection.y
+    return float(np.abs(response @ matrix).max())
 
 
 def default_lams(lam_max: float, count: int = 100, ratio: float = 0.01) -> Floats:
-    """Geometric steps from λ_max down to ratio·λ_max."""
-    return (lam_max or 1.0) * np.geomspace(1.0, ratio, count)
+    """Geometric steps from λ_max down to ratio·λ_max; from 1 if λ_max is 0."""
+    return (lam_max or 1.0) * ratio ** (np.arange(count) / max(count - 1, 1))
 
 
 def solve_path(
-    A, y, penalty: Penalty, lams=None, *, unpenalised=None, start=None, anneal=True, loo=False,
-    centred=False, tol=1e-6, max_sweeps=10_000,
-) -> Path:  # fmt: skip
-    """Solve at each λ, with penalty.a held fixed."""
-    A, y = _finite("A", A), _finite("y", y)
-    free, null, top = _null(A, y, unpenalised)
-    lams = default_lams(top) if lams is None else -np.sort(-_finite("lams", lams).ravel())
-    columns = np.array(A.T, order="C")
-    first = null if start is None else _finite("start", start)
-    x, previous = first.copy(), top
-    coef, status = np.zeros((lams.size, x.size)), np.zeros(lams.size, np.int8)
-    terms, convex = np.zeros((lams.size, y.size)), np.ones(lams.size, bool)
-    for k, lam in enumerate(lams):
-        steps = [lam]
-        if not anneal:
-            x = first.copy()
-        elif lam < previous:
-            count = int(np.ceil(np.log(previous / lam) / 0.05))
-            steps, previous = np.geomspace(previous, lam, count + 1)[1:], lam
-        for step in steps if lam < top or start is not None else []:
-            done = descend(
-                columns,
-                y - A @ x,
-                x,
-                free * 1.0,
-                penalty.kind,
-                step,
-                penalty.a,
-                tol * top,
-                max_sweeps,
-            )
-            status[k] = Status.CONVERGED if done else Status.OUT_OF_ITERATIONS
-        coef[k] = x
-        if loo:
-            S = np.flatnonzero((x != 0) | free)
-            bend = [
-                0.0 if free[j] else curvature(penalty.kind, abs(x[j]), lam, penalty.a) for j in S
-            ]
-            values, vectors = np.linalg.eigh(A[:, S].T @ A[:, S] + np.diag(bend))
-            keep = np.abs(values) > 1e-10 * np.abs(values).max(initial=0)
-            convex[k] = (values[keep] > 0).all()
-            slack = 1 - (A[:, S] @ vectors[:, keep]) ** 2 @ (1 / values[keep]) - centred / y.size
-            ok = np.abs(slack) > 1e-9
-            terms[k] = np.where(ok, 0.5 * ((y - A @ x) / np.where(ok, slack, 1)) ** 2, np.inf)
-    return Path(lams, coef, status, top, *((terms, convex) if loo else ()))
+    A: ArrayLike,
+    y: ArrayLike,
+    penalty: Penalty,
+    lams: ArrayLike | None = None,
+    *,
+    unpenalised: ArrayLike | None = None,
+    start: ArrayLike | None = None,
+    anneal: bool = True,
+    loo: bool = False,
+    centred: bool = False,
+    tol: float = 1e-6,
+    max_sweeps: int = 10_000,
+) -> Path:
+    """Minimise ½‖y − Ax‖² + Σ J(x_i) at each λ, on A and y as given, by coordinate descent.
+
+    Args:
+        penalty: Its a is held fixed, and its λ is not used.
+        lams: In any order. By default, 100 steps from λ_max to λ_max/100.
+        unpenalised: A boolean mask of the columns that J leaves alone.
+        start: Where descent begins at the largest λ, in place of annealing from λ_max.
+        anneal: If false, every λ is solved on its own, from ``start`` or from 0.
+        loo: Also compute the approximate leave-one-out error.
+        centred: A and y were centred to fit an intercept, which adds 1/M to each leverage.
+        tol: The largest KKT residual, over λ_max. A λ within 1000 times that is held tighter.
+        max_sweeps: For each λ. One that needs more is marked as out of iterations.
+    """
+    matrix, response = _as_regression(A, y)
+    rows, count = matrix.shape
+    if not 0 < tol < math.inf:
+        raise ValueError(f"tol must be a finite number above 0, not {tol}")
+    if not max_sweeps >= 1:
+        raise ValueError(f"max_sweeps must be at least 1, not {max_sweeps}")
+    projection = _project(matrix, response, unpenalised)
+    problem = Problem(projection.A, projection.y) if projection else Problem(matrix, response)
+    if projection:
+        problem.stiffness = projection.stiffness
+    scale = math.sqrt(float(problem.stiffness.max()) * float(response @ response))
+    if not scale < math.inf:
+        _check_finite("A", matrix)
+        raise ValueError("A or y holds numbers too large to square: rescale it")
+    top = float(np.abs(problem.gradient).max())
+    lams = default_lams(top) if lams is None else _as_lams(lams)
+
+    coef, converged = np.zeros((lams.size, count)), np.ones(lams.size, bool)
+
+    def course(first: int, stop: int | None = None) -> Course:
+        accuracy = tol * top, 1e-14 * scale, int(max_sweeps)
+        results = coef[first:stop], converged[first:stop]
+        return Course(penalty.kind, penalty.a, lams[first:stop], *accuracy, *results)
+
+    # At λ_max, to within rounding, 0 is the answer, even if a jump of the score would leave it.
+    below = int(np.count_nonzero(lams >= top * (1 - 1e-13))) if start is None else 0
+    if anneal and start is None:
+        if below < lams.size:
+            problem.anneal(course(below), top)
+    elif anneal:
+        problem.descend(course(0), _as_start(start, count))
+    else:
+        origin = np.zeros(count) if start is None else _as_start(start, count)
+        for k in range(below, lams.size):
+            problem.descend(course(k, k + 1), origin)
+
+    left_out = None
+    if loo:
+        base = np.full(rows, centred / rows) + (projection.leverage if projection else 0.0)
+        left_out = approximate_loo(
+            problem.columns, problem.y, problem.gram, penalty, lams, coef, base
+        )
+    if projection:
+        projection.restore(coef)
+    status = np.where(converged, np.int8(Status.CONVERGED), np.int8(Status.OUT_OF_ITERATIONS))
+    return Path(lams, coef, status, top, left_out)
+
+
+def _as_floats(name: str, values: ArrayLike) -> Floats:
+    array = np.asarray(values)
+    if array.dtype.kind == "c":
+        raise ValueError(f"{name} must be real, not complex")
+    try:
+        return array.astype(np.float64, copy=not array.flags.aligned)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold numbers: {error}") from None
+
+
+def _check_finite(name: str, array: Floats) -> None:
+    if not np.isfinite(array).all():
+        place = np.argwhere(~np.isfinite(array))[0].tolist()
+        raise ValueError(
+            f"{name} must have no NaN or infinity, but {name}{place} is {array[*place]}"
+        )
+
+
+def _as_regression(A: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+    """A and y, checked but for NaN in A, which the first pass over it shows at no cost."""
+    matrix, response = _as_floats("A", A), _as_floats("y", y)
+    if matrix.ndim != 2 or matrix.size == 0:
+        raise ValueError(f"A must be a matrix with rows and columns, not of shape {matrix.shape}")
+    if response.shape != matrix.shape[:1]:
+        raise ValueError(
+            f"y must have one number for each of A's {len(matrix)} rows, not shape {response.shape}"
+        )
+    _check_finite("y", response)
+    return matrix, np.ascontiguousarray(response)
+
+
+def _as_lams(values: ArrayLike) -> Floats:
+    lams = np.sort(_as_floats("lams", values), axis=None)[::-1].copy()
+    if lams.size == 0:
+        raise ValueError("lams is empty")
+    if not (lams[-1] > 0 and lams[0] < math.inf):
+        culprit = lams[0] if lams[-1] > 0 else lams[-1]
+        raise ValueError(f"lams must be finite numbers above 0, not {culprit:g}")
+    return lams
+
+
+def _as_start(values: ArrayLike | None, count: int) -> Floats:
+    start = _as_floats("start", values)
+    if start.shape != (count,):
+        raise ValueError(
+            f"start must have one number for each of A's {count} columns, not shape {start.shape}"
+        )
+    _check_finite("start", start)
+    return start
+
+
+def _project(A: Floats, y: Floats, unpenalised: ArrayLike | None) -> Projection | None:
+    if unpenalised is None:
+        return None
+    free = np.asarray(unpenalised)
+    if free.dtype != bool or free.shape != A.shape[1:]:
+        raise ValueError(f"unpenalised must be a boolean mask of A's {A.shape[1]} columns")
+    if not free.any():
+        return None
+    _check_finite("A", A)
+    return Projection(A, y, free)

@@ -1,0 +1,1 @@
+"""The kernels behind ``solve_path``: coordinate descent, sped up by Newton steps."""

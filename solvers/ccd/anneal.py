@@ -1,0 +1,162 @@
+"""Follows the solution as λ falls: descend on the working set, screen the rest, and repeat."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparsephase.solvers.ccd.inverse import Inverse, empty_inverse
+from sparsephase.solvers.ccd.loops import copied_into, lean
+from sparsephase.solvers.ccd.newton import ROWS, newton_step
+from sparsephase.solvers.ccd.screen import Screen, find_suspects
+from sparsephase.solvers.ccd.sweeps import Coordinates, Goal, sweep
+from sparsephase.solvers.ccd.working_set import WorkingSet, empty_working_set, fill_gram
+from sparsephase.theory.penalties import Floats
+
+#: λ falls by at most this factor at a time.
+LONGEST_STEP = 0.9
+#: A column joins the working set when its gradient is this fraction of what it needs to enter,
+NEAR = 0.9
+#: and may lose its slot below this one.
+FAR = 0.75
+
+
+class Course(NamedTuple):
+    """The λ to visit, the accuracy wanted, and room for the results."""
+
+    kind: int
+    a: float
+    lams: Floats
+    tol: float
+    least_tol: float
+    max_sweeps: int
+    coef: Floats
+    converged: NDArray[np.bool_]
+
+
+@lean
+def goal_at(course: Course, lam: float) -> Goal:
+    # A tolerance near λ would not tell the support, and none can be finer than rounding.
+    return Goal(course.kind, lam, course.a, max(min(course.tol, 1e-3 * lam), course.least_tol))
+
+
+@lean
+def _descend(
+    working: WorkingSet,
+    inverse: Inverse,
+    table: Floats,
+    coordinates: Coordinates,
+    goal: Goal,
+    budget: int,
+) -> int:
+    """Minimise over the working set. Returns what is left of the budget, or −1 if it ran out.
+
+    A sweep costs one, and so does each leg of a Newton step.
+    """
+    plain_sweeps = 0
+    while budget > 0:
+        if plain_sweeps == 0:
+            legs = newton_step(working, inverse, table, goal, budget)
+            budget -= legs
+            # After a spoilt step, sweep for about as long as a new inverse will take.
+            plain_sweeps = 0 if legs else working.size[0] + 1
+        if plain_sweeps == 0 and sweep(working, coordinates, goal, np.bool_(True)):
+            continue
+        if not sweep(working, coordinates, goal, np.bool_(False)):
+            return budget
+        budget, plain_sweeps = budget - 1, max(plain_sweeps - 1, 0)
+    return -1
+
+
+@lean
+def _nearest_first(screen: Screen, count: int, wanted: int) -> None:
+    """Bring the suspects that are nearest to entering to the front."""
+    suspects, gradients = screen.suspects, screen.gradients
+    for k in range(wanted):
+        best, most = k, 0.0
+        for other in range(k, count):
+            nearness = screen.bound[suspects[other]] / screen.bar[suspects[other]]
+            if nearness > most:
+                best, most = other, nearness
+        suspects[k], suspects[best] = suspects[best], suspects[k]
+        gradients[k], gradients[best] = gradients[best], gradients[k]
+
+
+@lean
+def _admit(
+    working: WorkingSet,
+    inverse: Inverse,
+    screen: Screen,
+    coordinates: Coordinates,
+    lam: float,
+    count: int,
+) -> bool:
+    """Give the first suspects slots, idle ones first. Returns whether any is past entering."""
+    slots, s, entering = screen.suspects[:count], 0, False
+    for k in range(count):
+        while s < working.size[0]:
+            j = working.column[s]
+            unused = working.x[s] == 0 and inverse.member[s] < 0
+            if unused and abs(working.gradient[s]) < FAR * lam * coordinates.entry[j]:
+                screen.bar[j] = coordinates.entry[j] / screen.norms[j]
+                break
+            s += 1
+        j = screen.suspects[k]
+        entering |= screen.bound[j] > lam * screen.bar[j]
+        working.column[s], working.x[s], working.gradient[s] = j, 0.0, screen.gradients[k]
+        screen.bar[j], slots[k] = math.inf, s
+        s += 1
+        working.size[0] = max(working.size[0], s)
+    fill_gram(working, screen.columns, slots)
+    return entering
+
+
+@lean
+def _follow(
+    working: WorkingSet,
+    inverse: Inverse,
+    table: Floats,
+    screen: Screen,
+    coordinates: Coordinates,
+    course: Course,
+    k: int,
+    lam: float,
+) -> tuple[int, float]:
+    """Solve at λ, then go on to lams[k:]. Returns k and λ again, early if out of slots."""
+    budget = course.max_sweeps
+    while k < course.lams.size:
+        x = course.coef[k]
+        budget = _descend(working, inverse, table, coordinates, goal_at(course, lam), budget)
+        for s in range(working.size[0]):
+            x[working.column[s]] = working.x[s]
+        if working.size[0] < x.size:
+            found = find_suspects(screen, x, NEAR * lam)
+            count = min(found, 16 + working.size[0] // 4)
+            if working.size[0] + count > working.x.size:
+                return k, lam
+            _nearest_first(screen, found, count)
+            if _admit(working, inverse, screen, coordinates, lam, count) and budget >= 0:
+                continue
+        if lam == course.lams[k]:
+            course.converged[k] = budget >= 0
+            k += 1
+        if k < course.lams.size:
+            lam, budget = max(course.lams[k], LONGEST_STEP * lam), course.max_sweeps
+    return k, lam
+
+
+def follow(
+    working: WorkingSet, screen: Screen, coordinates: Coordinates, course: Course, lam: float
+) -> None:
+    """Fill in the course's results, annealing from this λ, and making room as it is needed."""
+    k, capacity = 0, working.x.size
+    inverse = empty_inverse(capacity)
+    while True:
+        table = np.empty((ROWS, capacity))
+        k, lam = _follow(working, inverse, table, screen, coordinates, course, k, lam)
+        if k == course.lams.size:
+            return
+        capacity = min(capacity * 3 // 2 + 16, course.coef.shape[1])
+        working = copied_into(empty_working_set(capacity), working)
+        inverse = copied_into(empty_inverse(capacity), inverse)

@@ -1,0 +1,102 @@
+"""Dense inner loops, shaped so that the compiler vectorises them."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparsephase.theory.jit import kernel
+from sparsephase.theory.penalties import Floats
+
+Indices = NDArray[np.intp]
+Four = tuple[float, float, float, float]
+
+#: For kernels that allocate nothing, and so need not count references to their arrays.
+lean = kernel(fastmath={"reassoc", "contract"}, _nrt=False, no_cfunc_wrapper=True)
+
+
+@lean
+def dot(u: Floats, v: Floats) -> float:
+    """u·v, over the length of u."""
+    total = 0.0
+    for i in range(u.size):
+        total += u[i] * v[i]
+    return total
+
+
+@lean
+def add_rows(out: Floats, matrix: Floats, weights: Floats) -> None:
+    """Add Σ weights[i]·matrix[i] to ``out``, four rows a pass. Rows of weight 0 are not read."""
+    held = p = q = r = 0
+    for s in range(weights.size):
+        if weights[s] == 0:
+            continue
+        if held < 3:
+            p, q, r, held = q, r, s, held + 1
+            continue
+        wp, wq, wr, ws = weights[p], weights[q], weights[r], weights[s]
+        mp, mq, mr, ms = matrix[p], matrix[q], matrix[r], matrix[s]
+        for i in range(out.size):
+            out[i] += wp * mp[i] + wq * mq[i] + wr * mr[i] + ws * ms[i]
+        held = 0
+    for _ in range(held):
+        weight, row = weights[r], matrix[r]
+        for i in range(out.size):
+            out[i] += weight * row[i]
+        q, r = p, q
+
+
+@lean
+def _add_products(sums: Four, u: float, v: Four) -> Four:
+    return sums[0] + u * v[0], sums[1] + u * v[1], sums[2] + u * v[2], sums[3] + u * v[3]
+
+
+@lean
+def dot_tile(
+    matrix: Floats, left: tuple[int, ...], right: tuple[int, ...]
+) -> tuple[Four, Four, Four, Four]:
+    """The 16 dot products of four rows with four others, in one pass."""
+    u0, u1, u2, u3 = matrix[left[0]], matrix[left[1]], matrix[left[2]], matrix[left[3]]
+    v0, v1, v2, v3 = matrix[right[0]], matrix[right[1]], matrix[right[2]], matrix[right[3]]
+    s0 = s1 = s2 = s3 = (0.0, 0.0, 0.0, 0.0)
+    for i in range(u0.size):
+        v = v0[i], v1[i], v2[i], v3[i]
+        s0, s1 = _add_products(s0, u0[i], v), _add_products(s1, u1[i], v)
+        s2, s3 = _add_products(s2, u2[i], v), _add_products(s3, u3[i], v)
+    return s0, s1, s2, s3
+
+
+@lean
+def _transpose(out: Floats, matrix: Floats) -> None:
+    rows, columns = matrix.shape
+    for left in range(0, columns, 256):
+        for top in range(0, rows, 16):
+            for j in range(left, min(left + 256, columns)):
+                for i in range(top, min(top + 16, rows)):
+                    out[j, i] = matrix[i, j]
+
+
+def columns_of(A: Floats) -> Floats:
+    """Aᵀ with contiguous rows. A row-major A is copied, in tiles that stay in the cache."""
+    if not A.flags.c_contiguous or A.flags.f_contiguous:
+        return np.ascontiguousarray(A.T)
+    columns = np.empty(A.shape[::-1])
+    _transpose(columns, read_only(A))
+    return columns
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """A view that gives kernels one signature, whether or not the caller's array is writable."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+Arrays = TypeVar("Arrays", bound=tuple[Any, ...])
+
+
+def copied_into(larger: Arrays, smaller: Arrays) -> Arrays:
+    """Copy each array of one tuple to the corner of its counterpart in the other."""
+    for target, source in zip(larger, smaller, strict=True):
+        target[tuple(map(slice, source.shape))] = source
+    return larger

@@ -1,0 +1,200 @@
+"""Newton steps on the support, which never raise the objective.
+
+A step is a walk. It heads for the minimum of the present quadratic piece, and stops wherever a
+coefficient reaches 0 or a knot, to revise the inverse Hessian and turn. Where that inverse is
+only close (a smooth penalty, or a saddle), the walk is conjugate gradients preconditioned by it.
+"""
+
+import math
+
+from sparsephase.solvers.ccd.inverse import Inverse, add_solution, clear, diagonal, drop, revise
+from sparsephase.solvers.ccd.loops import add_rows, dot, lean
+from sparsephase.solvers.ccd.sweeps import Goal, pull
+from sparsephase.solvers.ccd.working_set import WorkingSet
+from sparsephase.theory.penalties import PIECEWISE_QUADRATIC, Floats, curvature, next_knot
+
+# The rows of a walk's table, which has a column for each member of the inverse.
+ROWS = 10
+(
+    X,
+    FORCE,  # minus the objective's gradient
+    BEND,  # J″ at x
+    LOW,  # the ends of the piece that holds x
+    HIGH,
+    NEWTON,  # H⁻¹·force
+    HEADING,
+    PUSH,  # H·heading
+    EXCESS,  # the change of force that H did not foresee
+    SHIFT,  # by slot: how far back the walk began
+) = range(ROWS)
+
+#: A smooth penalty's curvature is revised once it would change a pivot by this fraction.
+STALE = 0.3
+#: Legs in a row that may end short of a boundary before the walk does.
+PATIENCE = 12
+
+
+@lean
+def _match(inverse: Inverse, working: WorkingSet, goal: Goal) -> None:
+    """Bring the inverse to the present support and curvatures, stiffening before softening."""
+    kind, lam, a, _ = goal
+    slack = 0.0 if PIECEWISE_QUADRATIC[kind] else STALE
+    for softening in (False, True):
+        for s in range(working.size[0]):
+            x, i = working.x[s], inverse.member[s]
+            if x == 0 and i < 0:
+                continue
+            wanted = curvature(kind, abs(x), lam, a) if x != 0 else math.inf
+            change = wanted - inverse.curvature[i] if i >= 0 else -math.inf
+            if change == 0 or (change < 0) != softening:
+                continue
+            if i < 0 or abs(change * diagonal(inverse, i)) > slack:
+                revise(inverse, working.gram, s, wanted)
+                if x == 0:
+                    drop(inverse, s)
+
+
+@lean
+def _locate(table: Floats, i: int, goal: Goal) -> None:
+    """Note the curvature at member i, and the ends of its piece."""
+    kind, lam, a, _ = goal
+    x = table[X, i]
+    inner, outer = 0.0, next_knot(kind, 0.0, lam, a)
+    while outer <= abs(x) < math.inf:
+        inner, outer = outer, next_knot(kind, outer, lam, a)
+    table[LOW, i], table[HIGH, i] = (inner, outer) if x > 0 else (-outer, -inner)
+    table[BEND, i] = curvature(kind, abs(x), lam, a)
+
+
+@lean
+def _stride(table: Floats, inverse: Inverse, goal: Goal) -> tuple[float, int]:
+    """How far to go along the heading, and the member that blocks the way there, or −1."""
+    size = inverse.size[0]
+    x, heading, bend = table[X], table[HEADING][:size], table[BEND]
+    fall, rise = dot(heading, table[FORCE]), dot(heading, table[PUSH])
+    if not fall > 0:
+        return 0.0, -1
+    for i in range(size):
+        rise += (bend[i] - inverse.curvature[i]) * heading[i] * heading[i]
+    stride, blocker = fall / max(rise, 1e-3 * fall), -1
+    for i in range(size):
+        reached = x[i] + stride * heading[i]
+        if reached <= table[LOW, i] or reached >= table[HIGH, i]:
+            end = table[HIGH, i] if heading[i] > 0 else table[LOW, i]
+            stride, blocker = (end - x[i]) / heading[i], i
+    if not PIECEWISE_QUADRATIC[goal.kind]:
+        # J″ is monotone on a piece, so its larger value at the leg's ends bounds the objective.
+        for i in range(size):
+            there = curvature(goal.kind, abs(x[i] + stride * heading[i]), goal.lam, goal.a)
+            rise += max(there - bend[i], 0.0) * heading[i] * heading[i]
+        if stride * rise > 1.5 * fall:
+            return fall / rise, -1
+    return stride, blocker
+
+
+@lean
+def _advance(table: Floats, inverse: Inverse, goal: Goal, stride: float) -> None:
+    """Move along the heading, and carry the force and the Newton direction along."""
+    kind, lam, a, _ = goal
+    size = inverse.size[0]
+    x, heading, bend, excess = table[X], table[HEADING], table[BEND], table[EXCESS][:size]
+    if PIECEWISE_QUADRATIC[kind]:
+        for i in range(size):
+            excess[i] = (inverse.curvature[i] - bend[i]) * stride * heading[i]
+    else:
+        for i in range(size):
+            step = stride * heading[i]
+            new = math.copysign(x[i] + step, x[i])
+            excess[i] = inverse.curvature[i] * step - (pull(new, goal) - pull(x[i], goal))
+        for i in range(size):
+            bend[i] = curvature(kind, abs(x[i] + stride * heading[i]), lam, a)
+    force, newton, push = table[FORCE], table[NEWTON][:size], table[PUSH]
+    for i in range(size):
+        x[i] += stride * heading[i]
+        force[i] += excess[i] - stride * push[i]
+        newton[i] -= stride * heading[i]
+    add_solution(newton, inverse, excess)
+
+
+@lean
+def _cross(table: Floats, inverse: Inverse, gram: Floats, goal: Goal, i: int) -> None:
+    """Take member i into its next piece, or out of the support."""
+    heading, slot = table[HEADING, i], inverse.slot[i]
+    end = table[HIGH, i] if heading > 0 else table[LOW, i]
+    table[X, i] = end + math.copysign(1e-14 * end, heading)
+    _locate(table, i, goal)
+    scale, v = revise(inverse, gram, slot, table[BEND, i] if end != 0 else math.inf)
+    scale *= dot(v, table[FORCE])
+    for j in range(v.size):
+        table[NEWTON, j] += scale * v[j]
+    if end == 0:
+        drop(inverse, slot)
+        for row in range(SHIFT):
+            table[row, i] = table[row, v.size - 1]
+
+
+@lean
+def _exceeds(vector: Floats, bound: float) -> bool:
+    count = 0
+    for i in range(vector.size):
+        count += abs(vector[i]) > bound
+    return count > 0
+
+
+@lean
+def _walk(table: Floats, inverse: Inverse, gram: Floats, goal: Goal, max_legs: int) -> int:
+    """Walk until the force is spent. Returns the number of legs."""
+    force, newton, heading, push = table[FORCE], table[NEWTON], table[HEADING], table[PUSH]
+    legs = unblocked = 0
+    power = 0.0
+    while legs < max_legs and unblocked < PATIENCE:
+        size = inverse.size[0]
+        earlier, power = power, dot(force[:size], newton)
+        momentum = power / earlier if unblocked else 0.0
+        for i in range(size):
+            heading[i] = newton[i] + momentum * heading[i]
+            push[i] = force[i] + momentum * push[i]
+        stride, blocker = _stride(table, inverse, goal)
+        _advance(table, inverse, goal, stride)
+        legs, unblocked = legs + 1, unblocked + 1
+        if blocker >= 0:
+            _cross(table, inverse, gram, goal, blocker)
+            unblocked = 0
+        elif stride == 0 or not _exceeds(force[:size], goal.tol / 2):
+            break
+    return legs
+
+
+@lean
+def newton_step(
+    working: WorkingSet, inverse: Inverse, table: Floats, goal: Goal, max_legs: int
+) -> int:
+    """Minimise over the support. Returns the legs walked, or 0 if rounding spoilt the step."""
+    _match(inverse, working, goal)
+    size, slots = inverse.size[0], working.size[0]
+    gradient, shift = working.gradient[:slots], table[SHIFT][:slots]
+    for i in range(size):
+        s = inverse.slot[i]
+        table[X, i], table[FORCE, i] = working.x[s], gradient[s] - pull(working.x[s], goal)
+        table[NEWTON, i] = table[HEADING, i] = table[PUSH, i] = 0.0
+        _locate(table, i, goal)
+    force = table[FORCE][:size]
+    allowed_drift = 1e-2 * math.sqrt(dot(force, force)) + goal.tol / 4
+    add_solution(table[NEWTON][:size], inverse, force)
+
+    legs = _walk(table, inverse, working.gram, goal, max_legs)
+
+    # The walk trusted the inverse. The Gram matrix now checks the force that it ended with.
+    updated = table[EXCESS][:slots]
+    for s in range(slots):
+        i = inverse.member[s]
+        shift[s], updated[s] = working.x[s] - (table[X, i] if i >= 0 else 0.0), gradient[s]
+    add_rows(updated, working.gram, shift)
+    for i in range(inverse.size[0]):
+        drift = updated[inverse.slot[i]] - pull(table[X, i], goal) - table[FORCE, i]
+        if not abs(drift) <= allowed_drift:
+            clear(inverse)
+            return 0
+    for s in range(slots):
+        working.x[s], gradient[s] = working.x[s] - shift[s], updated[s]
+    return legs

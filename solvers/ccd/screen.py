@@ -1,0 +1,129 @@
+"""Finds the columns that should join the working set, without reading most of the matrix.
+
+Three tests, each rigorous, and each run only where the one before leaves doubt: a bound on
+|aᵀr| carried over from earlier residuals, a 16-bit dot product, and the exact one.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sparsephase.solvers.ccd.loops import Indices, add_rows, dot, lean, read_only
+from sparsephase.theory.penalties import Floats
+
+Shorts = NDArray[np.int16]
+
+#: The norm of a sketch. The dot product of two then fits in 32 bits.
+UNIT = 32_000.0
+
+
+class Screen(NamedTuple):
+    """The matrix, and what is known of each column's gradient at the last residual."""
+
+    columns: Floats
+    y: Floats
+    sketches: Shorts  # each column scaled to norm UNIT and rounded; then the residual, likewise
+    norms: Floats
+    bound: Floats  # at least |aᵀr|/‖a‖
+    bar: Floats  # the bound/λ at which a column would enter; ∞ in the working set
+    residuals: Floats  # the last, and room for the next
+    suspects: Indices
+    gradients: Floats  # of the suspects
+
+
+def empty_screen(columns: Floats, y: Floats) -> Screen:
+    """A screen at x = 0, for ``survey`` to fill in."""
+    count, rows = columns.shape
+    return Screen(
+        columns=read_only(columns),
+        y=read_only(y),
+        sketches=np.empty((count + 1, -(-rows // 32) * 32), np.int16),
+        norms=np.empty(count),
+        bound=np.empty(count),
+        bar=np.empty(count),
+        residuals=np.array([y, y]),
+        suspects=np.empty(count, np.intp),
+        gradients=np.empty(count),
+    )
+
+
+@lean
+def _sketch(out: Shorts, vector: Floats, norm: float) -> None:
+    scale = UNIT / norm if 0 < norm < math.inf else 0.0
+    for m in range(vector.size):
+        out[m] = np.int32(np.rint(vector[m] * scale))
+    for m in range(vector.size, out.size):
+        out[m] = 0
+
+
+@lean
+def survey(screen: Screen) -> None:
+    """The one pass over the whole matrix. Leaves Aᵀy in ``gradients``."""
+    for j in range(screen.norms.size):
+        column = screen.columns[j]
+        square = gradient = 0.0
+        for m in range(column.size):
+            square += column[m] * column[m]
+            gradient += column[m] * screen.y[m]
+        norm = math.sqrt(square)
+        screen.norms[j], screen.gradients[j] = norm, gradient
+        screen.bound[j] = abs(gradient) / norm
+        _sketch(screen.sketches[j], column, norm)
+
+
+@lean
+def _sketch_dot(u: Shorts, v: Shorts) -> int:
+    total = np.int32(0)
+    for m in range(u.size):
+        total = np.int32(total + np.int32(u[m]) * np.int32(v[m]))
+    return int(total)
+
+
+@lean
+def _move_residual(screen: Screen, x: Floats) -> tuple[float, float]:
+    """Go to the residual r of x. Returns |c| and ‖e‖, where r = c·(the last residual) + e."""
+    residual, fitted = screen.residuals[0], screen.residuals[1]
+    for m in range(fitted.size):
+        fitted[m] = -screen.y[m]
+    add_rows(fitted, screen.columns, x)
+    square = dot(residual, residual)
+    along, across = -dot(fitted, residual) / square if square > 0 else 0.0, 0.0
+    for m in range(fitted.size):
+        gap = fitted[m] + along * residual[m]
+        across += gap * gap
+        residual[m] = -fitted[m]
+    return abs(along), math.sqrt(across)
+
+
+@lean
+def find_suspects(screen: Screen, x: Floats, level: float) -> int:
+    """List the outside columns that would enter at λ = level, with their gradients; count them."""
+    bound, bar, suspects, residual = screen.bound, screen.bar, screen.suspects, screen.residuals[0]
+    along, across = _move_residual(screen, x)
+    for j in range(bound.size):
+        bound[j] = along * bound[j] + across
+    doubtful = 0
+    for j in range(bound.size):
+        suspects[doubtful] = j
+        doubtful += bound[j] > level * bar[j]
+
+    norm, sketch = math.sqrt(dot(residual, residual)), screen.sketches[bound.size]
+    _sketch(sketch, residual, norm)
+    rounding = UNIT * math.sqrt(residual.size) + residual.size / 4
+    for k in range(doubtful):
+        j = suspects[k]
+        bound[j] = (abs(_sketch_dot(screen.sketches[j], sketch)) + rounding) * norm / UNIT**2
+
+    count = 0
+    for k in range(doubtful):
+        j = suspects[k]
+        if bound[j] > level * bar[j]:
+            column, gradient = screen.columns[j], 0.0
+            for m in range(column.size):
+                gradient += column[m] * residual[m]
+            bound[j] = abs(gradient) / screen.norms[j]
+            suspects[count], screen.gradients[count] = j, gradient
+            count += bound[j] > level * bar[j]
+    return count

@@ -1,0 +1,106 @@
+"""Cyclic coordinate descent: each coefficient in turn moves to its own global minimum."""
+
+import math
+from typing import NamedTuple
+
+from sparsephase.solvers.ccd.loops import lean
+from sparsephase.solvers.ccd.working_set import WorkingSet
+from sparsephase.theory.penalties import Floats, continuity_limit, score, slope
+
+
+class Coordinates(NamedTuple):
+    """What descent needs to know of each column."""
+
+    stiffness: Floats  # its squared norm, 1/θ
+    entry: Floats  # the |gradient|/λ at which its coefficient leaves 0
+
+
+class Goal(NamedTuple):
+    """The penalty at one λ, and the KKT residual to reach."""
+
+    kind: int
+    lam: float
+    a: float
+    tol: float
+
+
+@lean
+def find_entries(coordinates: Coordinates, kind: int, a: float) -> None:
+    """Fill in ``entry``: 1, or less where the score function jumps, or ∞ for a zero column."""
+    for j in range(coordinates.entry.size):
+        theta = 1 / coordinates.stiffness[j]
+        low, high = 0.0, 1.0
+        if theta == math.inf:
+            high = math.inf
+        elif theta >= continuity_limit(kind, a):
+            while high - low > 1e-10 * high:
+                middle = (low + high) / 2
+                if score(kind, middle * theta, theta, 1.0, a) == 0:
+                    low = middle
+                else:
+                    high = middle
+        coordinates.entry[j] = high
+
+
+@lean
+def pull(x: float, goal: Goal) -> float:
+    """The penalty's derivative at x ≠ 0."""
+    return math.copysign(slope(goal.kind, abs(x), goal.lam, goal.a), x)
+
+
+@lean
+def _updated(x: float, gradient: float, stiffness: float, entry: float, goal: Goal) -> float:
+    """The coordinate's minimiser, or x itself if that is within the tolerance."""
+    kind, lam, a, tol = goal
+    if x == 0 and abs(gradient) <= lam * entry + tol:
+        return x
+    stationary = x != 0 and abs(gradient - pull(x, goal)) <= tol
+    if stationary and stiffness * continuity_limit(kind, a) > 1:
+        return x
+    best = score(kind, x + gradient / stiffness, 1 / stiffness, lam, a)
+    return x if stationary and best != 0 and abs(best - x) * stiffness <= tol else best
+
+
+@lean
+def sweep(working: WorkingSet, coordinates: Coordinates, goal: Goal, zeros_only: bool) -> bool:
+    """One pass over the working set, by its Gram matrix. Returns whether anything moved."""
+    x, gradient = working.x, working.gradient[: working.size[0]]
+    moved = False
+    for s in range(gradient.size):
+        if zeros_only and x[s] != 0:
+            continue
+        j = working.column[s]
+        new = _updated(x[s], gradient[s], coordinates.stiffness[j], coordinates.entry[j], goal)
+        if new != x[s]:
+            step, overlaps = new - x[s], working.gram[s]
+            for i in range(gradient.size):
+                gradient[i] -= step * overlaps[i]
+            x[s], moved = new, True
+    return moved
+
+
+@lean
+def plain_descent(
+    columns: Floats,
+    residual: Floats,
+    x: Floats,
+    coordinates: Coordinates,
+    goal: Goal,
+    max_sweeps: int,
+) -> bool:
+    """Sweep over every column, by the residual, until nothing moves. Returns whether it did end."""
+    for _ in range(max_sweeps):
+        moved = False
+        for j in range(x.size):
+            column, gradient = columns[j], 0.0
+            for m in range(column.size):
+                gradient += column[m] * residual[m]
+            new = _updated(x[j], gradient, coordinates.stiffness[j], coordinates.entry[j], goal)
+            if new != x[j]:
+                step = new - x[j]
+                for m in range(column.size):
+                    residual[m] -= step * column[m]
+                x[j], moved = new, True
+        if not moved:
+            return True
+    return False

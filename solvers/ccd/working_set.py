@@ -1,0 +1,51 @@
+"""The columns that are in the support or close to it, with their Gram matrix."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sparsephase.solvers.ccd.loops import Indices, dot_tile, lean
+from sparsephase.theory.penalties import Floats
+
+
+class WorkingSet(NamedTuple):
+    """Arrays with one entry a slot, of which the first ``size[0]`` are in use."""
+
+    gram: Floats
+    column: Indices
+    x: Floats
+    gradient: Floats  # aᵀ(y − Ax)
+    size: Indices
+
+
+def empty_working_set(capacity: int) -> WorkingSet:
+    return WorkingSet(
+        gram=np.empty((capacity, capacity)),
+        column=np.empty(capacity, np.intp),
+        x=np.empty(capacity),
+        gradient=np.empty(capacity),
+        size=np.zeros(1, np.intp),
+    )
+
+
+@lean
+def _four(indices: Indices, first: int) -> tuple[int, int, int, int]:
+    """Four entries from ``first`` on, the last repeated where they run out."""
+    last = indices.size - 1
+    second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
+    return indices[first], indices[second], indices[third], indices[fourth]
+
+
+@lean
+def fill_gram(working: WorkingSet, columns: Floats, slots: Indices) -> None:
+    """Compute the Gram matrix's rows and columns for these slots."""
+    size, column, gram = working.size[0], working.column, working.gram
+    for old in range(0, size, 4):
+        left = _four(column[:size], old)
+        for first in range(0, slots.size, 4):
+            new = _four(slots, first)
+            right = column[new[0]], column[new[1]], column[new[2]], column[new[3]]
+            tile = dot_tile(columns, left, right)
+            for i in range(min(4, size - old)):
+                for j in range(4):
+                    gram[old + i, new[j]] = gram[new[j], old + i] = tile[i][j]
