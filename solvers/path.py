@@ -22,40 +22,32 @@ class Path:
     coef: Floats  #: one row a λ
     status: NDArray[np.int8]  #: values of ``Status``
     lam_max: float
-    _loo: tuple[Floats, NDArray[np.bool_]] | None = None
+    #: With ``loo=True``: ½(res/(1 − h))² for each λ and row, or ∞ where the leverage h is 1.
+    loo_terms: Floats | None = None
+    #: With ``loo=True``: whether the Hessian on the support is free of negative eigenvalues.
+    convex: NDArray[np.bool_] | None = None
 
     @property
     def converged(self) -> NDArray[np.bool_]:
         return self.status == Status.CONVERGED
 
     @property
-    def loo_terms(self) -> Floats:
-        """½(res/(1 − h))² for each λ and row; ∞ where the leverage h is 1."""
-        return self._with_loo()[0]
-
-    @property
-    def convex(self) -> NDArray[np.bool_]:
-        """Whether the Hessian on the support has no negative eigenvalue."""
-        return self._with_loo()[1]
-
-    @property
     def cv(self) -> Floats:
         """The approximate leave-one-out error."""
-        return self.loo_terms.mean(axis=1)
+        return self._terms().mean(axis=1)
 
     @property
     def cv_se(self) -> Floats:
         """The standard error of ``cv``; ∞ where a term is."""
-        terms = self.loo_terms
-        rows = terms.shape[1]
+        terms = self._terms()
         with np.errstate(invalid="ignore", divide="ignore"):
-            errors = np.sqrt(terms.var(axis=1) / (rows - 1))
+            errors = np.sqrt(terms.var(axis=1) / (terms.shape[1] - 1))
         return np.where(np.isnan(errors), np.inf, errors)
 
-    def _with_loo(self) -> tuple[Floats, NDArray[np.bool_]]:
-        if self._loo is None:
-            raise AttributeError("this path has no leave-one-out results: solve it with loo=True")
-        return self._loo
+    def _terms(self) -> Floats:
+        if self.loo_terms is None:
+            raise ValueError("this path has no leave-one-out error: solve it with loo=True")
+        return self.loo_terms
 
 
 def lam_max(A: ArrayLike, y: ArrayLike, unpenalised: ArrayLike | None = None) -> float:
@@ -135,16 +127,16 @@ def solve_path(
         for k in range(below, lams.size):
             problem.descend(course(k, k + 1), origin)
 
-    left_out = None
+    terms = convex = None
     if loo:
         base = np.full(rows, centred / rows) + (projection.leverage if projection else 0.0)
-        left_out = approximate_loo(
+        terms, convex = approximate_loo(
             problem.columns, problem.y, problem.gram, penalty, lams, coef, base
         )
     if projection:
         projection.restore(coef)
     status = np.where(converged, np.int8(Status.CONVERGED), np.int8(Status.OUT_OF_ITERATIONS))
-    return Path(lams, coef, status, top, left_out)
+    return Path(lams, coef, status, top, terms, convex)
 
 
 def _as_floats(name: str, values: ArrayLike) -> Floats:
