@@ -6,7 +6,7 @@ This is Nagano–Hukushima Eq. 26 with its 1/M averages; c is 1 in regression an
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -20,6 +20,8 @@ from sparsephase.theory.annealing import Schedule
 from sparsephase.theory.penalties import Floats, Penalty
 
 MAX_ITERATIONS = 5000
+#: A run that diverges starts again with the next of these.
+DAMPINGS = (0.3, 0.7, 0.9)
 #: Steps between looks at whether a run still makes progress.
 STRIDE = 50
 #: Each time the gap has shrunk by this factor, y − Ax is computed afresh in double precision.
@@ -42,7 +44,7 @@ def amp(
     penalty: Penalty,
     *,
     regression: bool = False,
-    damping: float = 0.3,
+    damping: float | None = None,
     anneal: bool = True,
     onsager: bool = True,
     max_iterations: int = MAX_ITERATIONS,
@@ -55,7 +57,8 @@ def amp(
     A may have any overall scale, but AMP needs its entries to look independent, with mean zero.
     ``x`` is always finite; it is the last iterate where ``status`` is not converged.
 
-    damping: the share of the old iterate that each step keeps.
+    damping: the share of the old iterate that each step keeps. By default 0.3, and a run that
+        diverges starts again with more.
     anneal: approach the penalty as ``theory.annealing`` describes.
     onsager: False drops the term bz, without which r − x0 is no longer Gaussian.
     patience: give up, as out of iterations, after this many steps without progress.
@@ -64,13 +67,15 @@ def amp(
     trace: called after each step with its input r and its estimate η(r).
     """
     columns, y = _checked(A, y)
-    if not 0 <= damping < 1:
+    tol = (1e-6 if regression else 1e-12) if tol is None else float(tol)
+    if damping is not None and not 0 <= damping < 1:
         raise ValueError(f"damping must be from 0 to below 1, not {damping}")
+    if not 0 <= tol < 1:
+        raise ValueError(f"tol must be from 0 to below 1, not {tol}")
     if max_iterations < 1:
         raise ValueError(f"max_iterations must be at least 1, not {max_iterations}")
     if regression:
         penalty.check_regression()
-    tol = (1e-6 if regression else 1e-12) if tol is None else tol
     m, n = columns.A.shape
     peak = float(np.abs(y).max())
     if peak == 0:
@@ -78,46 +83,63 @@ def amp(
 
     # The steps see unit columns and rms(y) = 1. J is homogeneous in (x, λ), so λ scales as x.
     y_unit = peak * math.sqrt(np.mean((y / peak) ** 2))
-    x_unit, y = y_unit / columns.scale, y / y_unit
+    x_unit = y_unit / columns.scale
     weight = columns.scale**-2 if regression else 0.0
     schedule = Schedule.start(replace(penalty, lam=penalty.lam / x_unit), weight, m / n, 1, anneal)
-    direction, change = padded_zeros(2, m)
-    vectors = Vectors(np.zeros(n), np.zeros(n), y.copy(), y.copy(), direction, change, np.zeros(n))
-    longest = math.sqrt(np.vecdot(columns.packed, columns.packed).max())
 
-    progress = best = Progress(0, schedule.first_theta, 1.0, 0.0, 0.0)
-    refresh_at = REFRESH
-    while progress.step < max_iterations and tol < progress.gap < BLOWN_UP:
-        if progress.gap <= refresh_at:
-            vectors.residual[:] = y - columns.times(vectors.estimate)
-            refresh_at = REFRESH * progress.gap
-        if trace:
-            r = vectors.x + columns.packed[:, :m] @ vectors.z.astype(np.float32)
-        last_step = min(progress.step + (1 if trace else STRIDE), max_iterations)
-        progress = advance(
-            columns.packed,
-            longest,
-            vectors,
-            progress,
-            schedule,
-            float(damping),
-            bool(onsager),
-            int(last_step),
-            max(float(tol), refresh_at),
-        )
-        if trace:
-            trace(r * x_unit, vectors.estimate * x_unit)
-        if progress.gap < 0.9 * best.gap:
-            best = progress
-        elif patience is not None and progress.step - best.step >= patience:
+    for kept in DAMPINGS if damping is None else (float(damping),):
+        run = _Run(columns, y / y_unit, schedule, kept, bool(onsager), tol)
+        for r in run.steps(int(max_iterations), patience or max_iterations, inputs=bool(trace)):
+            if trace:
+                trace(r * x_unit, run.vectors.estimate * x_unit)
+        if run.status != Status.DIVERGED:
             break
-    return AmpResult(vectors.estimate * x_unit, _status(progress.gap, tol), progress.step)
+    return AmpResult(run.vectors.estimate * x_unit, run.status, run.progress.step)
 
 
-def _status(gap: float, tol: float) -> Status:
-    if gap <= tol:
-        return Status.CONVERGED
-    return Status.OUT_OF_ITERATIONS if gap < BLOWN_UP else Status.DIVERGED
+class _Run:
+    """One attempt from x = 0, on the scaled problem."""
+
+    def __init__(
+        self,
+        columns: Columns,
+        y: Floats,
+        schedule: Schedule,
+        kept: float,
+        onsager: bool,
+        tol: float,
+    ) -> None:
+        self.columns, self.y, self.tol = columns, y, tol
+        longest = math.sqrt(np.vecdot(columns.packed, columns.packed).max())
+        self.settings = schedule, longest, kept, onsager
+        estimate, x, wake_at = np.zeros((3, len(columns.packed)))
+        direction, change = padded_zeros(2, y.size)
+        self.vectors = Vectors(estimate, x, y.copy(), y.copy(), direction, change, wake_at)
+        self.progress = Progress(0, schedule.first_theta, 1.0, 0.0, 0.0)
+
+    @property
+    def status(self) -> Status:
+        if self.progress.gap <= self.tol:
+            return Status.CONVERGED
+        return Status.OUT_OF_ITERATIONS if self.progress.gap < BLOWN_UP else Status.DIVERGED
+
+    def steps(self, limit: int, patience: int, inputs: bool) -> Iterator[Floats]:
+        """Run to the end. With ``inputs``, pause after each step to give its r."""
+        packed, vectors = self.columns.packed, self.vectors
+        now = best = self.progress
+        refresh_at = REFRESH
+        while now.step < min(limit, best.step + patience) and self.tol < now.gap < BLOWN_UP:
+            if now.gap <= refresh_at:
+                vectors.residual[:] = self.y - self.columns.times(vectors.estimate)
+                refresh_at = REFRESH * now.gap
+            if inputs:
+                r = vectors.x + packed[:, : self.y.size] @ vectors.z.astype(np.float32)
+            stop = min(now.step + (1 if inputs else STRIDE), limit), max(self.tol, refresh_at)
+            now = self.progress = advance(packed, vectors, now, *self.settings, *stop)
+            if now.gap < 0.9 * best.gap:
+                best = now
+            if inputs:
+                yield r
 
 
 def _checked(A: ArrayLike | Columns, y: ArrayLike) -> tuple[Columns, Floats]:

@@ -1,7 +1,7 @@
 """AMP's inner loop: one pass over the matrix a step, in single precision.
 
 Three things make it fast. Each block of columns serves both Aᵀz and Ax while it is in the cache.
-Ax is updated by the change in x, which is sparse, and so is its rounding error small. And a
+Ax is updated by the change in x, which is sparse and has a small rounding error. And a
 column whose input is under the threshold sleeps until z has moved far enough to lift it over.
 """
 
@@ -97,10 +97,10 @@ def _update_z(vectors: Vectors, onsager: float, fresh: float) -> float:
 @kernel
 def advance(
     packed: Singles,
-    longest: float,
     vectors: Vectors,
     progress: Progress,
     schedule: Schedule,
+    longest: float,
     damping: float,
     onsager: bool,
     last_step: int,

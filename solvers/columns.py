@@ -23,6 +23,7 @@ LANES = 16
 GROUP = 4
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _FAST = ("reassoc", "contract")
+_instructions: Any = intrinsic  # Numba's own annotation counts the typing context as an argument
 
 
 def padded_zeros(rows: int, length: int) -> Singles:
@@ -98,7 +99,7 @@ def _multiply_add(builder: Any, left: Any, right: Any, total: Any) -> Any:
     return builder.fadd(total, builder.fmul(left, right, flags=_FAST), flags=_FAST)
 
 
-@intrinsic
+@_instructions
 def dot_group(typing: Any, packed: Any, chosen: Any, dots: Any, vector: Any, first: Any) -> Any:
     """``dots[k] = packed[chosen[k]] @ vector`` for the GROUP values of k from ``first``."""
 
@@ -123,7 +124,7 @@ def dot_group(typing: Any, packed: Any, chosen: Any, dots: Any, vector: Any, fir
     return types.void(packed, chosen, dots, vector, types.intp), generate
 
 
-@intrinsic
+@_instructions
 def add_group(typing: Any, packed: Any, chosen: Any, weights: Any, vector: Any, first: Any) -> Any:
     """``vector += weights[k] * packed[chosen[k]]`` for the GROUP values of k from ``first``."""
 

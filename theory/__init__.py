@@ -12,8 +12,10 @@ from sparsephase.theory.lines import (
 from sparsephase.theory.maps import least_error_map, phase_map
 from sparsephase.theory.model import SIGNALS, Ensemble
 from sparsephase.theory.penalties import L1, PENALTIES, Horseshoe, Mcp, Penalty, Scad
+from sparsephase.theory.reachable import alpha_amp, best_tau
 from sparsephase.theory.replica import Phase, Replica, has_other_solutions, solve_replica
 from sparsephase.theory.scale_priors import ConditionError, prior_kappa
+from sparsephase.theory.state_evolution import state_evolution
 
 __all__ = [
     "L1",
@@ -27,12 +29,14 @@ __all__ = [
     "Phase",
     "Replica",
     "Scad",
+    "alpha_amp",
     "alpha_bayes",
     "alpha_c",
     "at_crossings",
     "bayes_error",
     "best_lam",
     "best_point",
+    "best_tau",
     "existence_limits",
     "fpr",
     "has_other_solutions",
@@ -42,4 +46,5 @@ __all__ = [
     "phase_map",
     "prior_kappa",
     "solve_replica",
+    "state_evolution",
 ]

@@ -31,15 +31,20 @@ class Schedule(NamedTuple):
     anneal: bool
     first_lam: float
     first_theta: float
+    #: The share of its step that log θ takes.
+    pace: float
 
     @classmethod
     def start(cls, penalty: Penalty, weight: float, alpha: float, s: float, anneal: bool) -> Self:
         """The schedule from x = 0, where the noise s is the root mean square of y."""
-        # At small α the threshold must let fewer than M of the pure-noise inputs through.
-        threshold = s * max(1.2, NormalDist().inv_cdf(1 - min(alpha, 1.0) / 2))
+        # This many standard deviations let M of N pure-noise inputs through, which makes b = 1.
+        # There b varies as θ^(−t²), so at small α a full step in θ would overshoot for ever.
+        t = NormalDist().inv_cdf(1 - min(alpha, 1.0) / 2)
+        threshold, pace = s * max(1.2, t), 1 / max(1.0, t * t)
         lam = max(penalty.lam, threshold / weight) if weight and anneal else penalty.lam
         theta = max(weight, threshold / lam)
-        return cls(penalty.kind, penalty.lam, penalty.a, float(weight), bool(anneal), lam, theta)
+        asked = penalty.kind, penalty.lam, penalty.a, float(weight), bool(anneal)
+        return cls(*asked, float(lam), float(theta), pace)
 
 
 @kernel(forceinline=True)
@@ -65,7 +70,7 @@ def penalty_at(schedule: Schedule, step: int, theta: float, s: float) -> tuple[f
 def next_theta(
     schedule: Schedule, theta: float, a: float, mean_slope: float, alpha: float
 ) -> float:
-    """θ⁺ = c + bθ, with b = mean η′/α, after a step that used this a.
+    """θ⁺ = c + bθ, with b = mean η′/α and at the schedule's pace, after a step that used this a.
 
     Left alone, recovery settles at b = 1, which is the best threshold for ℓ1 but too low for a
     strongly concave penalty. The extra factor raises it, and tends to 1 as θ → 0.
@@ -74,4 +79,4 @@ def next_theta(
     if schedule.anneal and schedule.weight == 0:
         concavity = _lifted(schedule.kind, theta * schedule.lam, schedule.lam, a)
         b *= 1 + CAUTION * (concavity * (1 - min(mean_slope, 1.0))) ** 2
-    return schedule.weight + b * theta
+    return theta * (schedule.weight / theta + b) ** schedule.pace

@@ -1,0 +1,143 @@
+"""``sparsephase simulate``: the experiment behind each theoretical curve."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sparsephase.app import api
+from sparsephase.app.cli.options import (
+    Decorator,
+    a_option,
+    option,
+    recovery_penalty,
+    recovery_penalty_options,
+    stack,
+)
+from sparsephase.app.cli.output import emit, output_options
+from sparsephase.app.cli.running import data_dir_option, job_options, run_job
+from sparsephase.app.fields import InputError
+from sparsephase.app.requests import Job, Request, Row
+from sparsephase.app.tasks.close_up import CloseUp, step_rows
+from sparsephase.app.tasks.plane import NoisyPlane, RecoveryPlane
+from sparsephase.app.tasks.problems import Penalised, penalty_fields
+from sparsephase.app.tasks.recovery import (
+    FalsePositives,
+    Recovery,
+    half_points,
+    interval,
+    scaling_fit,
+)
+from sparsephase.app.tasks.regression import LocalMinima, Regression
+from sparsephase.app.tasks.tuned import BestError
+
+
+def _options(kind: type[Request], **defaults: Any) -> Decorator:
+    """An option for each of a request's fields; a tuple takes a LIST."""
+    special = {"a": a_option}
+    if issubclass(kind, Penalised):
+        special = {"penalty": recovery_penalty_options, "lam": stack(), "a": stack()}
+    options = []
+    for field in reversed(fields(kind)):
+        default = defaults.get(field.name, field.default)
+        if many := isinstance(default, tuple):
+            default = ",".join(map(str, default))
+        usual = option(field.metadata["parameter"], many=many, default=default)
+        options.append(special.get(field.name, usual))
+    return stack(*options, output_options)
+
+
+def _request(kind: type[Any], given: dict[str, Any]) -> Any:
+    if issubclass(kind, Penalised):
+        penalty = recovery_penalty(given["penalty"], given["lam"], given["a"], given["tau"])
+        given = given | penalty_fields(penalty)
+    return kind(**{field.name: given[field.name] for field in fields(kind)})
+
+
+def _rows(kind: type[Job], given: dict[str, Any]) -> list[Row]:
+    job = _request(kind, given)
+    return job.rows(run_job(job, given["data_dir"], given["workers"], given["scheduler"]))
+
+
+_half_option = click.option(
+    "--half", is_flag=True, help="Print only the α where half the trials recover."
+)
+
+
+@click.group()
+def simulate() -> None:
+    """Simulate on random problems. Trials are stored, so a repeated command is instant.
+
+    A LIST is 0.1,0.2 or start:stop:count.
+    """
+
+
+@simulate.command()
+@_options(Recovery)
+@_half_option
+@job_options
+def recovery(half: bool, as_json: bool, out: Path | None, **given: Any) -> None:
+    """Noiseless recovery by AMP, at every combination of ρ, α and N."""
+    rows = _rows(Recovery, given)
+    emit(half_points(rows) if half else rows, as_json, out)
+
+
+@simulate.command()
+@_options(Recovery, n=(250, 500, 1000), trials=100)
+@job_options
+def scaling(as_json: bool, out: Path | None, **given: Any) -> None:
+    """Fit α_c and the exponent of finite-size scaling to recovery's trials."""
+    if len(set(given["n"])) < 2 or len(set(given["alpha"])) < 2:
+        raise InputError("A scaling fit needs at least two values each of --n and --alpha.")
+    rows, fits = _rows(Recovery, given), []
+    for rho in dict.fromkeys(given["rho"]):
+        fit = scaling_fit([row for row in rows if row["rho"] == rho])
+        if fit is None:
+            raise InputError(
+                f"At rho = {rho:g}, too few values of --alpha are inside the transition: two "
+                "sizes each need two where only some trials recover."
+            )
+        fits.append(
+            {"rho": rho}
+            | interval("alpha_c", fit.alpha_c)
+            | interval("exponent", fit.exponent)
+            | interval("fraction", fit.fraction)
+            | {"misfit": fit.misfit}
+        )
+    emit(fits, as_json, out)
+
+
+@simulate.command()
+@_options(RecoveryPlane)
+@_half_option
+@job_options
+def plane(half: bool, as_json: bool, out: Path | None, **given: Any) -> None:
+    """Noiseless recovery over the (ρ, α) plane, with most trials near the boundary."""
+    rows = _rows(RecoveryPlane, given)
+    emit(half_points(rows) if half else rows, as_json, out)
+
+
+def _add_table(name: str, kind: type[Job], summary: str) -> None:
+    """A command that prints a job's rows."""
+
+    @simulate.command(name, help=summary)
+    @_options(kind)
+    @job_options
+    def command(as_json: bool, out: Path | None, **given: Any) -> None:
+        emit(_rows(kind, given), as_json, out)
+
+
+_add_table("fpr", FalsePositives, "The false-positive rate of noiseless recovery.")
+_add_table("noisy-plane", NoisyPlane, "The least stable error over the (ρ, α) plane, under noise.")
+_add_table("regression", Regression, "Regression's errors and support along λ.")
+_add_table("minima", LocalMinima, "The local minima that random starts find, along λ.")
+_add_table("best", BestError, "Each penalty's least stable error against noise, with its (λ, a).")
+
+
+@simulate.command()
+@_options(CloseUp)
+@data_dir_option
+def instance(as_json: bool, out: Path | None, data_dir: Path, **given: Any) -> None:
+    """AMP on one problem, iteration by iteration, beside state evolution."""
+    emit(step_rows(api.calculate(_request(CloseUp, given), data_dir)), as_json, out)

@@ -1,0 +1,155 @@
+"""What one random problem shows: each function solves it and compares with the truth."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sparsephase.solvers.amp import MAX_ITERATIONS, AmpResult, amp
+from sparsephase.solvers.instances import Instance
+from sparsephase.solvers.path import lam_max, solve_path
+from sparsephase.solvers.status import Status
+from sparsephase.theory.penalties import Floats, Penalty
+
+#: Nagano and Hukushima's criterion: recovered means mean((x − x0)²) under this.
+RECOVERED_MSE = 1e-14
+#: A trial is given up after this share of its iteration limit without progress.
+PATIENCE = 0.2
+#: Two solutions are the same minimum if their mean squared distance is under this share of x0's.
+SAME_MINIMUM = 1e-6
+
+SOLVERS = {"ccd": "Coordinate descent", "amp": "AMP"}
+
+
+def recover(instance: Instance, penalty: Penalty, limit: int = MAX_ITERATIONS) -> AmpResult:
+    """Recovery AMP, run until the error is well under the criterion or stops falling."""
+    rms_y = math.sqrt(np.mean(instance.y**2))
+    return amp(
+        instance.columns,
+        instance.y,
+        penalty,
+        max_iterations=limit,
+        patience=math.ceil(PATIENCE * limit),
+        tol=min(0.2 * math.sqrt(RECOVERED_MSE) / rms_y, 1e-6),
+    )
+
+
+class RecoveryTrial(NamedTuple):
+    mse: float
+    status: Status
+    iterations: int
+
+
+def recovery_trial(
+    instance: Instance, penalty: Penalty, limit: int = MAX_ITERATIONS
+) -> RecoveryTrial:
+    x, status, iterations = recover(instance, penalty, limit)
+    return RecoveryTrial(float(np.mean((x - instance.x0) ** 2)), status, iterations)
+
+
+class Scores(NamedTuple):
+    """Obuchi and Sakata's measures, one entry per estimate."""
+
+    eps_x: Floats
+    eps_y: Floats
+    tp: Floats
+    fp: Floats
+    status: NDArray[np.int8]
+
+
+def _scores(instance: Instance, estimates: Floats, status: ArrayLike) -> Scores:
+    true, found = instance.x0 != 0, estimates != 0
+    return Scores(
+        np.mean((estimates - instance.x0) ** 2, axis=1) / 2,
+        np.array([np.mean((instance.y - instance.columns.times(x)) ** 2) / 2 for x in estimates]),
+        found[:, true].mean(axis=1),
+        found[:, ~true].sum(axis=1) / max(np.count_nonzero(~true), 1),
+        np.array(status, dtype=np.int8),
+    )
+
+
+def _doubles(instance: Instance) -> Floats:
+    return instance.A.astype(np.float64, order="F")
+
+
+def regression_trial(
+    instance: Instance, penalty: Penalty, lams: ArrayLike, solver: str = "ccd"
+) -> Scores:
+    """The scores at each λ, largest first, each reached by annealing at the penalty's a."""
+    if solver not in SOLVERS:
+        raise ValueError(f"solver must be one of {', '.join(SOLVERS)}, not {solver}")
+    if solver == "ccd":
+        path = solve_path(_doubles(instance), instance.y, penalty, lams)
+        return _scores(instance, path.coef, path.status)
+    patience = int(PATIENCE * MAX_ITERATIONS)
+    runs = [
+        amp(instance.columns, instance.y, at_lam, regression=True, patience=patience)
+        for at_lam in (type(penalty)(lam, penalty.a) for lam in np.sort(lams)[::-1])
+    ]
+    return _scores(instance, np.array([run.x for run in runs]), [run.status for run in runs])
+
+
+class FprTrial(NamedTuple):
+    recovered: bool
+    #: NaN where the signal was not recovered.
+    fpr: float
+    status: Status
+
+
+def fpr_trial(instance: Instance, penalty: Penalty) -> FprTrial:
+    """The false-positive rate of the penalised solution as the penalty's weight goes to 0.
+
+    This is the rate of Nagano–Hukushima Eq. 24. It counts exact non-zeros, however small, and
+    cannot be read off AMP's last iterate; that only tells coordinate descent where to start.
+    """
+    found = recover(instance, penalty)
+    if np.mean((found.x - instance.x0) ** 2) >= RECOVERED_MSE:
+        return FprTrial(False, math.nan, found.status)
+    # Scaling A and y by g gives the penalty the weight 1/g², so the thresholds are near λ/g².
+    gain = math.sqrt(penalty.lam / (1e-5 * np.abs(instance.x0).max()))
+    A, y = _doubles(instance), gain * instance.y
+    A *= gain
+    tol = 1e-4 * penalty.lam / lam_max(A, y)
+    path = solve_path(A, y, penalty, [penalty.lam], start=found.x, tol=tol)
+    return FprTrial(True, _scores(instance, path.coef, path.status).fp[0], Status(path.status[0]))
+
+
+class MinimaTrial(NamedTuple):
+    """One entry per λ, largest first."""
+
+    #: ε_x on the annealed path.
+    annealed: Floats
+    #: ε_x from each random start, one row per start.
+    random: Floats
+    #: The variance of the random starts' solutions, per coefficient and halved like ε_x.
+    spread: Floats
+    #: How many different minima they found.
+    minima: NDArray[np.int64]
+    #: Whether all these runs converged.
+    converged: NDArray[np.bool_]
+
+
+def minima_trial(
+    instance: Instance, penalty: Penalty, lams: ArrayLike, rng: np.random.Generator, starts: int
+) -> MinimaTrial:
+    """Coordinate descent from random starts without annealing, beside the annealed path."""
+    A, y, x0 = _doubles(instance), instance.y, instance.x0
+    power = np.mean(x0**2)
+    paths = [solve_path(A, y, penalty, lams)] + [
+        solve_path(A, y, penalty, lams, start=start, anneal=False)
+        for start in rng.normal(0, math.sqrt(power), (starts, x0.size))
+    ]
+    errors = np.array([np.mean((path.coef - x0) ** 2, axis=1) / 2 for path in paths])
+    found = np.array([path.coef for path in paths[1:]])
+    is_new = [
+        (np.mean((found[:k] - found[k]) ** 2, axis=2) > SAME_MINIMUM * power).all(axis=0)
+        for k in range(starts)
+    ]
+    return MinimaTrial(
+        errors[0],
+        errors[1:],
+        found.var(axis=0, ddof=1).mean(axis=1) / 2,
+        np.sum(is_new, axis=0),
+        np.all([path.converged for path in paths], axis=0),
+    )

@@ -1,0 +1,122 @@
+"""The least α at which recovery AMP, started from zero, gets to the signal.
+
+State evolution stops where it has a fixed point. At each noise s one threshold is at rest, and
+makes a fixed point when α = mse/s². So AMP needs α above the highest of these, whose limit as
+s → 0 is α_c.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sparsephase.theory.annealing import Schedule, next_theta, penalty_at
+from sparsephase.theory.boundary import alpha_c, kappa
+from sparsephase.theory.channel import averages
+from sparsephase.theory.jit import kernel
+from sparsephase.theory.model import checked_rho, non_zeros
+from sparsephase.theory.penalties import Floats, Horseshoe, Penalty
+from sparsephase.theory.roots import root_finder
+
+#: Two values of τ reach equally low if their α differ by less than this share.
+TIE = 1e-3
+
+
+@kernel
+def _step(t: float, s: float, rho: float, law: Floats, schedule: Schedule) -> tuple[float, float]:
+    """At the threshold t·s: the α at which s is at rest, and there the log of θ⁺/θ."""
+    theta = t * s / schedule.lam
+    lam, a = penalty_at(schedule, 0, theta, s)
+    mse, mean_slope, _, _, _ = averages(schedule.kind, lam, a, theta, s, rho, law)
+    alpha = mse / (s * s)
+    return alpha, math.log(next_theta(schedule, theta, a, mean_slope, alpha) / theta + 1e-300)
+
+
+@kernel
+def _drift(t: float, s: float, rho: float, law: Floats, schedule: Schedule) -> float:
+    return _step(t, s, rho, law, schedule)[1]
+
+
+_solve_drift = root_finder(_drift, 1e-6)
+
+
+@kernel
+def _resting(t: float, s: float, rho: float, law: Floats, schedule: Schedule) -> float:
+    """The threshold at rest that θ drifts to from t·s."""
+    here = _drift(t, s, rho, law, schedule)
+    while t > 1e-4:
+        ahead = t * 1.15 if here > 0 else t / 1.15
+        there = _drift(ahead, s, rho, law, schedule)
+        if (there > 0) != (here > 0):
+            return _solve_drift(t, here, ahead, there, s, rho, law, schedule)
+        t, here = ahead, there
+    return t
+
+
+@kernel
+def _bottleneck(rho: float, law: Floats, schedule: Schedule) -> float:
+    """The highest α with a fixed point at finite s, for a signal of unit variance."""
+    highest, best_s, best_t = 0.0, 1.0, 1.0
+    s, t, ratio = 0.9, 1.0, 1.5
+    while s > 0.01:
+        t = _resting(t, s, rho, law, schedule)
+        alpha = _step(t, s, rho, law, schedule)[0]
+        if alpha > highest:
+            highest, best_s, best_t = alpha, s, t
+        s /= ratio
+    for _ in range(4):
+        ratio = math.sqrt(ratio)
+        for s in (best_s * ratio, best_s / ratio):
+            t = _resting(best_t, s, rho, law, schedule)
+            alpha = _step(t, s, rho, law, schedule)[0]
+            if alpha > highest:
+                highest, best_s, best_t = alpha, s, t
+                break
+    return highest
+
+
+def alpha_amp(
+    rho: ArrayLike, penalty: Penalty, signal_var: float = 1.0, signal: str = "gaussian"
+) -> Floats:
+    """The reachable line. Between α_c and it, the signal is stable but AMP does not find it."""
+    rhos, stable = checked_rho(rho), alpha_c(rho, kappa(penalty, signal_var, signal))
+    if penalty.is_convex():
+        return stable
+    unit = type(penalty)(penalty.lam / math.sqrt(signal_var), penalty.a)
+    schedule, law = Schedule.start(unit, 0.0, 1.0, 1.0, True), non_zeros(signal, 1.0)
+    bottlenecks = [_bottleneck(value, law, schedule) for value in rhos.ravel()]
+    return np.maximum(stable, np.reshape(bottlenecks, rhos.shape))
+
+
+class BestTau(NamedTuple):
+    tau: Floats
+    alpha: Floats
+
+
+def best_tau(rho: ArrayLike, signal_var: float = 1.0, signal: str = "gaussian") -> BestTau:
+    """The horseshoe's τ that reaches the lowest α at each ρ, and that α.
+
+    Below some τ annealing makes all alike, so this is the largest τ that ties with the lowest.
+    """
+    rhos = checked_rho(rho)
+
+    def reach(at: ArrayLike, tau: float) -> Floats:
+        return alpha_amp(at, Horseshoe.from_tau(tau), signal_var, signal)
+
+    taus = math.sqrt(signal_var) * np.geomspace(100, 0.01, 17)
+    table = np.array([reach(rhos.ravel(), tau) for tau in taus])
+    found = []
+    for value, alphas in zip(rhos.ravel(), table.T, strict=True):
+        # Near ρ = 1 every α is close to 1, and what counts is the room left under it.
+        goal = alphas.min() + TIE * min(alphas.min(), abs(1 - alphas.min()))
+        first = int(np.argmax(alphas <= goal))
+        good, alpha, bad = taus[first], alphas[first], taus[max(first - 1, 0)]
+        for _ in range(6):
+            middle = math.sqrt(good * bad)
+            if (reached := reach(value, middle)) <= goal:
+                good, alpha = middle, reached
+            else:
+                bad = middle
+        found.append((good, alpha))
+    return BestTau(*np.reshape(np.transpose(found), (2, *rhos.shape)))
