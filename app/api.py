@@ -13,7 +13,7 @@ from sparsephase.app.jobs.client import Client
 from sparsephase.app.jobs.machine import default_workers
 from sparsephase.app.jobs.presence import find_server
 from sparsephase.app.jobs.settings import Settings
-from sparsephase.app.requests import Arrays, Calculation, Job, Reader
+from sparsephase.app.requests import Arrays, Calculation, Job, Reader, Row
 from sparsephase.app.store.codec import pack, unpack
 from sparsephase.app.store.location import store_folder
 from sparsephase.app.store.records import OPERATOR, JobStatus
@@ -54,6 +54,24 @@ def run(
     if status is None or status.state != "done":
         raise JobFailed((status and status.error) or "The job was stopped by the operator.")
     return Store(data_dir).trials.read
+
+
+def stored_jobs(data_dir: DataDir = None) -> list[JobStatus]:
+    """Every job, newest first, those of earlier methods included."""
+    with connect(data_dir) as client:
+        return client.jobs()
+
+
+def stored_rows(key: str, data_dir: DataDir = None) -> list[Row]:
+    """A job's table, as the version that ran it made it."""
+    return Store(data_dir).records.rows(key)
+
+
+def stored_trials(key: str, data_dir: DataDir = None) -> list[tuple[Row, Arrays]]:
+    """The settings and all stored trials of each of a job's experiments, whatever its version."""
+    store = Store(data_dir)
+    experiments = store.records.experiments(key)
+    return [(settings, store.trials.stored(name)) for name, settings in experiments.items()]
 
 
 @contextmanager
@@ -105,7 +123,7 @@ def _follow(
 
 def _show(status: JobStatus, bar: tqdm) -> None:
     left = status.seconds_left
-    note = f"{tqdm.format_interval(left)} left" if left and bar.n > bar.initial else ""
+    note = f"{tqdm.format_interval(left)} left" if left and status.done else ""
     bar.set_postfix_str(note, refresh=False)
     bar.total = status.total
     bar.update(status.done - bar.n)

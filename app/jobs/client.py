@@ -48,11 +48,16 @@ class Client:
 
         Raises InputError with the message if the calculation failed.
         """
-        upload = self._allow(calculation)
+        if (arrays := self.stored(calculation)) is not None:
+            return arrays
+        request = (calculation.key, calculation.encode().decode(), upload_of(calculation))
+        packed = self._call("calculate", *request, wait, wait=wait)
+        return None if packed is None else unpack(packed)
+
+    def stored(self, calculation: Calculation) -> Arrays | None:
+        """The result if it is on disk. Nothing is queued."""
+        self._allow(calculation)
         packed = self.store.curves.get(calculation.key)
-        if packed is None:
-            encoded = calculation.encode().decode()
-            packed = self._call("calculate", calculation.key, encoded, upload, wait, wait=wait)
         return None if packed is None else unpack(packed)
 
     def submit(self, job: Job, visitor: str, link: str = "") -> JobStatus:
@@ -94,11 +99,10 @@ class Client:
         """Raises Unreachable unless the coordinator answers."""
         self._call("compiled")
 
-    def _allow(self, request: Request) -> str:
+    def _allow(self, request: Request) -> None:
         upload = upload_of(request)
         if upload and (viewer := self._viewer()) is not None:
             self.uploads.folder(viewer, upload)
-        return upload
 
     def _visible(self, found: list[Any]) -> list[JobStatus]:
         statuses = [JobStatus(**fields) for fields in found if fields]

@@ -24,6 +24,8 @@ from sparsephase.app.store.uploads import upload_of
 
 log = logging.getLogger(__name__)
 
+_LONGEST_LINK = 4000
+
 
 class Coordinator:
     """One that is ``serving`` compiles ahead, and resumes the jobs of the server before it."""
@@ -59,7 +61,7 @@ class Coordinator:
                 if not progress.complete():
                     self._check(progress, visitor)
             status = progress.status
-            status.link = status.link or link
+            status.link = status.link or link[:_LONGEST_LINK]
             status.askers = list(dict.fromkeys([*status.askers, visitor]))
             status.waiting = list(dict.fromkeys([*status.waiting, visitor]))
             self._queue.add(progress)
@@ -86,6 +88,8 @@ class Coordinator:
                     self._queue.save(status)
                     return False
                 self._queue.end(progress, "cancelled")
+            elif visitor is None and (stored := self._find(key)) and stored.active:
+                self._queue.save(replace(stored, state="cancelled", seconds_left=None))
             return True
 
     def delete(self, keys: list[str], visitor: str | None) -> None:

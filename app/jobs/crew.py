@@ -62,7 +62,7 @@ class Crew:
         if cluster := self._cluster_for(progress):
             # Two for each thread hide the network's delay.
             sent = sum(chunk.worker is cluster for chunk in self.chunks)
-            return cluster if sent < 2 * max(cluster.threads, 1) else None
+            return cluster if cluster.connected and sent < 2 * max(cluster.threads, 1) else None
         busy = {chunk.worker: chunk for chunk in self.chunks if chunk.worker is not self.cluster}
         held = sum(chunk.memory_bytes for chunk in busy.values())
         if busy and held + progress.left.memory_bytes > self._memory:

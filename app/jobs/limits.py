@@ -1,18 +1,13 @@
 """A job's estimated needs, and the refusals that they may lead to."""
 
-import shutil
 from collections.abc import Collection
 from typing import NamedTuple
 
 from sparsephase.app.fields import InputError
 from sparsephase.app.jobs.settings import Limits
-from sparsephase.app.store.location import folder_bytes
+from sparsephase.app.store.location import folder_bytes, size_text
 from sparsephase.app.store.records import JobStatus
-from sparsephase.app.store.shelf import cannot_save
 from sparsephase.app.store.store import Store
-
-#: Left free, so that the databases can still record and delete.
-RESERVE_BYTES = 32 * 2**20
 
 
 class Estimate(NamedTuple):
@@ -23,11 +18,6 @@ class Estimate(NamedTuple):
     memory_bytes: int
     result_bytes: int
     n: int
-
-
-def size_text(size: float) -> str:
-    unit, name = (1e9, "GB") if size >= 1e9 else (1e6, "MB") if size >= 1e6 else (1e3, "kB")
-    return f"{size / unit:,.{1 if size < 10 * unit else 0}f} {name}"
 
 
 def check_memory(estimate: Estimate, available: float) -> None:
@@ -64,15 +54,7 @@ def check_queue(active: Collection[JobStatus], visitor: str, limits: Limits) -> 
 
 
 def check_disk(store: Store, size: int, limits: Limits | None) -> None:
-    try:
-        free = shutil.disk_usage(store.folder).free
-    except OSError as fault:
-        raise cannot_save(fault, store.trials.shelf.folder) from fault
-    if size + RESERVE_BYTES > free:
-        raise InputError(
-            f"The disk is full: this needs {size_text(size + RESERVE_BYTES)}, and "
-            f"{size_text(free)} is free. Delete old results or make room; theory still works."
-        )
+    store.check_free(size)
     if limits is None:
         return
     kept = store.trials.shelf.volume() + folder_bytes(store.uploads.root)

@@ -108,6 +108,7 @@ class Progress:
         self.left = left = self._estimate()
         self.status.total = sum(self.wanted.values()) + self._later_trials()
         self.status.done = self.status.total - left.trials
+        self.status.memory_bytes = left.memory_bytes
         self.status.seconds_left = left.seconds / min(workers, max(left.trials, 1))
 
     def next_seconds(self, workers: int) -> float:

@@ -130,6 +130,7 @@ class Queue:
         finished, failure = chunk.future.result()
         pairs = list(zip(chunk.shares, finished, strict=False))
         packed = [(share.series.key, piece.packed) for share, piece in pairs]
+        self._store.check_free(sum(len(piece.packed) for piece in finished))
         self._store.trials.append(packed, progress.status.upload)
         for (series, trials), piece in pairs:
             series.stored[trials[: piece.done]] = True

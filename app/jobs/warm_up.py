@@ -4,7 +4,6 @@ import hashlib
 import importlib.util
 import logging
 import pkgutil
-import platform
 import sys
 import threading
 from collections.abc import Callable
@@ -24,8 +23,8 @@ log = logging.getLogger(__name__)
 StageName = Literal["theory", "solvers"]
 
 
-def warm_up(stage: StageName) -> None:
-    """Compile a stage's kernels, or load them where they are compiled already."""
+def warm_up(stage: StageName | None) -> None:
+    """Compile a stage's kernels, or load them if they are compiled. None only imports."""
     for module in pkgutil.iter_modules(tasks.__path__, f"{tasks.__name__}."):
         try:
             for request in getattr(importlib.import_module(module.name), "WARM_UP", ()):
@@ -41,6 +40,7 @@ def warm_up(stage: StageName) -> None:
 def _stamp(stage: StageName) -> Path:
     """A file among the compiled kernels that says a stage was compiled from today's sources."""
     import numba
+    from llvmlite.binding import get_host_cpu_name
 
     from sparsephase.theory.jit import cache_root
 
@@ -49,7 +49,7 @@ def _stamp(stage: StageName) -> Path:
     sources = sorted(path for f in [*folders, *tasks.__path__] for path in Path(f).rglob("*.py"))
     # Numba, too, goes by the time of a source file's last change.
     changes = [(str(path), path.stat().st_mtime_ns) for path in sources]
-    state = repr((changes, numba.__version__, sys.version, platform.machine()))
+    state = repr((changes, numba.__version__, sys.version, get_host_cpu_name()))
     return cache_root() / f"{stage}-{hashlib.sha256(state.encode()).hexdigest()[:16]}"
 
 
@@ -88,6 +88,7 @@ class WarmUp:
                 self._solvers.warm(worker)
                 crew.warming.discard(worker)
                 on_ready()
+            warm_up(None)  # Planning the first job would otherwise wait for its imports.
 
         # With a cluster, local workers only fit uploaded tables, and the rest start on demand.
         workers = crew.local[:1] if crew.cluster else [*crew.local, *filter(None, [crew.spare])]

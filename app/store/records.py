@@ -30,6 +30,8 @@ class JobStatus:
     done: int = 0
     total: int = 0
     seconds_left: float | None = None
+    #: The estimate for one trial.
+    memory_bytes: int = 0
     error: str | None = None
     bytes: int = 0
     submitted: float = field(default_factory=time.time)

@@ -2,11 +2,12 @@
 
 import errno
 import logging
+import shutil
 import sqlite3
 import threading
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -99,6 +100,19 @@ class Shelf:
     def clear(self) -> None:
         with self._open() as cache:
             cache.clear()
+
+    def copy_to(self, folder: Path) -> None:
+        """A snapshot of the database, and then the files of its larger values."""
+        if self._current_inode() is None:
+            return
+        folder.mkdir()
+        with closing(sqlite3.connect(self._database)) as source:
+            source.execute("VACUUM INTO ?", [str(folder / DBNAME)])
+        for path in self.folder.rglob("*.val"):
+            copy = folder / path.relative_to(self.folder)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileNotFoundError):  # deleted meanwhile
+                shutil.copyfile(path, copy)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -73,6 +73,7 @@ class Roll(Dice, Experiment):
 
 @dataclass(frozen=True, kw_only=True)
 class Rolls(Dice, Job):
+    version = int(os.environ.get("TOY_JOB", 1))
     points: int = 1
     trials: int = 10
     #: Once the first round is complete, doubles the trials of the point with the highest mean.

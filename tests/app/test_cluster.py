@@ -1,0 +1,95 @@
+"""A real Dask scheduler and two workers on loopback, with TLS."""
+
+import json
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
+
+import psutil
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from serving import environment, eventually
+from toy_server import ENV, Browser, Diary, Rolls, ToyServer, ended, start_command, undisturbed
+
+
+def tls_settings(path):
+    """Dask's variables for one self-signed certificate that every party shares."""
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    name = x509.Name.from_rfc4514_string("CN=test")
+    valid = now - timedelta(days=1), now + timedelta(days=1)
+    certificate = x509.CertificateBuilder(name, name, key.public_key(), 1, *valid)
+    pem = serialization.Encoding.PEM
+    path.write_bytes(
+        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+        + certificate.sign(key, hashes.SHA256()).public_bytes(pem)
+    )
+    names = ["CA_FILE", "SCHEDULER__CERT", "WORKER__CERT", "CLIENT__CERT"]
+    return {f"DASK_DISTRIBUTED__COMM__TLS__{name}": str(path) for name in names}
+
+
+@contextmanager
+def dask(folder, tls, *arguments):
+    loopback = ["--host", "127.0.0.1", "--protocol", "tls", "--no-dashboard"]
+    shared = ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", "scheduler.json"]
+    command = [sys.executable, "-m", "dask", *arguments, *loopback, *shared]
+    process = psutil.Popen(
+        command, cwd=folder, env=environment(**ENV, **tls), stdin=subprocess.DEVNULL
+    )
+    try:
+        yield process
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+        process.wait()
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    tls = tls_settings(tmp_path / "tls.pem")
+    worker = ["worker", "--nthreads", "1", "--no-nanny", "--local-directory", "."]
+
+    def address():
+        with suppress(OSError, ValueError):
+            return json.loads((tmp_path / "scheduler.json").read_text())["address"]
+
+    with (
+        dask(tmp_path, tls, "scheduler", "--port", "0"),
+        dask(tmp_path, tls, *worker) as first,
+        dask(tmp_path, tls, *worker) as second,
+    ):
+        yield SimpleNamespace(address=eventually(address), tls=tls, workers={first.pid, second.pid})
+
+
+def test_commands_and_servers_get_the_local_results_even_if_a_worker_is_lost(cluster, tmp_path):
+    diary = Diary(tmp_path)
+    quick = Rolls(points=4, trials=100, adaptive=True)
+    command = start_command(tmp_path / "other", quick, scheduler=cluster.address, **cluster.tls)
+    strangers = tls_settings(tmp_path / "stranger.pem")
+    refused = start_command(tmp_path / "third", Rolls(), scheduler=cluster.address, **strangers)
+
+    with ToyServer(tmp_path, "--scheduler", cluster.address, env=cluster.tls) as server:
+        assert json.loads(command.communicate()[0]) == undisturbed(quick)
+        assert "Cannot connect to --scheduler" in refused.communicate()[1]
+
+        client, job = server.client(), Rolls(trials=8, seconds=0.26, held_from=4, **diary.held)
+        client.submit(job, "ann")
+        eventually(lambda: sum(int(entry[2:]) >= 4 for entry in diary.entries()) == 2)
+        held = [diary.process_at(entry) for entry in diary.entries() if int(entry[2:]) >= 4]
+        assert {process.pid for process in held} == cluster.workers
+        eventually(lambda: client.status(job.key).done > 0)
+        kept = client.read(job.plan(client.read)[0])["trial"]
+        held[0].kill()
+        diary.release()
+        assert ended(client, job).state == "done"
+        assert job.rows(client.read) == undisturbed(job)
+        assert all(diary.entries().count(f"0/{trial}") == 1 for trial in kept)
+
+        ann = Browser(server)
+        private = Rolls(upload=ann("upload", table="1"), trials=1, **diary.watched)
+        ann("submit", **private.settings())
+        assert ended(client, private).state == "done"
+        assert diary.process_at("0/0") in server.family()
