@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 from sparsephase.solvers.path import lam_max
 from sparsephase.solvers.stability import Flags
 from sparsephase.solvers.standardise import Standardised, standardise
-from sparsephase.solvers.trace import USUAL_POINTS, Trace, least_error, trace_at, trace_default
+from sparsephase.solvers.trace import (
+    USUAL_POINTS,
+    Trace,
+    cheap_cv,
+    least_error,
+    trace_at,
+    trace_default,
+)
 from sparsephase.theory.penalties import Floats, Penalty
 
 LEAST_ROWS = 3
@@ -28,6 +35,8 @@ class Fit:
     intercept: Floats
     #: Shape (λ, columns), in the columns' own units.
     coef: Floats
+    #: Each column's standard deviation (its root mean square if there is no intercept).
+    spreads: Floats
     cv: Floats
     cv_se: Floats
     stable: Flags
@@ -36,6 +45,8 @@ class Fit:
     rows_used: int
     names: list[str]
     notices: list[str]
+    #: For ℓ1, the cheaper form of ``cv``.
+    cheap_cv: Floats | None = None
 
     @property
     def sizes(self) -> NDArray[np.intp]:
@@ -59,6 +70,12 @@ class Fit:
     def at_edge(self) -> bool:
         """Whether the least error is at the smallest λ, so that a smaller one may do better."""
         return self.lams.size > 1 and self.best == self.lams.size - 1
+
+    def without_unused(self) -> "Fit":
+        """The same fit, less the columns whose coefficient is always 0."""
+        used = np.flatnonzero(self.coef.any(axis=0))
+        names = [self.names[j] for j in used]
+        return replace(self, coef=self.coef[:, used], spreads=self.spreads[used], names=names)
 
     def point(self, index: int) -> dict[str, Any]:
         """One model, with its non-zero coefficients by name."""
@@ -90,9 +107,9 @@ class Fit:
 
     def coef_rows(self) -> list[dict[str, float]]:
         """The intercept and, as ``coef:NAME``, each coefficient that is anywhere non-zero."""
-        used = np.flatnonzero(self.coef.any(axis=0))
-        names = ["intercept", *(f"coef:{self.names[j]}" for j in used)]
-        table = np.column_stack([self.intercept, self.coef[:, used]])
+        used = self.without_unused()
+        names = ["intercept", *(f"coef:{name}" for name in used.names)]
+        table = np.column_stack([self.intercept, used.coef])
         return [dict(zip(names, row, strict=True)) for row in table.tolist()]
 
     def to_dict(self) -> dict[str, Any]:
@@ -151,13 +168,16 @@ def fit_path(
             problem, penalty, top or 1.0, np.ones(1) if asked is None else asked, cheap_loo
         )
 
-    coef = np.zeros((trace.lams.size, columns))
+    coef, spreads = np.zeros((trace.lams.size, columns)), np.zeros(columns)
+    norms = np.sqrt(np.einsum("ij,ij->j", problem.A, problem.A)) * problem.scales
+    spreads[problem.kept] = norms / math.sqrt(rows)
     intercepts, coef[:, problem.kept] = problem.own_units(trace.solutions)
     fit = Fit(
         lams=trace.lams,
         lams_glmnet=trace.lams / (math.sqrt(rows) if standardised else rows),
         intercept=intercepts,
         coef=coef,
+        spreads=spreads,
         cv=trace.cv,
         cv_se=trace.cv_se,
         stable=trace.stable,
@@ -166,6 +186,7 @@ def fit_path(
         rows_used=rows,
         names=names,
         notices=_data_notices(problem, names),
+        cheap_cv=cheap_cv(problem, trace.solutions) if penalty.is_convex() else None,
     )
     if top > 0:
         fit.notices.extend(_path_notices(fit, chosen_by_user=asked is not None))
@@ -237,8 +258,11 @@ def _path_notices(fit: Fit, chosen_by_user: bool) -> list[str]:
         notices.append("No point can be trusted, so none is chosen. Try a larger λ or a.")
     elif fit.at_edge:
         notices.append("The least CV error lies at the edge of the λ range, at its smallest λ.")
-    elif best + 1 < count and not fit.stable[best + 1]:
-        notices.append("The least CV error lies at the edge of the stable range. Try a larger a.")
+    elif not fit.stable[best:][fit.lams[best:] > 0.85 * fit.lams[best]].all():
+        notices.append(
+            "The least CV error lies at the edge of the stable range, where it can be optimistic. "
+            "Compare a larger a, or the sparsest model within one standard error."
+        )
     elif best == 0 and count > 1:
         notices.append("The least CV error lies at the edge of the λ range, at its largest λ.")
     if count < USUAL_POINTS and not chosen_by_user:

@@ -95,6 +95,8 @@ def _may_improve(trace: Trace, rows: int, columns: int) -> bool:
     best, last = least_error(trace.cv, trace.stable & trace.converged), trace.cv[-5:]
     if best is None or not trace.converged[-1] or last.min() > 1.001 * trace.cv[best]:
         return False
+    if trace.stable[-1] and best < trace.cv.size - 5 and trace.sizes[-1] > trace.sizes[best] + 1:
+        return False  # more columns have come in since the best point, and have not helped
     if not trace.stable[-1]:
         return bool(4 * trace.sizes[-1] < rows)  # sparse enough to settle again
     reached_least_squares = trace.sizes[-1] == columns and last.max() < 1.001 * last.min()
@@ -123,7 +125,7 @@ def _solve(
     )
     terms = path.loo_terms
     if terms is None:
-        terms = cheap_loo_terms(problem, path.coef)
+        terms = _cheap_terms(problem, path.coef)
     elif not np.isfinite(terms).all():
         _repair_lone_rows(problem, path.coef, terms)
     with np.errstate(invalid="ignore"):
@@ -137,7 +139,12 @@ def _residuals(problem: Standardised, solutions: Floats) -> Floats:
     return problem.y - solutions[:, active] @ problem.A[:, active].T
 
 
-def cheap_loo_terms(problem: Standardised, solutions: Floats) -> Floats:
+def cheap_cv(problem: Standardised, solutions: Floats) -> Floats:
+    blocks = np.array_split(solutions, 1 + len(solutions) * len(problem.y) // 10**7)
+    return np.concatenate([_cheap_terms(problem, block).mean(axis=1) for block in blocks])
+
+
+def _cheap_terms(problem: Standardised, solutions: Floats) -> Floats:
     """ℓ1's cheaper form of approximate LOO: every leverage is taken as their mean, |S|/M."""
     slack = 1 - (np.count_nonzero(solutions, axis=1)[:, None] + problem.centred) / len(problem.y)
     terms = 0.5 * (_residuals(problem, solutions) / np.where(slack > 0, slack, 1.0)) ** 2

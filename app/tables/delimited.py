@@ -65,6 +65,7 @@ def _read(file: TextIO, reading: Reading) -> Table:
             skiprows=header_row,
             skip_blank_lines=False,
             skipinitialspace=spaced,
+            low_memory=width < 20_000,  # chunks of very few rows take twice the time
             keep_default_na=False,
             na_values=[*MISSING, *reading.missing],
         )

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from sparsephase.app.fields import InputError
 from sparsephase.app.tables.cells import number, read_column, shows_decimal_commas, tidy
@@ -33,7 +34,7 @@ def shown(cell: Any) -> str:
 
 def find_header(head: Rows, reading: Reading) -> int:
     """The header's row, from 1. Rows above it fill at most half of the table's width."""
-    filled = [sum(cell != "" for cell in row) for row in head]
+    filled = [len(row) - row.count("") for row in head]
     if not any(filled):
         raise InputError("The file holds no table.")
     if reading.header_row is not None:
@@ -42,8 +43,8 @@ def find_header(head: Rows, reading: Reading) -> int:
         return reading.header_row
     enough = max(filled) / 2
     row = next(i for i, count in enumerate(filled) if count > enough)
-    numbers = [number(cell) is not None or number(cell, ",") is not None for cell in head[row]]
-    if sum(numbers) == filled[row] or _is_data(head[row], head[row + 1 :]):
+    numbers = (number(c) is not None or number(c, ",") is not None for c in head[row] if c != "")
+    if all(numbers) or _is_data(head[row], head[row + 1 :]):
         raise InputError(
             f"Row {row + 1} holds numbers where the column names should be. State --header-row 0 "
             f"if the file has no names, or --header-row {row + 1} if these are the names."
@@ -132,12 +133,13 @@ def _fit_names(names: list[str], body: pd.DataFrame, header_row: int) -> list[st
     )
 
 
-def _ends_with_totals(values: Floats, rows: Any, columns: list[Column]) -> bool:
-    numeric = [j for j, column in enumerate(columns) if column.kind == "number"][:20]
-    cells = values[np.ix_(rows, numeric)]
-    with np.errstate(all="ignore"):
-        last, totals = cells[-1], np.nansum(cells[:-1], axis=0)
-        # Only a value beyond all the others is evidence: zeros and rare 0/1 flags are not.
-        telling = np.abs(last) > np.nan_to_num(np.abs(cells[:-1])).max(axis=0, initial=0)
-        equal = np.isclose(last, totals, rtol=1e-4, atol=0)
-    return rows.size > 5 and bool(telling.any() and equal[telling].all() and equal.mean() > 0.5)
+def _ends_with_totals(values: Floats, rows: NDArray[np.intp], columns: list[Column]) -> bool:
+    numeric = [j for j, column in enumerate(columns) if column.kind == "number"][:9]
+    votes = []
+    for j in numeric if rows.size > 5 else []:
+        above, last = values[: rows[-1], j], values[rows[-1], j]
+        # A sum of zeros, or of a single 1, would equal many an ordinary row.
+        if np.isfinite(last) and np.count_nonzero(np.abs(above) > 0) > 1:
+            with np.errstate(all="ignore"):
+                votes.append(abs(np.nansum(above) - last) < 1e-4 * abs(last))
+    return len(votes) > 1 and sum(votes) > max(len(votes) / 2, 1)

@@ -1,13 +1,10 @@
-"""Requests about a table: its preview, its paths, its (λ, a) diagram and literal CV."""
+"""Requests for fits: paths, a data set's (λ, a) diagram, and literal cross-validation."""
 
-from dataclasses import dataclass, fields, replace
-from functools import lru_cache
-from typing import Any, TypeVar
+from dataclasses import dataclass
 
 import numpy as np
-import orjson
 
-from sparsephase.app.fields import Choice, Flag, Number
+from sparsephase.app.fields import Flag, Number
 from sparsephase.app.parameters import PENALTY, SEED, A, make_penalty
 from sparsephase.app.requests import (
     Arrays,
@@ -17,13 +14,10 @@ from sparsephase.app.requests import (
     Experiment,
     Job,
     Reader,
-    Request,
     Row,
 )
-from sparsephase.app.tables.design import Design, make_design
 from sparsephase.app.tables.fitting import fit_design
-from sparsephase.app.tables.sources import example_table, uploaded_table
-from sparsephase.app.tables.table import Reading, Table
+from sparsephase.app.tasks.tables import Problem, pack, unpack
 from sparsephase.solvers.cross_validation import (
     CrossValidation,
     FoldErrors,
@@ -31,18 +25,10 @@ from sparsephase.solvers.cross_validation import (
     fold_count,
     fold_errors,
 )
+from sparsephase.solvers.examples import SLIDES_ENSEMBLE
 from sparsephase.solvers.fit import Fit
-from sparsephase.theory import PENALTIES, Penalty
+from sparsephase.theory import PENALTIES, Penalty, phase_map
 
-R = TypeVar("R", bound=Request)
-
-EXAMPLE = Choice(
-    name="example",
-    label="Generated example",
-    help="Data made by the program, with a known answer.",
-    default="slides",
-    options={"slides": "Gaussian, 50 × 100", "correlated": "Correlated, 78 × 276"},
-)
 INTERCEPT = Flag(
     name="intercept", label="Intercept", help="Fit a constant term, unpenalised.", default=True
 )
@@ -62,94 +48,12 @@ FOLDS = Number(
     integer=True,
 )
 RANDOM_STARTS = 10
-PREVIEW_COLUMNS = 40
-
-
-def pack(document: Any) -> Arrays:
-    """Text of any length as an array, which is what the store holds."""
-    return {"document": np.frombuffer(orjson.dumps(document), np.uint8)}
-
-
-def unpack(arrays: Arrays) -> Any:
-    return orjson.loads(arrays["document"].tobytes())
 
 
 @dataclass(frozen=True, kw_only=True)
-class Source(Request):
-    """An upload and how to read it, or else a generated example."""
-
-    upload: str = ""
-    example: str = EXAMPLE.field()
-    seed: int = SEED.field()
-    separator: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    header_row: int | None = None
-    sheet: str | None = None
-    missing: tuple[str, ...] = ()
-
-    def to(self, kind: type[R], **more: Any) -> R:
-        """Another kind of request, with the settings that the two share."""
-        names = {field.name for field in fields(kind)}
-        return kind(**{k: v for k, v in self.settings().items() if k in names} | more)
-
-    def table(self) -> Table:
-        if not self.upload:
-            return example_table(self.example, self.seed)
-        stated = {field.name: getattr(self, field.name) for field in fields(Reading)}
-        return uploaded_table(self.upload, Reading(**stated))
-
-
-@dataclass(frozen=True, kw_only=True)
-class Preview(Source, Calculation):
-    def compute(self) -> Arrays:
-        table = self.table()
-        return pack(
-            {
-                "rows": len(table.values),
-                "names": [column.name for column in table.columns],
-                "kinds": [column.kind for column in table.columns],
-                "cells": [row[:PREVIEW_COLUMNS] for row in table.preview],
-            }
-        )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Problem(Source, Calculation):
-    """A choice of columns. Its result is the design's shape and notices."""
-
-    target: str = "y"
-    drop: tuple[str, ...] = ()
-    keep: tuple[str, ...] = ()
-    factors: tuple[str, ...] = ()
-    unpenalised: tuple[str, ...] = ()
-
-    def compute(self) -> Arrays:
-        design = _design(self)
-        return pack({"shape": design.X.shape, "notices": design.notices})
-
-
-@lru_cache(maxsize=1)
-def _design(problem: Problem) -> Design:
-    return make_design(
-        problem.table(),
-        problem.target,
-        drop=problem.drop,
-        keep=problem.keep,
-        factors=problem.factors,
-        unpenalised=problem.unpenalised,
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Model(Source):
+class Model(Problem):
     """A problem and a penalty."""
 
-    target: str = "y"
-    drop: tuple[str, ...] = ()
-    keep: tuple[str, ...] = ()
-    factors: tuple[str, ...] = ()
-    unpenalised: tuple[str, ...] = ()
     #: The design's, so that a job can be planned without reading the table.
     shape: tuple[int, int] = (50, 100)
     penalty: str = PENALTY.field()
@@ -164,9 +68,6 @@ class Model(Source):
     def make_penalty(self) -> Penalty:
         return make_penalty(self.penalty, a=self.a, regression=True)
 
-    def design(self) -> Design:
-        return _design(self.to(Problem))
-
     def path_cost(self) -> Cost:
         rows, columns = self.shape
         support = min(rows, columns, 500)
@@ -180,26 +81,34 @@ class Model(Source):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PathFit(Model, Experiment):
-    """One path over the default λ range, as a single trial. Unused columns are not stored."""
+class QuickFit(Model, Calculation):
+    """One path over the default λ range. Columns that it never uses are not stored."""
 
-    def run(self, trial: int) -> Arrays:
+    def compute(self) -> Arrays:
         design, how = self.design(), {"intercept": self.intercept, "standardised": self.standardise}
-        fit = fit_design(design, self.make_penalty(), **how)
-        used = np.flatnonzero(fit.coef.any(axis=0))
-        content = vars(replace(fit, coef=fit.coef[:, used], names=[fit.names[j] for j in used]))
+        content = vars(fit_design(design, self.make_penalty(), **how).without_unused())
         arrays = {name: value for name, value in content.items() if isinstance(value, np.ndarray)}
         return arrays | pack({name: content[name] for name in content.keys() - arrays.keys()})
+
+
+def as_fit(arrays: Arrays) -> Fit:
+    """The fit that a ``QuickFit`` computed."""
+    return Fit(**{name: arrays[name] for name in arrays.keys() - {"document"}}, **unpack(arrays))
+
+
+@dataclass(frozen=True, kw_only=True)
+class PathFit(Model, Experiment):
+    """The same path as a single trial, which is kept until someone deletes it."""
+
+    def run(self, trial: int) -> Arrays:
+        return self.to(QuickFit).compute()
 
     def cost(self) -> Cost:
         return self.path_cost()
 
     def stored(self, read: Reader) -> Fit | None:
-        arrays = read(Batch(self, 1))
-        if not arrays["trial"].size:
-            return None
-        first = {name: arrays[name][0] for name in arrays.keys() - {"trial", "document"}}
-        return Fit(**first, **unpack(arrays))
+        trials = dict(read(Batch(self, 1)))
+        return as_fit({k: v[0] for k, v in trials.items()}) if trials.pop("trial").size else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -209,10 +118,10 @@ class Paths(Model, Job):
     a_values: tuple[float, ...] = A.field(default=(3.7,))
 
     def title(self) -> str:
-        return f"{'(λ, a) diagram' if self.a_values[1:] else 'Path'} of {self.describe()}"
+        return f"{self.describe()}: {'(λ, a) diagram' if len(set(self.a_values)) > 1 else 'path'}"
 
     def plan(self, read: Reader) -> list[Batch]:
-        return [Batch(self.to(PathFit, a=a), 1) for a in self.a_values]
+        return [Batch(self.to(PathFit, a=a), 1) for a in dict.fromkeys(self.a_values)]
 
     def fits(self, read: Reader) -> dict[float, Fit]:
         """The paths that are stored so far, by a."""
@@ -270,9 +179,11 @@ class LiteralCv(Split, Job):
 
     random_starts: bool = False
 
+    def scheme(self) -> str:
+        return "literal LOO" if self.folds == self.shape[0] else f"{self.folds}-fold CV"
+
     def title(self) -> str:
-        scheme = "Literal LOO" if self.folds == self.shape[0] else f"{self.folds}-fold CV"
-        return f"{scheme} of {self.describe()}{' from random starts' * self.random_starts}"
+        return f"{self.describe()}: {self.scheme()}{' from random starts' * self.random_starts}"
 
     def plan(self, read: Reader) -> list[Batch]:
         starts = range(1, RANDOM_STARTS + 1) if self.random_starts else [0]
@@ -303,6 +214,19 @@ class LiteralCv(Split, Job):
                 self.lams, *(part.tolist() for part in curve[:3]), strict=True
             )
         ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SlidesAtLine(Calculation):
+    """The AT line of the ensemble that the Gaussian example is drawn from."""
+
+    penalty: str = PENALTY.field()
+    a_range: tuple[float, ...] = A.field(default=(2.1, 20.0))
+
+    def compute(self) -> Arrays:
+        lams, a_values = np.geomspace(0.01, 20, 80), np.geomspace(*self.a_range[:2], num=40)
+        plane = phase_map(PENALTIES[self.penalty], SLIDES_ENSEMBLE, lams, a_values)
+        return {"line": plane.not_stable.line}
 
 
 WARM_UP = (PathFit(), Fold(start=1))

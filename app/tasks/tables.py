@@ -1,0 +1,125 @@
+"""Requests about a table: what it holds, and the regression problem made from its columns."""
+
+from dataclasses import dataclass, fields
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import numpy as np
+import orjson
+
+from sparsephase.app.fields import Choice
+from sparsephase.app.parameters import SEED
+from sparsephase.app.requests import Arrays, Calculation, Request
+from sparsephase.app.tables.design import Design, make_design
+from sparsephase.app.tables.sources import example_table, uploaded_table
+from sparsephase.app.tables.table import Reading, Table
+
+R = TypeVar("R", bound=Request)
+
+EXAMPLE = Choice(
+    name="example",
+    label="Generated example",
+    help="Data made by the program, with a known answer.",
+    default="slides",
+    options={"slides": "Gaussian 50 × 100", "correlated": "Correlated 78 × 276"},
+)
+PREVIEW_COLUMNS = 30
+_CUSTOMARY_TARGETS = ("y", "target", "response")
+
+
+def pack(document: Any) -> Arrays:
+    """Text of any length as an array, which is what the store holds."""
+    return {"document": np.frombuffer(orjson.dumps(document), np.uint8)}
+
+
+def unpack(arrays: Arrays) -> Any:
+    return orjson.loads(arrays["document"].tobytes())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source(Request):
+    """An upload and how to read it, or else a generated example."""
+
+    upload: str = ""
+    example: str = EXAMPLE.field()
+    seed: int = SEED.field()
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header_row: int | None = None
+    sheet: str | None = None
+    missing: tuple[str, ...] = ()
+
+    def to(self, kind: type[R], **more: Any) -> R:
+        """Another kind of request, with the settings that the two share."""
+        names = {field.name for field in fields(kind)}
+        return kind(**{k: v for k, v in self.settings().items() if k in names} | more)
+
+    def table(self) -> Table:
+        if not self.upload:
+            return example_table(self.example, self.seed)
+        stated = {field.name: getattr(self, field.name) for field in fields(Reading)}
+        return uploaded_table(self.upload, Reading(**stated))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preview(Source, Calculation):
+    """The top of the columns whose names hold ``search``: of many, the first and the last."""
+
+    search: str = ""
+
+    def compute(self) -> Arrays:
+        table, search = self.table(), self.search.casefold()
+        found = [j for j, column in enumerate(table.columns) if search in column.name.casefold()]
+        shown = found[: PREVIEW_COLUMNS - 5] + found[PREVIEW_COLUMNS - 5 :][-5:]
+        customary = (c.name for c in table.columns if c.name.casefold() in _CUSTOMARY_TARGETS)
+        return pack(
+            {
+                "shape": table.values.shape,
+                "found": len(found),
+                "target": next(customary, None),
+                "columns": [
+                    {
+                        "name": table.columns[j].name,
+                        "kind": table.columns[j].kind,
+                        "cells": [row[j][:40] for row in table.preview],
+                    }
+                    for j in shown
+                ],
+            }
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem(Source):
+    """A choice of columns."""
+
+    target: str = "y"
+    drop: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    factors: tuple[str, ...] = ()
+    unpenalised: tuple[str, ...] = ()
+
+    def design(self) -> Design:
+        return _design(self.to(Problem))
+
+
+@lru_cache(maxsize=1)
+def _design(problem: Problem) -> Design:
+    return make_design(
+        problem.table(),
+        problem.target,
+        drop=problem.drop,
+        keep=problem.keep,
+        factors=problem.factors,
+        unpenalised=problem.unpenalised,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outline(Problem, Calculation):
+    """The design's shape and notices."""
+
+    def compute(self) -> Arrays:
+        design = self.design()
+        return pack({"shape": design.X.shape, "notices": design.notices})

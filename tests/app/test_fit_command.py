@@ -1,0 +1,103 @@
+import csv
+import json
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from sparsephase.app.cli import main
+from sparsephase.app.tables.fitting import fit_file, read_design
+from sparsephase.solvers.cross_validation import cross_validate
+from sparsephase.theory import Scad
+
+NAMES = ["=2+3", "<b>dose</b>", "noise", "flat"]
+
+
+@pytest.fixture
+def file(tmp_path):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((30, 4)) * [1, 100, 1, 0]
+    y = 5 + X @ [2, -0.03, 0, 0] + 0.1 * rng.standard_normal(30)
+    np.savetxt(
+        path := tmp_path / "trial.csv",
+        np.c_[y, X],
+        delimiter=",",
+        header=",".join(["Yield", *NAMES]),
+        comments="",
+    )
+    return path
+
+
+@pytest.fixture
+def run(file, tmp_path):
+    def run(*options):
+        command = ["fit", str(file), "--target", "yield", "--data-dir", str(tmp_path / "store")]
+        return CliRunner().invoke(main, [*command, *options], catch_exceptions=False)
+
+    return run
+
+
+def strict(result):
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout, parse_constant=pytest.fail)
+
+
+def test_json_is_what_python_returns(run, file):
+    result = run("--json", "--penalty", "mcp", "--a", "4", "--drop", "noise")
+    document = strict(result)
+    expected = fit_file(file, "Yield", "mcp", a=4, drop=["noise"]).to_dict()
+    assert document == {"target": "Yield", "penalty": "mcp", "a": 4} | expected
+    assert document["rows_used"] == 30 and result.stderr.splitlines() == document["notices"]
+    assert document["best"]["coef"] == pytest.approx({"=2+3": 2, "<b>dose</b>": -0.03}, rel=0.05)
+    assert {"lam", "cv", "cv_se", "stable", "converged", "intercept"} < document["one_se"].keys()
+
+
+def test_the_path_holds_the_lams_asked_for_largest_first(run):
+    path = strict(run("--json", "--lam", "1e-4,5000,2"))["path"]
+    assert [point["lam"] for point in path] == [5000, 2, 1e-4]
+    assert path[0]["coef"] == {} and path[1]["lam_glmnet"] == pytest.approx(2 / 30**0.5)
+
+
+def test_the_table_ends_with_the_chosen_models(run):
+    lines = run().stdout.splitlines()
+    assert lines[0].split()[:4] == ["lam", "lam_glmnet", "non_zeros", "cv"]
+    assert {line.split()[0] for line in lines[-2:]} == set(NAMES[:2])
+
+
+def test_names_stay_text_in_the_csv(run, tmp_path):
+    run("--lam", "1,2", "--out", str(out := tmp_path / "path.csv"))
+    rows = list(csv.DictReader(out.read_text().splitlines()))
+    assert len(rows) == 2 and float(rows[1]["coef:=2+3"]) == pytest.approx(2, rel=0.05)
+
+
+def test_the_diagram_has_a_path_for_each_a(run, file):
+    rows = strict(run("--json", "--lam", "9,1", "--diagram", "3,8"))["diagram"]
+    assert rows[2:] == [{"a": 8} | row for row in fit_file(file, "Yield", a=8, lams=[9, 1]).rows()]
+
+
+def test_literal_cv_is_pythons_and_a_second_run_reuses_it(run, file, tmp_path):
+    options = ["--json", "--lam", "9,1", "--cv", "50", "--workers", "1"]
+    document, design = strict(run(*options)), read_design(file, "Yield")
+    expected = cross_validate(design.X, design.y, Scad(), [9, 1])
+    assert [row["cv"] for row in document["literal_cv"]] == pytest.approx(expected.cv)
+    assert "Used 30 folds" in document["notices"][-1]
+    assert strict(run(*options)) == document
+    assert len(list((tmp_path / "store").rglob("table.csv"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--target", "crop"], "“crop”"),
+        (["--a", "2"], "above 2"),
+        (["--lam", "0"], "--lam"),
+        (["--cv", "1"], "--cv"),
+        (["--random-starts"], "--cv"),
+        (["--cheap-loo"], "--cheap-loo"),
+        (["--separator", "::"], "--separator"),
+        (["--drop", "Yield"], "is the response"),
+    ],
+)
+def test_bad_input_exits_2_and_names_its_cause(run, options, cause):
+    result = run(*options)
+    assert result.exit_code == 2 and cause in result.stderr and not result.stdout
