@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from sparsephase.app.fields import InputError
 from sparsephase.app.jobs.presence import find_server
+from sparsephase.app.jobs.settings import Limits
 from sparsephase.app.jobs.wire import Address, Caller, Unreachable
 from sparsephase.app.requests import Arrays, Batch, Calculation, Job, Request
 from sparsephase.app.store.codec import unpack
@@ -94,6 +95,9 @@ class Client:
         if not all(self._compiled):
             self._compiled = Compiled(*self._call("compiled"))
         return self._compiled
+
+    def limits(self) -> Limits:
+        return Limits(**self._call("limits"))
 
     def ping(self) -> None:
         """Raises Unreachable unless the coordinator answers."""

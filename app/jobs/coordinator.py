@@ -9,13 +9,14 @@ from dataclasses import replace
 from typing import Any
 
 from sparsephase.app.fields import InputError
-from sparsephase.app.jobs import limits, wire
+from sparsephase.app.jobs import wire
 from sparsephase.app.jobs.crew import Crew
 from sparsephase.app.jobs.lane import Lane
+from sparsephase.app.jobs.limits import check_disk, check_memory, check_queue, check_size
 from sparsephase.app.jobs.machine import helpers
 from sparsephase.app.jobs.progress import Progress
 from sparsephase.app.jobs.queue import Queue
-from sparsephase.app.jobs.settings import Settings
+from sparsephase.app.jobs.settings import Limits, Settings
 from sparsephase.app.jobs.warm_up import WarmUp
 from sparsephase.app.jobs.work import Failure, decode_current
 from sparsephase.app.store.records import OPERATOR, JobStatus
@@ -50,6 +51,9 @@ class Coordinator:
 
     def compiled(self) -> tuple[bool, bool]:
         return self._warm_up.compiled() if self._warm_up else (True, True)
+
+    def limits(self) -> Limits:
+        return self._limits
 
     def submit(self, encoded: str, visitor: str, link: str) -> JobStatus:
         job = decode_current(encoded.encode())
@@ -110,7 +114,7 @@ class Coordinator:
     def check_room(self, size: int, visitor: str) -> None:
         promised = sum(p.left.result_bytes for p in self._queue.active.copy().values())
         allowed = None if visitor == OPERATOR else self._limits
-        limits.check_disk(self._store, size + promised, allowed)
+        check_disk(self._store, size + promised, allowed)
 
     def repair(self, experiment: str) -> None:
         """Compute again what a finished job has lost of this experiment."""
@@ -135,10 +139,10 @@ class Coordinator:
 
     def _check(self, progress: Progress, visitor: str) -> None:
         if visitor != OPERATOR:
-            limits.check_size(progress.left, self._limits)
+            check_size(progress.left, self._limits)
             active = [other.status for other in self._queue.active.values()]
-            limits.check_queue(active, visitor, self._limits)
-        limits.check_memory(progress.left, self._crew.memory_for(progress))
+            check_queue(active, visitor, self._limits)
+        check_memory(progress.left, self._crew.memory_for(progress))
         self.check_room(progress.left.result_bytes, visitor)
 
     def _resume(self, chosen: Callable[[JobStatus], bool]) -> None:

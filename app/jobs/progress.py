@@ -69,6 +69,16 @@ class Progress:
 
     def plan(self, trials: Trials, shared: MutableMapping[str, Series]) -> bool:
         """Ask the job what it wants now. True if that has changed."""
+        before = self.wanted
+        while True:
+            last, was_complete = self.wanted, self.complete()
+            self._ask(trials, shared)
+            # Another process may have completed a round just after the job looked at it.
+            if not self.complete() or (was_complete and self.wanted == last):
+                break
+        return self.wanted != before
+
+    def _ask(self, trials: Trials, shared: MutableMapping[str, Series]) -> None:
         wanted: dict[Series, int] = {}
         for experiment, count in self.job.plan(trials.read):
             if (series := shared.get(experiment.key)) is None:
@@ -78,8 +88,7 @@ class Progress:
             self.status.versions[experiment.kind()] = experiment.version
         for series, count in wanted.items():
             series.refresh(trials, count)
-        changed, self.wanted = wanted != self.wanted, wanted
-        return changed
+        self.wanted = wanted
 
     def complete(self) -> bool:
         return not any(series.missing(count) for series, count in self.wanted.items())

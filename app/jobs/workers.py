@@ -14,7 +14,7 @@ from sparsephase.app.jobs.machine import ONE_THREAD, exit_with
 
 #: Work is tried this many times before the death of its worker is blamed on it.
 ATTEMPTS = 3
-DIED = f"A worker process died {ATTEMPTS} times running this, perhaps for lack of memory."
+DIED = "A worker process died each time it ran this, perhaps for lack of memory."
 
 
 def _start(parent: int, background: bool, uploads: Path) -> None:

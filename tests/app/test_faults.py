@@ -116,7 +116,7 @@ def test_a_trial_that_kills_its_worker_fails_only_its_own_job(server):
     client, deadly, harmless = server.client(), Rolls(kills=0), Rolls(seed=1)
     client.submit(deadly, "ann")
     client.submit(harmless, "bob")
-    assert "died 3 times" in ended(client, deadly).error
+    assert "died each time" in ended(client, deadly).error
     assert ended(client, harmless).state == "done"
 
 

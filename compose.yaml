@@ -1,0 +1,17 @@
+services:
+  sparsephase:
+    build: .
+    ports:
+      - "8050:8050"
+    environment:
+      # Unset, a new token is made at each start: `docker compose logs` shows the link.
+      - SPARSEPHASE_TOKEN
+    volumes:
+      - results:/data
+    cpus: 2
+    mem_limit: 4g
+    init: true
+    restart: unless-stopped
+
+volumes:
+  results:
