@@ -94,7 +94,7 @@ def _costly_jumps(cv: Floats, jumped: Flags) -> Flags:
     """
     before = _earlier(cv, 1)
     moves = np.where(jumped, np.fmin(np.abs(cv - before) / np.minimum(cv, before), 1.0), 0.0)
-    return jumped & (np.convolve(moves, np.ones(JUMP_MEMORY))[: cv.size] > 2 * NOTABLE)
+    return jumped & (np.convolve(moves, np.ones(JUMP_MEMORY))[: cv.size] > 3 * NOTABLE)
 
 
 def _is_convex(gram: Floats, bends: Floats, among: Flags) -> bool:

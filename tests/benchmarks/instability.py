@@ -7,7 +7,7 @@ from sparsephase.solvers.examples import SLIDES_ENSEMBLE, slides_sample
 from sparsephase.solvers.fit import fit_path
 from sparsephase.theory import Scad, at_crossings
 
-SEEDS = range(100, 140)  # the rule's constants were chosen on seeds below 100
+SEEDS = range(100, 200)  # the rule's constants were chosen on seeds below 100
 
 
 def onset(seed, penalty):

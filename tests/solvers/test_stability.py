@@ -46,7 +46,7 @@ def test_l1_is_stable_up_to_saturation(seed):
 @pytest.mark.parametrize(("a", "at_line"), [(3, 1.041795826), (5, 0.433368145)])
 def test_the_median_onset_is_near_the_at_line(a, at_line):
     onsets = []
-    for seed in range(21):
+    for seed in range(41):
         X, y, _ = slides_sample(seed, n=1000)
         fit = fit_path(X, y, Scad(a=a), np.geomspace(1.6, 0.75, 30) * at_line)
         onsets.append(fit.lams[~fit.stable].max(initial=0))
