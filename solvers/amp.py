@@ -8,7 +8,7 @@ This is Nagano–Hukushima Eq. 26 with its 1/M averages; c is 1 in regression an
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,11 +21,11 @@ from sparsephase.theory.penalties import Floats, Penalty
 
 MAX_ITERATIONS = 5000
 #: A run that diverges starts again with the next of these.
-DAMPINGS = (0.3, 0.7, 0.9)
+DAMPINGS = (0.2, 0.7, 0.9)
 #: Steps between looks at whether a run still makes progress.
 STRIDE = 50
-#: Each time the gap has shrunk by this factor, y − Ax is computed afresh in double precision.
-REFRESH = 1e-3
+#: Each time the gap has shrunk by this factor, the errors of rounding are undone.
+REFRESH = 3e-3
 
 
 class AmpResult(NamedTuple):
@@ -57,17 +57,17 @@ def amp(
     A may have any overall scale, but AMP needs its entries to look independent, with mean zero.
     ``x`` is always finite; it is the last iterate where ``status`` is not converged.
 
-    damping: the share of the old iterate that each step keeps. By default 0.3, and a run that
+    damping: the share of the old iterate that each step keeps. By default 0.2, and a run that
         diverges starts again with more.
     anneal: approach the penalty as ``theory.annealing`` describes.
     onsager: False drops the term bz, without which r − x0 is no longer Gaussian.
     patience: give up, as out of iterations, after this many steps without progress.
     tol: in recovery, the error to reach as a share of rms(y) (1e-12); in regression, the
-        relative move of the last step (1e-6).
+        relative move of the last step (2e-7).
     trace: called after each step with its input r and its estimate η(r).
     """
     columns, y = _checked(A, y)
-    tol = (1e-6 if regression else 1e-12) if tol is None else float(tol)
+    tol = (2e-7 if regression else 1e-12) if tol is None else float(tol)
     if damping is not None and not 0 <= damping < 1:
         raise ValueError(f"damping must be from 0 to below 1, not {damping}")
     if not 0 <= tol < 1:
@@ -76,19 +76,16 @@ def amp(
         raise ValueError(f"max_iterations must be at least 1, not {max_iterations}")
     if regression:
         penalty.check_regression()
-    m, n = columns.A.shape
-    peak = float(np.abs(y).max())
-    if peak == 0:
+    m, n = columns.shape
+    if not y.any():
         return AmpResult(np.zeros(n), Status.CONVERGED, 0)
 
-    # The steps see unit columns and rms(y) = 1. J is homogeneous in (x, λ), so λ scales as x.
-    y_unit = peak * math.sqrt(np.mean((y / peak) ** 2))
-    x_unit = y_unit / columns.scale
-    weight = columns.scale**-2 if regression else 0.0
+    problem = _Problem.scaled(columns, y)
+    x_unit = problem.x_unit
+    weight = problem.scale**-2 if regression else 0.0
     schedule = Schedule.start(replace(penalty, lam=penalty.lam / x_unit), weight, m / n, 1, anneal)
-
     for kept in DAMPINGS if damping is None else (float(damping),):
-        run = _Run(columns, y / y_unit, schedule, kept, bool(onsager), tol)
+        run = _Run(problem, schedule, kept, bool(onsager), tol)
         for r in run.steps(int(max_iterations), patience or max_iterations, inputs=bool(trace)):
             if trace:
                 trace(r * x_unit, run.vectors.estimate * x_unit)
@@ -97,24 +94,42 @@ def amp(
     return AmpResult(run.vectors.estimate * x_unit, run.status, run.progress.step)
 
 
+class _Problem(NamedTuple):
+    """The steps see A/scale, whose columns have unit norm on average, and rms(y) = 1."""
+
+    columns: Columns
+    scale: float
+    longest: float
+    y: Floats
+    #: J is homogeneous in (x, λ), so this is the unit of λ too.
+    x_unit: float
+
+    @classmethod
+    def scaled(cls, columns: Columns, y: Floats) -> Self:
+        norms = columns.packed_norms()
+        scale, y_unit = columns.quantum * _rms(norms), _rms(y)
+        return cls(columns, scale, norms.max() / _rms(norms), y / y_unit, y_unit / scale)
+
+
+def _rms(values: Floats) -> float:
+    peak = float(np.abs(values).max())  # the squares themselves may be out of range
+    return peak * math.sqrt(np.mean((values / peak) ** 2))
+
+
 class _Run:
-    """One attempt from x = 0, on the scaled problem."""
+    """One attempt from x = 0."""
 
     def __init__(
-        self,
-        columns: Columns,
-        y: Floats,
-        schedule: Schedule,
-        kept: float,
-        onsager: bool,
-        tol: float,
+        self, problem: _Problem, schedule: Schedule, damping: float, onsager: bool, tol: float
     ) -> None:
-        self.columns, self.y, self.tol = columns, y, tol
-        longest = math.sqrt(np.vecdot(columns.packed, columns.packed).max())
-        self.settings = schedule, longest, kept, onsager
-        estimate, x, wake_at = np.zeros((3, len(columns.packed)))
-        direction, change = padded_zeros(2, y.size)
-        self.vectors = Vectors(estimate, x, y.copy(), y.copy(), direction, change, wake_at)
+        self.problem, self.schedule, self.tol = problem, schedule, tol
+        y, columns = problem.y, problem.columns
+        self.settings = columns.quantum / problem.scale, problem.longest, damping, onsager
+        estimate, x, rounding, wake_at = np.zeros((4, columns.shape[1]))
+        direction, change = padded_zeros(2, y.size, np.float32)
+        self.vectors = Vectors(
+            estimate, x, y.copy(), y.copy(), direction, change, rounding, wake_at
+        )
         self.progress = Progress(0, schedule.first_theta, 1.0, 0.0, 0.0)
 
     @property
@@ -125,30 +140,44 @@ class _Run:
 
     def steps(self, limit: int, patience: int, inputs: bool) -> Iterator[Floats]:
         """Run to the end. With ``inputs``, pause after each step to give its r."""
-        packed, vectors = self.columns.packed, self.vectors
+        columns, vectors = self.problem.columns, self.vectors
         now = best = self.progress
         refresh_at = REFRESH
         while now.step < min(limit, best.step + patience) and self.tol < now.gap < BLOWN_UP:
             if now.gap <= refresh_at:
-                vectors.residual[:] = self.y - self.columns.times(vectors.estimate)
+                self._refresh()
                 refresh_at = REFRESH * now.gap
             if inputs:
-                r = vectors.x + packed[:, : self.y.size] @ vectors.z.astype(np.float32)
+                r = vectors.x + columns.packed_dots(vectors.z) / self.problem.scale
             stop = min(now.step + (1 if inputs else STRIDE), limit), max(self.tol, refresh_at)
-            now = self.progress = advance(packed, vectors, now, *self.settings, *stop)
+            now = advance(columns.packed, vectors, now, self.schedule, *self.settings, *stop)
+            self.progress = now
             if now.gap < 0.9 * best.gap:
                 best = now
             if inputs:
                 yield r
 
+    def _refresh(self) -> None:
+        """Undo the errors of rounding, in double precision."""
+        columns, scale, vectors = self.problem.columns, self.problem.scale, self.vectors
+        vectors.residual[:] = self.problem.y - columns.times(vectors.estimate) / scale
+        # In recovery z goes to 0, and takes the error of Aᵀz with it.
+        if self.schedule.weight > 0 and columns.exact is not None:
+            missed = vectors.z @ columns.exact - columns.packed_dots(vectors.z)
+            vectors.rounding[:], vectors.wake_at[:] = missed / scale, 0
+
 
 def _checked(A: ArrayLike | Columns, y: ArrayLike) -> tuple[Columns, Floats]:
-    matrix = A.A if isinstance(A, Columns) else np.asarray(A)
-    if np.iscomplexobj(matrix) or np.iscomplexobj(y):
-        raise ValueError("A and y must be real")
-    y = np.asarray(y, dtype=np.float64)
-    if matrix.ndim != 2 or matrix.size == 0 or y.shape != matrix.shape[:1]:
-        raise ValueError(f"A must be M × N and y of length M, not {matrix.shape} and {y.shape}")
+    matrix = A if isinstance(A, Columns) else _real(A, "A")
+    y, shape = _real(y, "y"), matrix.shape
+    if len(shape) != 2 or 0 in shape or y.shape != shape[:1]:
+        raise ValueError(f"A must be M × N and y of length M, not {shape} and {y.shape}")
     if not np.isfinite(y).all():
         raise ValueError("y must be finite")
-    return A if isinstance(A, Columns) else Columns.of(matrix.astype(np.float64, copy=False)), y
+    return matrix if isinstance(matrix, Columns) else Columns.of(matrix), y
+
+
+def _real(values: ArrayLike, name: str) -> Floats:
+    if np.iscomplexobj(values):
+        raise ValueError(f"{name} must be real")
+    return np.asarray(values, dtype=np.float64)

@@ -1,4 +1,4 @@
-"""AMP's inner loop: one pass over the matrix a step, in single precision.
+"""AMP's inner loop: one pass over the packed matrix a step, in single precision.
 
 Three things make it fast. Each block of columns serves both Aᵀz and Ax while it is in the cache.
 Ax is updated by the change in x, which is sparse and has a small rounding error. And a
@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sparsephase.solvers.columns import GROUP, Singles, add_group, dot_group
+from sparsephase.solvers.columns import Packed, Singles
+from sparsephase.solvers.products import GROUP, add_group, dot_group
 from sparsephase.theory.annealing import Schedule, next_theta, penalty_at
 from sparsephase.theory.jit import kernel
 from sparsephase.theory.penalties import Floats, continuity_limit, score, score_slope, shrink
@@ -32,6 +33,7 @@ class Vectors(NamedTuple):
     z: Floats
     direction: Singles  # z over the threshold plus the noise, padded
     change: Singles  # A times the change in the estimate, padded
+    rounding: Floats  # what the packed columns miss of Aᵀz
     wake_at: Floats  # the distance up to which each column sleeps
 
 
@@ -96,10 +98,11 @@ def _update_z(vectors: Vectors, onsager: float, fresh: float) -> float:
 
 @kernel
 def advance(
-    packed: Singles,
+    packed: Packed,
     vectors: Vectors,
     progress: Progress,
     schedule: Schedule,
+    quantum: float,
     longest: float,
     damping: float,
     onsager: bool,
@@ -108,36 +111,38 @@ def advance(
 ) -> Progress:
     """Step until ``last_step``, or until the gap is down to ``least_gap`` or has blown up.
 
-    ``longest`` is the largest norm of a column. x, z and θ are all damped alike, which keeps the
-    Onsager term exact.
+    The columns are ``quantum * packed``, and ``longest`` is their largest norm. x, z and θ are
+    all damped alike, which keeps the Onsager term exact.
     """
-    estimate, x, wake_at = vectors.estimate, vectors.x, vectors.wake_at
+    estimate, x, rounding, wake_at = vectors.estimate, vectors.x, vectors.rounding, vectors.wake_at
     step, theta, gap, level, distance = progress
     n, alpha, fresh = x.size, vectors.z.size / x.size, 1 - damping
     blocks = (n + BLOCK - 1) // BLOCK
     # A last group is filled up with earlier entries, which do no harm.
     chosen: NDArray[np.uint64] = np.zeros(BLOCK + GROUP, np.uint64)
     numbers = np.zeros(BLOCK + GROUP, np.float32)
-    r, slopes = np.zeros(BLOCK), np.zeros(BLOCK)
+    dots, r, slopes = np.zeros(BLOCK), np.zeros(BLOCK), np.zeros(BLOCK)
     while step < last_step and least_gap < gap < BLOWN_UP:
         s = _rms(vectors.z)
         lam, a = penalty_at(schedule, step, theta, s)
         unit = theta * lam + s
-        distance += longest * _turn(vectors.direction, vectors.z, 1 / unit)
+        per_unit = 1 / unit
+        distance += longest * _turn(vectors.direction, vectors.z, per_unit)
         distance += abs(theta * lam / unit - level)
         level = theta * lam / unit
         total_slope = moved = 0.0
         for turn in range(blocks):
             # Back and forth, so that a pass starts with the columns that are still in the cache.
             first = BLOCK * (blocks - 1 - turn if step % 2 else turn)
-            awake = 0
+            awake = int(np.intp(0))  # a literal 0 would compile _denoise twice
             for i in range(np.uint64(first), np.uint64(min(first + BLOCK, n))):
                 chosen[np.uint64(awake)] = i
                 awake += wake_at[i] <= distance
             for k in range(0, awake, GROUP):
                 dot_group(packed, chosen, numbers, vectors.direction, k)
             for k in range(awake):
-                r[k] = x[chosen[k]] + unit * numbers[k]
+                dots[k] = unit * quantum * numbers[k] + rounding[chosen[k]]
+                r[k] = x[chosen[k]] + dots[k]
             _denoise(schedule.kind, theta, lam, a, awake, r, slopes)
             # Past the continuity limit η can jump from under θλ, so no column may sleep.
             sleepy = FORGET * theta * lam if theta < continuity_limit(schedule.kind, a) else 0.0
@@ -149,8 +154,9 @@ def advance(
                 damped = x[i] + fresh * (new - x[i])
                 sleeps = (new == 0) & (abs(damped) < sleepy)
                 x[i] = 0.0 if sleeps else damped
-                wake_at[i] = distance + level - abs(numbers[k]) if sleeps else 0.0
-                chosen[np.uint64(changed)], numbers[np.uint64(changed)] = i, new - estimate[i]
+                wake_at[i] = distance + level - abs(dots[k]) * per_unit if sleeps else 0.0
+                chosen[np.uint64(changed)] = i
+                numbers[np.uint64(changed)] = quantum * (new - estimate[i])
                 changed += new != estimate[i]
                 estimate[i] = new
             for k in range(GROUP):

@@ -1,70 +1,100 @@
-"""A matrix laid out for AMP, and the two products that read it four columns at a time.
+"""A matrix laid out for AMP: 16-bit integers, with each column in one run of memory.
 
-The products are written as vector instructions. From plain loops the compiler makes a head, a
-body and a tail, and a column of a few hundred entries spends most of its time outside the body.
+AMP's speed is that of reading the matrix, so this is four times faster than double precision.
+Where the packing has rounded, AMP corrects itself now and then from the exact matrix.
 """
 
 import math
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
+from sparsephase.solvers.products import LANES
 from sparsephase.theory.jit import kernel
 from sparsephase.theory.penalties import Floats
 
+Packed = NDArray[np.int16]
 Singles = NDArray[np.float32]
 
-LANES = 16
-GROUP = 4
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
-_FAST = ("reassoc", "contract")
-_instructions: Any = intrinsic  # Numba's own annotation counts the typing context as an argument
+LARGEST_PACKED = 2**15 - 1
 
 
-def padded_zeros(rows: int, length: int) -> Singles:
-    """Rows of whole vectors, each starting on a cache line."""
+def padded_zeros(rows: int, length: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Rows of whole vectors, the first of which starts on a cache line."""
     width = -(-length // LANES) * LANES
-    buffer = np.zeros(rows * width + LANES, np.float32)
-    skip = -buffer.ctypes.data // buffer.itemsize % LANES
+    buffer = np.zeros(rows * width + 64, dtype)
+    skip = -buffer.ctypes.data % 64 // buffer.itemsize
     return buffer[skip : skip + rows * width].reshape(rows, width)
 
 
 class Columns(NamedTuple):
-    """The matrix A, and A/scale in single precision with a column to each padded row."""
+    """An M × N matrix A whose column i is ``quantum * packed[i, :M]``."""
 
-    A: NDArray[Any]
-    packed: Singles
-    scale: float
+    packed: Packed
+    quantum: float
+    m: int
+    #: A itself, where that is true only after rounding.
+    exact: Floats | None = None
 
     @classmethod
     def of(cls, A: Floats) -> Self:
-        """Pack a copy, scaled so that its columns have unit norm on average."""
         m, n = A.shape
-        peak = max(A.max(), -A.min())
-        if not 0 < peak < math.inf:
+        quantum = float(max(A.max(), -A.min())) / LARGEST_PACKED
+        if not 1e-300 < quantum < math.inf:
             raise ValueError("A must be finite and not all zero")
-        packed = padded_zeros(n, m)
-        for first in range(0, m, 128):  # a transpose in strips stays in the cache
-            strip = A[first : first + 128]
-            packed[:, first : first + len(strip)] = (strip / peak).astype(np.float32).T
-        norm = math.sqrt(np.vecdot(packed, packed).mean(dtype=np.float64))
-        packed /= norm
-        return cls(A, packed, float(peak * norm))
+        packed = padded_zeros(n, m, np.int16)
+        if A.flags.c_contiguous and A.flags.writeable:  # read-only would be a second signature
+            _transpose(A, 1 / quantum, packed)
+        else:
+            np.divide(A.T, quantum, out=packed[:, :m], casting="unsafe")
+        return cls(packed, quantum, m, A)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.m, len(self.packed)
+
+    def dense(self) -> Floats:
+        return self.quantum * self.packed[:, : self.m].T if self.exact is None else self.exact
+
+    def packed_norms(self) -> Floats:
+        return _norms(self.packed)
 
     def times(self, x: Floats) -> Floats:
-        """Ax/scale, in double precision."""
-        if self.A.dtype == np.float64:
-            return self.A @ x / self.scale
-        return _times(self.packed, x)[: len(self.A)]
+        """Ax, in double precision."""
+        if self.exact is not None:
+            return self.exact @ x
+        return self.quantum * _times(self.packed, x)[: self.m]
+
+    def packed_dots(self, z: Floats) -> Floats:
+        """Aᵀz as the packed columns give it."""
+        return self.quantum * _dots(self.packed, z)
 
 
 @kernel
-def _times(packed: Singles, x: Floats) -> Floats:
+def _transpose(A: Floats, factor: float, packed: Packed) -> None:
+    """A strip of rows at a time, which fills whole cache lines."""
+    m, n, strip = np.uint64(A.shape[0]), np.uint64(A.shape[1]), np.uint64(32)
+    for first in range(np.uint64(0), m, strip):
+        last = min(first + strip, m)
+        for i in range(n):
+            for j in range(first, last):
+                packed[i, j] = np.rint(factor * A[j, i])
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _norms(packed: Packed) -> Floats:
+    norms = np.empty(packed.shape[0])
+    for i in range(norms.size):
+        total = np.float32(0)
+        for j in range(packed.shape[1]):
+            total += np.float32(packed[i, j]) * np.float32(packed[i, j])
+        norms[i] = math.sqrt(total)
+    return norms
+
+
+@kernel
+def _times(packed: Packed, x: Floats) -> Floats:
     total = np.zeros(packed.shape[1])
     for i in range(x.size):
         weight = x[i]
@@ -74,75 +104,12 @@ def _times(packed: Singles, x: Floats) -> Floats:
     return total
 
 
-def _group(context: Any, builder: Any, signature: Any, args: Any) -> tuple[Any, ...]:
-    """Pointers to the group's columns, its numbers and the vector, and the vectors in a column."""
-    packed, chosen, numbers, vector = (
-        context.make_array(kind)(context, builder, value)
-        for kind, value in zip(signature.args[:4], args[:4], strict=True)
-    )
-    width = builder.extract_value(packed.shape, 1)
-    places = [builder.add(args[4], width.type(k)) for k in range(GROUP)]
-    starts = [builder.mul(builder.load(builder.gep(chosen.data, [k])), width) for k in places]
-    *columns, whole = (
-        builder.bitcast(pointer, _VECTOR.as_pointer())
-        for pointer in [*(builder.gep(packed.data, [start]) for start in starts), vector.data]
-    )
-    slots = [builder.gep(numbers.data, [k]) for k in places]
-    return columns, slots, whole, builder.udiv(width, width.type(LANES))
-
-
-def _load(builder: Any, pointer: Any, index: Any) -> Any:
-    return builder.load(builder.gep(pointer, [index]), align=4)
-
-
-def _multiply_add(builder: Any, left: Any, right: Any, total: Any) -> Any:
-    return builder.fadd(total, builder.fmul(left, right, flags=_FAST), flags=_FAST)
-
-
-@_instructions
-def dot_group(typing: Any, packed: Any, chosen: Any, dots: Any, vector: Any, first: Any) -> Any:
-    """``dots[k] = packed[chosen[k]] @ vector`` for the GROUP values of k from ``first``."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        columns, slots, whole, count = _group(context, builder, signature, args)
-        totals = [cgutils.alloca_once_value(builder, _VECTOR(None)) for _ in columns]
-        with cgutils.for_range(builder, count) as loop:
-            part = _load(builder, whole, loop.index)
-            for column, total in zip(columns, totals, strict=True):
-                entries = _load(builder, column, loop.index)
-                builder.store(_multiply_add(builder, entries, part, builder.load(total)), total)
-        single = _VECTOR.element
-        add_lanes = cgutils.get_or_insert_function(
-            builder.module,
-            ir.FunctionType(single, [single, _VECTOR]),
-            f"llvm.vector.reduce.fadd.v{LANES}f32",
-        )
-        for total, slot in zip(totals, slots, strict=True):
-            lanes = [single(-0.0), builder.load(total)]
-            builder.store(builder.call(add_lanes, lanes, fastmath=_FAST), slot)
-
-    return types.void(packed, chosen, dots, vector, types.intp), generate
-
-
-@_instructions
-def add_group(typing: Any, packed: Any, chosen: Any, weights: Any, vector: Any, first: Any) -> Any:
-    """``vector += weights[k] * packed[chosen[k]]`` for the GROUP values of k from ``first``."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        columns, slots, whole, count = _group(context, builder, signature, args)
-        lane = ir.IntType(32)
-        spread = [
-            builder.shuffle_vector(
-                builder.insert_element(_VECTOR(None), builder.load(slot), lane(0)),
-                _VECTOR(None),
-                ir.VectorType(lane, LANES)(None),
-            )
-            for slot in slots
-        ]
-        with cgutils.for_range(builder, count) as loop:
-            total = _load(builder, whole, loop.index)
-            for column, weight in zip(columns, spread, strict=True):
-                total = _multiply_add(builder, _load(builder, column, loop.index), weight, total)
-            builder.store(total, builder.gep(whole, [loop.index]), align=4)
-
-    return types.void(packed, chosen, weights, vector, types.intp), generate
+@kernel(fastmath={"reassoc", "contract"})
+def _dots(packed: Packed, z: Floats) -> Floats:
+    dots = np.empty(packed.shape[0])
+    for i in range(dots.size):
+        total = 0.0
+        for j in range(z.size):
+            total += packed[i, j] * z[j]
+        dots[i] = total
+    return dots

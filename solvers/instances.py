@@ -5,58 +5,61 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sparsephase.solvers.columns import Columns, Singles, padded_zeros
+from sparsephase.solvers.columns import LARGEST_PACKED, Columns, Singles, padded_zeros
 from sparsephase.theory.model import SIGNALS, Ensemble
 from sparsephase.theory.penalties import Floats
 
 #: The correlation of neighbouring columns in the correlated matrix.
 CORRELATION = 0.6
+#: Entries are multiples of this many standard deviations, so that AMP's 16 bits hold them exactly.
+RESOLUTION = 2.0**-12
 
 
 class Matrix(NamedTuple):
-    """A family of matrices whose columns have unit norm on average."""
+    """A family of matrices."""
 
     label: str
-    #: Fills an N × M array with the columns.
-    fill: Callable[[np.random.Generator, Singles], None]
+    #: Gives the N columns of length M, a few at a time, with entries of unit variance.
+    columns: Callable[[np.random.Generator, int, int], Iterator[NDArray[np.floating]]]
     #: Whether the theory for Gaussian matrices predicts the recovery boundary.
     recovery_theory_holds: bool
     #: Whether it predicts regression's errors, and AMP's error at each step.
     regression_theory_holds: bool
 
 
-def _blocks(columns: Singles) -> Iterator[tuple[int, Singles]]:
-    """A few columns at a time, so that no temporary array is as large as the matrix."""
-    size = max(1, 2**14 // columns.shape[1])
-    return ((first, columns[first : first + size]) for first in range(0, len(columns), size))
+def _blocks(n: int, m: int) -> list[range]:
+    """Runs of columns short enough that no temporary array is as large as the matrix."""
+    size = max(1, 2**14 // m)
+    return [range(first, min(first + size, n)) for first in range(0, n, size)]
 
 
-def _gaussian(rng: np.random.Generator, columns: Singles) -> None:
-    for _, block in _blocks(columns):
-        np.multiply(rng.standard_normal(block.shape, np.float32), block.shape[1] ** -0.5, block)
+def _gaussian(rng: np.random.Generator, n: int, m: int) -> Iterator[Singles]:
+    return (rng.standard_normal((len(block), m), np.float32) for block in _blocks(n, m))
 
 
-def _binary(rng: np.random.Generator, columns: Singles) -> None:
-    for _, block in _blocks(columns):
-        block[:] = (2 * rng.integers(2, size=block.shape, dtype=bool) - 1) * block.shape[1] ** -0.5
+def _binary(rng: np.random.Generator, n: int, m: int) -> Iterator[Floats]:
+    return (2.0 * rng.integers(2, size=(len(block), m), dtype=bool) - 1 for block in _blocks(n, m))
 
 
-def _dct(rng: np.random.Generator, columns: Singles) -> None:
+def _dct(rng: np.random.Generator, n: int, m: int) -> Iterator[Floats]:
     """M of the N rows of the orthogonal DCT-II."""
-    n, m = columns.shape
     frequencies = rng.choice(n, m, replace=False)
-    norms = np.where(frequencies == 0, math.sqrt(1 / m), math.sqrt(2 / m))
+    norms = np.where(frequencies == 0, 1, math.sqrt(2))
     cosines = np.cos(np.pi * np.arange(4 * n) / (2 * n))
-    for first, block in _blocks(columns):
-        odd = 2 * np.arange(first, first + len(block)) + 1
-        block[:] = norms * cosines[np.outer(odd, frequencies) % (4 * n)]
+    for block in _blocks(n, m):
+        yield norms * cosines[np.outer(2 * np.array(block) + 1, frequencies) % (4 * n)]
 
 
-def _correlated(rng: np.random.Generator, columns: Singles) -> None:
-    _gaussian(rng, columns)
-    for i in range(1, len(columns)):
-        columns[i] = CORRELATION * columns[i - 1] + math.sqrt(1 - CORRELATION**2) * columns[i]
+def _correlated(rng: np.random.Generator, n: int, m: int) -> Iterator[Singles]:
+    column = rng.standard_normal(m)
+    for block in _gaussian(rng, n, m):
+        block *= math.sqrt(1 - CORRELATION**2)
+        for fresh in block:
+            fresh += CORRELATION * column
+            column = fresh.copy()
+        yield block
 
 
 MATRICES = {
@@ -73,9 +76,9 @@ class Instance(NamedTuple):
     y: Floats
 
     @property
-    def A(self) -> Singles:
-        """The M × N matrix. Its entries are single-precision numbers, and y is exact for them."""
-        return self.columns.A
+    def A(self) -> Floats:
+        """The M × N matrix, made anew at each use."""
+        return self.columns.dense()
 
 
 def sizes(ensemble: Ensemble, n: int, matrix: str = "gaussian") -> tuple[int, int]:
@@ -105,7 +108,10 @@ def make_instance(
     x0 = np.zeros(n)
     x0[rng.choice(n, k, replace=False)] = SIGNALS[ensemble.signal].draw(rng, k)
     x0 *= math.sqrt(ensemble.signal_var)
-    packed = padded_zeros(n, m)
-    MATRICES[matrix].fill(rng, packed[:, :m])
-    columns = Columns(packed[:, :m].T, packed, 1.0)
+    packed, filled = padded_zeros(n, m, np.int16), 0
+    for block in MATRICES[matrix].columns(rng, n, m):
+        counts = np.rint(block / RESOLUTION).clip(-LARGEST_PACKED, LARGEST_PACKED)
+        packed[filled : filled + len(block), :m] = counts
+        filled += len(block)
+    columns = Columns(packed, RESOLUTION / math.sqrt(m), m)
     return Instance(columns, x0, columns.times(x0) + noise)

@@ -69,10 +69,6 @@ def _scores(instance: Instance, estimates: Floats, status: ArrayLike) -> Scores:
     )
 
 
-def _doubles(instance: Instance) -> Floats:
-    return instance.A.astype(np.float64, order="F")
-
-
 def regression_trial(
     instance: Instance, penalty: Penalty, lams: ArrayLike, solver: str = "ccd"
 ) -> Scores:
@@ -80,7 +76,7 @@ def regression_trial(
     if solver not in SOLVERS:
         raise ValueError(f"solver must be one of {', '.join(SOLVERS)}, not {solver}")
     if solver == "ccd":
-        path = solve_path(_doubles(instance), instance.y, penalty, lams)
+        path = solve_path(instance.A, instance.y, penalty, lams)
         return _scores(instance, path.coef, path.status)
     patience = int(PATIENCE * MAX_ITERATIONS)
     runs = [
@@ -108,8 +104,7 @@ def fpr_trial(instance: Instance, penalty: Penalty) -> FprTrial:
         return FprTrial(False, math.nan, found.status)
     # Scaling A and y by g gives the penalty the weight 1/g², so the thresholds are near λ/g².
     gain = math.sqrt(penalty.lam / (1e-5 * np.abs(instance.x0).max()))
-    A, y = _doubles(instance), gain * instance.y
-    A *= gain
+    A, y = gain * instance.A, gain * instance.y
     tol = 1e-4 * penalty.lam / lam_max(A, y)
     path = solve_path(A, y, penalty, [penalty.lam], start=found.x, tol=tol)
     return FprTrial(True, _scores(instance, path.coef, path.status).fp[0], Status(path.status[0]))
@@ -134,7 +129,7 @@ def minima_trial(
     instance: Instance, penalty: Penalty, lams: ArrayLike, rng: np.random.Generator, starts: int
 ) -> MinimaTrial:
     """Coordinate descent from random starts without annealing, beside the annealed path."""
-    A, y, x0 = _doubles(instance), instance.y, instance.x0
+    A, y, x0 = instance.A, instance.y, instance.x0
     power = np.mean(x0**2)
     paths = [solve_path(A, y, penalty, lams)] + [
         solve_path(A, y, penalty, lams, start=start, anneal=False)
