@@ -71,7 +71,7 @@ class Model(Problem):
     def path_cost(self) -> Cost:
         rows, columns = self.shape
         support = min(rows, columns, 500)
-        seconds = 2e-3 + 5e-8 * rows * columns + 3e-9 * rows * support**2
+        seconds = 2e-3 + 5e-8 * rows * columns + 5e-10 * rows * support**2
         memory = 8 * (5 * rows * columns + 500 * (rows + columns))
         return Cost(seconds, memory, 1000 * (10 + min(columns, 2 * support)))
 

@@ -1,0 +1,151 @@
+"""The data page's controls, and the choices made beside a table's preview."""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+import orjson
+from dash.development.base_component import Component
+
+from sparsephase.app.fields import Choice, Flag, InputError, Parameter
+from sparsephase.app.parameters import LAM, PENALTY, SEED, A, default_a, least_a
+from sparsephase.app.tasks.fits import FOLDS, INTERCEPT, STANDARDISE
+from sparsephase.app.tasks.tables import EXAMPLE, Problem
+from sparsephase.app.ui.page import Control, Section, State
+from sparsephase.theory import PENALTIES
+
+DIAGRAM_ROWS = 21
+LARGEST_A = 20.0
+SLIDES_A = 5.0
+
+
+class Widget(Component):
+    """A component of ``assets/data.js``, given plain data. React keeps users' text as text."""
+
+    _namespace = "sparsephase"
+    _children_props: ClassVar[list[str]] = []
+    _base_nodes: ClassVar[list[str]] = ["children"]
+
+    def __init__(self, kind: str, **data: Any) -> None:
+        self._type, self._prop_names = kind, ["data"]
+        self._valid_wildcard_attributes: list[str] = []
+        super().__init__(data=data)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Text(Parameter):
+    label: str = ""
+    help: str = ""
+    default: str = ""
+
+    def parse(self, given: Any) -> str:
+        return str(given)
+
+
+def a_grid(penalty: str) -> tuple[float, ...]:
+    """The rows of the (λ, a) diagram."""
+    least = PENALTIES[penalty].least_regression_a() + 0.1
+    return tuple(np.geomspace(least, LARGEST_A, DIAGRAM_ROWS).round(3).tolist())
+
+
+def _a_range(state: State) -> dict[str, Any]:
+    grid = a_grid(state["penalty"])
+    return {
+        "default": default_a(state["penalty"]) if state["upload"] else SLIDES_A,
+        "low": least_a(state["penalty"]),
+        "slider": (grid[0], grid[-1]),
+    }
+
+
+def choices(state: State) -> dict[str, Any]:
+    """What was stated beside the preview. ``roles`` maps column names to what they are."""
+    texts = (
+        "separator",
+        "decimal",
+        "encoding",
+        "header_row",
+        "sheet",
+        "missing",
+        "search",
+        "target",
+    )
+    try:
+        given = orjson.loads(state["choices"] or "{}") if state["upload"] else {}
+        return {name: str(given.get(name) or "") for name in texts} | {
+            "roles": {name: str(role) for name, role in given.get("roles", {}).items()},
+            "only_chosen": bool(given.get("only_chosen")),
+        }
+    except (ValueError, AttributeError):
+        raise InputError("The choices for this table are damaged. Select it again.") from None
+
+
+def problem(state: State, chosen: dict[str, Any]) -> Problem:
+    if not state["upload"]:
+        return Problem(example=state["example"], seed=state["seed"])
+    if not (chosen["header_row"] or "0").isdecimal() or len(chosen["header_row"]) > 5:
+        raise InputError("--header-row must be a row's number, or 0 if there is no header.")
+
+    def having(*roles: str) -> tuple[str, ...]:
+        names = (name for name, role in chosen["roles"].items() if role in roles)
+        return tuple(sorted(name for name in names if name != chosen["target"]))
+
+    return Problem(
+        upload=state["upload"],
+        **{name: chosen[name] or None for name in ("separator", "decimal", "encoding", "sheet")},
+        header_row=int(chosen["header_row"]) if chosen["header_row"] else None,
+        missing=tuple(chosen["missing"].split()),
+        target=chosen["target"],
+        drop=having("out"),
+        # The response stands in for an empty list, which would mean every column.
+        keep=(*having("predictor", "factor"), chosen["target"]) if chosen["only_chosen"] else (),
+        factors=having("factor"),
+        unpenalised=having("unpenalised"),
+    )
+
+
+# On data λ has the response's units, so the fit gives the slider its ends. 0 is the best model.
+DATA_LAM = replace(LAM, default=0.0, low=0, high=1e100, slider=(0.01, 10))
+CHECK = Choice(
+    name="check",
+    label="Literal cross-validation",
+    help="Refit without some rows, to test the approximation.",
+    default="loo",
+    options={"none": "None", "loo": "Leave one out", "folds": "k-fold"},
+)
+RANDOM_STARTS = Flag(
+    name="random_starts",
+    label="From 10 random starts",
+    help="With no annealing: they scatter where there are local minima.",
+)
+
+SECTIONS = [
+    Section(
+        "Data",
+        [
+            Control(Text(name="upload"), private=True),
+            Control(Text(name="choices"), private=True),
+            Widget("Uploads"),
+            Control(EXAMPLE, when=lambda state: not state["upload"]),
+            Control(replace(SEED, slider=(0, 30)), when=lambda state: not state["upload"]),
+        ],
+    ),
+    Section(
+        "Model",
+        [
+            PENALTY,
+            DATA_LAM,
+            Control(
+                A, when=lambda state: not PENALTIES[state["penalty"]].is_convex(), adapt=_a_range
+            ),
+        ],
+    ),
+    Section(
+        "Check",
+        [
+            Control(CHECK, adapt=lambda state: {"default": "none"} if state["upload"] else {}),
+            Control(FOLDS, when=lambda state: state["check"] == "folds", compact=True),
+            Control(RANDOM_STARTS, when=lambda state: state["check"] != "none"),
+        ],
+    ),
+    Section("Scaling", [INTERCEPT, STANDARDISE], folded=True),
+]

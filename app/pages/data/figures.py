@@ -1,0 +1,234 @@
+"""The data page's plots, as pure functions of fits."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from sparsephase.app.ui.colors import ACCENT, INK, MUTED, PAPER, tint
+from sparsephase.app.ui.figure import (
+    Axis,
+    Figure,
+    Mark,
+    Trace,
+    area,
+    band,
+    cursor,
+    heatmap,
+    label,
+    line,
+    notice,
+    points,
+    rule,
+)
+from sparsephase.solvers.cross_validation import CrossValidation
+from sparsephase.solvers.fit import Fit
+from sparsephase.solvers.trace import STEP, USUAL_POINTS
+from sparsephase.theory.penalties import Floats
+
+# Dark in both themes.
+UNSTABLE = "#3d4350"
+ON_UNSTABLE = "#f4f5f7"
+MOST_NAMED_PATHS = 20
+MOST_PATHS = 150
+_HALF_STEP = STEP**0.5
+
+TITLES = {
+    "diagram": ("This data set's phase diagram", "a"),
+    "cv": ("Cross-validation error", "CV error"),
+    "paths": ("Coefficient paths", "coefficient × s.d."),
+}
+
+
+def lam_axis(fits: Sequence[Fit]) -> Axis:
+    """The usual two decades, and more if a least error lies beyond them."""
+    lowest = min(fit.lams[: max(USUAL_POINTS, (fit.best or 0) + 10)][-1] for fit in fits)
+    ends = (float(lowest * _HALF_STEP), float(fits[0].lams[0] / _HALF_STEP))
+    return Axis("λ", ends, log=True, sets="lam")
+
+
+def placeholder(panel: str, text: str) -> Figure:
+    title, y_title = TITLES[panel]
+    bare = {"showticklabels": False, "ticks": "", "showgrid": False}
+    x, y = (Axis(name, (0, 1), plotly=bare) for name in ("λ", y_title))
+    return Figure(title, x, y, [], [notice(text)])
+
+
+def _outlined(x: Any, y: Any, name: str, color: str, dash: str = "solid") -> list[Trace]:
+    """A line that shows on both the dark and the light parts of the diagram."""
+    halo = line(x, y, f"{name} (outline)", PAPER, width=4.6, legend=False) | {"hoverinfo": "skip"}
+    return [halo, line(x, y, name, color, dash=dash)]
+
+
+def diagram(
+    rows: Mapping[float, Fit | None],
+    shown: Fit,
+    x: Axis,
+    point: tuple[float, float],
+    color: str,
+    at_line: Floats | None,
+) -> Figure:
+    """CV error over (λ, a). ``rows`` has every a of the grid, with None if not yet fitted."""
+    a_values, fits = np.array(list(rows)), [fit for fit in rows.values() if fit]
+    lams = max((fit.lams for fit in fits), key=len)
+    errors, unstable = np.full((2, len(rows), lams.size), np.nan)
+    best_lams, best_errors = np.full((2, len(rows)), np.nan)
+    for i, fit in enumerate(rows.values()):
+        if fit:
+            errors[i, : fit.cv.size] = np.where(fit.stable & fit.converged, fit.cv, np.nan)
+            unstable[i, : fit.cv.size] = np.where(fit.stable, np.nan, 1.0)
+            if not fit.stable[-1]:  # a path stops only where it is not expected to settle
+                unstable[i, fit.cv.size :] = 1.0
+            if fit.best is not None:
+                best_lams[i], best_errors[i] = fit.lams[fit.best], fit.cv[fit.best]
+    errors[np.isinf(errors)] = np.nan
+    high = max(fits[0].cv[0], 1e-300)
+    low = float(np.clip(np.nanmin([*best_errors, high]), high * 1e-8, high * 0.9))
+    rising = lams[::-1]
+    dark = heatmap(
+        rising, a_values, unstable[:, ::-1], "unstable", (0, 1), smooth=False, colors=[UNSTABLE] * 2
+    )
+    traces = [
+        heatmap(rising, a_values, errors[:, ::-1], "CV error", (low, high), log=True, smooth=False),
+        dark | {"showscale": False, "hovertemplate": "unstable<extra></extra>"},
+        area([], [], "unstable", UNSTABLE, legend=True),
+        *_outlined(best_lams, a_values, "least CV error at each a", color),
+    ]
+    if at_line is not None:
+        traces += _outlined(at_line[0], at_line[1], "AT line (theory, N → ∞)", INK, "dash")
+    if np.isfinite(best_errors).any():
+        row = int(np.nanargmin(best_errors))
+        traces.append(
+            points(best_lams[row], a_values[row], "least of all", color, symbol="star", size=17)
+        )
+    half_row = (a_values[1] / a_values[0]) ** 0.5
+    y = Axis("a", (a_values[0] / half_row, a_values[-1] * half_row), log=True, sets="a")
+    # The path on show lies between rows, and its stable range can differ from theirs.
+    level = {"type": "line", "y0": point[1], "y1": point[1], "line": {"color": PAPER, "width": 2}}
+    marks = [level | {"x0": low, "x1": high} for high, low in _stretches(shown, shown.stable)]
+    marks += [cursor(*point) | {"line": {"color": PAPER, "width": 5.5}}, cursor(*point)]
+    assert x.range is not None
+    left = int(np.count_nonzero(lams > x.range[0]))
+    corner = unstable[1:3, max(left - 22, 0) : left]
+    if corner.size and (corner == 1).all():
+        marks.append(
+            label(
+                lams[left - 3], a_values[1], "unstable: local minima", ON_UNSTABLE, xanchor="left"
+            )
+        )
+    return Figure(TITLES["diagram"][0], x, y, traces, marks)
+
+
+def _stretches(fit: Fit, flags: Any) -> list[tuple[float, float]]:
+    """The ends in λ of each run of flagged points."""
+    runs = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+    return [(fit.lams[first] / _HALF_STEP, fit.lams[stop - 1] * _HALF_STEP) for first, stop in runs]
+
+
+def _shading(fit: Fit, low: float, high: float, legend: bool) -> list[Trace]:
+    """A box over each run of unstable points."""
+    return [
+        band(
+            ends,
+            low,
+            high,
+            "unstable",
+            tint(MUTED, 0.2),
+            legend=legend and i == 0,
+        )
+        for i, ends in enumerate(_stretches(fit, ~fit.stable))
+    ]
+
+
+def errors(
+    fit: Fit,
+    x: Axis,
+    lam: float,
+    color: str,
+    *,
+    literal: Mapping[int, CrossValidation],
+    literal_name: str,
+    theory: Floats | None,
+    at_lams: Sequence[float],
+) -> Figure:
+    """Approximate LOO against λ, with literal CV and the replica theory over it."""
+    cv = np.where(np.isfinite(fit.cv), fit.cv, np.nan)
+    high = 2.2 * max(fit.cv[0], 1e-300)
+    low = max(0.4 * np.min(fit.cv, where=fit.stable, initial=high / 2), high * 1e-12)
+    spread = np.maximum(cv - fit.cv_se, low), cv + fit.cv_se
+    traces = [
+        *_shading(fit, low, high, legend=True),
+        band(fit.lams, *spread, "± one standard error", tint(color, 0.18)),
+        line(fit.lams, cv, "approx. LOO ± s.e.", color, width=2),
+    ]
+    if fit.cheap_cv is not None:
+        traces.append(line(fit.lams, fit.cheap_cv, "cheaper ℓ1 form", color, dash="dot", width=1.6))
+    for i, (start, curve) in enumerate(literal.items()):
+        name = f"{literal_name}{f', random start {start}' if start and i else ', random starts' * bool(start)}"
+        shown = np.where(curve.unconverged == 0, curve.cv, np.nan)
+        traces.append(
+            points(fit.lams, shown, name, ACCENT, size=3.5 if start else 4.5, legend=i == 0)
+        )
+    if theory is not None:
+        traces.append(line(fit.lams, theory, "ε_LOO (theory)", INK, dash="dash", width=1.5))
+    if not fit.converged.all():
+        traces.append(
+            points(fit.lams[~fit.converged], cv[~fit.converged], "not converged", INK, symbol="x")
+        )
+    for index, name, symbol in (
+        (fit.one_se, "1-s.e. choice", "diamond"),
+        (fit.best, "best", "star"),
+    ):
+        if index is not None:
+            traces.append(points(fit.lams[index], cv[index], name, INK, symbol=symbol, size=10))
+    marks = [rule(x=lam, color=INK, dash="solid")]
+    for at in at_lams:
+        marks += [rule(x=at), label(at, 1, "AT", yref="paper", yanchor="top", xanchor="right")]
+    return Figure(TITLES["cv"][0], x, Axis("CV error", (low, high), log=True), traces, marks)
+
+
+def paths(fit: Fit, x: Axis, lam: float, color: str) -> Figure:
+    """Coefficients per standard deviation of their columns, so that all share one axis."""
+    effects = fit.coef * fit.spreads
+    best = fit.best or 0
+    order = np.lexsort((-np.abs(effects).max(axis=0), -np.abs(effects[best])))[:MOST_PATHS]
+    named, others = np.split(order, [min(fit.sizes[best], MOST_NAMED_PATHS)])
+    trusted = effects[: best + 1]
+    low, high = trusted.min(initial=0.0), trusted.max(initial=0.0)
+    if low == high:
+        low, high = effects.min(initial=0.0), effects.max(initial=0.0)
+    margin = 0.18 * (high - low) or 1.0
+    low, high = low - margin, high + margin
+    with_gaps = np.vstack([effects[:, others], np.full(others.size, np.nan)]).T.ravel()
+    lams = np.tile([*fit.lams, np.nan], others.size)
+    traces = [
+        *_shading(fit, low, high, legend=False),
+        line(lams, with_gaps, "others", tint(MUTED, 0.45), width=0.8, legend=bool(others.size))
+        | {"hoverinfo": "skip"},
+        *(
+            line(fit.lams, effects[:, j], fit.names[j], color, width=1.5, legend=False)
+            for j in named
+        ),
+        line([], [], "largest in the best model", color, width=1.5),
+    ]
+    marks = [rule(x=lam, color=INK, dash="solid"), *_names(fit, effects[best], named, high - low)]
+    return Figure(TITLES["paths"][0], x, Axis(TITLES["paths"][1], (low, high)), traces, marks)
+
+
+def _names(fit: Fit, heights: Floats, columns: Any, span: float) -> list[Mark]:
+    """Labels for the largest effects, as far as they keep clear of each other."""
+    taken, marks = [0.0], []
+    for j in columns[:8]:
+        if min(abs(heights[j] - other) for other in taken) > 0.1 * span:
+            taken.append(heights[j])
+            name = fit.names[j] if len(fit.names[j]) <= 20 else fit.names[j][:19] + "…"
+            place = {
+                "xanchor": "left",
+                "xshift": 3,
+                "yanchor": "bottom" if heights[j] > 0 else "top",
+            }
+            font = {"color": INK, "size": 11.5}
+            marks.append(
+                label(fit.lams[fit.best or 0], heights[j], name, font=font, borderpad=0, **place)
+            )
+    return marks

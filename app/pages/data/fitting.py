@@ -1,0 +1,71 @@
+"""Getting a page its fits: at once for a small table, and through a job for a large one."""
+
+import time
+from dataclasses import dataclass
+
+from sparsephase.app.pages.data.controls import a_grid
+from sparsephase.app.requests import Arrays, Calculation
+from sparsephase.app.tasks.fits import Model, Paths, QuickFit, as_fit
+from sparsephase.app.ui.page import Results
+from sparsephase.solvers.fit import Fit
+from sparsephase.theory import PENALTIES
+
+#: A path estimated to take longer than this is a job, which can be cancelled and is kept.
+QUICK_SECONDS = 0.2
+#: How long one view waits for the worker, so that short work never shows as a blank.
+PATIENCE_SECONDS = 0.25
+
+
+class Patience:
+    """Asks the worker for results, and waits a short while in all."""
+
+    def __init__(self, results: Results) -> None:
+        self._results, self._deadline = results, time.monotonic() + PATIENCE_SECONDS
+
+    def get(self, calculation: Calculation) -> Arrays | None:
+        wait = max(self._deadline - time.monotonic(), 0.0)
+        result = self._results.client.calculate(calculation, wait)
+        self._results.pending |= result is None
+        return result
+
+
+@dataclass(frozen=True)
+class Fits:
+    #: The diagram's paths by a; None where one is still to come.
+    rows: dict[float, Fit | None]
+    #: The path on show, and its a: the nearest row stands in until the a asked for is fitted.
+    shown: Fit | None
+    a: float
+    #: The job that would fit what is missing.
+    job: Paths | None = None
+
+
+def gather(model: Model, results: Results, patience: Patience) -> Fits:
+    grid = () if PENALTIES[model.penalty].is_convex() else a_grid(model.penalty)
+    job = None
+    if model.path_cost().seconds > QUICK_SECONDS:
+        grid = grid[::4]
+        job = model.to(Paths, a_values=(model.a, *grid[::-1]))
+        known = job.fits(results.client.read)
+        job = job if known.keys() < set(job.a_values) else None
+    else:
+        known = _quick_fits(model, grid, results, patience)
+    a = min(known, key=lambda a: max(a / model.a, model.a / a), default=model.a)
+    return Fits({a: known.get(a) for a in grid}, known.get(a), a, job)
+
+
+def _quick_fits(
+    model: Model, grid: tuple[float, ...], results: Results, patience: Patience
+) -> dict[float, Fit]:
+    requests = {a: model.to(QuickFit, a=a) for a in (model.a, *grid[::-1])}
+    found = {a: results.client.stored(request) for a, request in requests.items()}
+    if not model.upload:
+        found[model.a] = results.now(requests[model.a])
+    if results.moving and grid and all(found[a] for a in grid):
+        results.pending |= found[model.a] is None
+    else:
+        for a, request in requests.items():
+            found[a] = found[a] or patience.get(request)
+            if found[a] is None:
+                break
+    return {a: as_fit(arrays) for a, arrays in found.items() if arrays}

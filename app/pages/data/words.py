@@ -1,0 +1,117 @@
+"""What the data page says: the verdict, the table of coefficients, and how to reproduce a fit."""
+
+import re
+import shlex
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from sparsephase.app.sheets import to_csv
+from sparsephase.app.tables.table import counted
+from sparsephase.app.tasks.fits import Model
+from sparsephase.app.tasks.tables import Problem
+from sparsephase.solvers.fit import Fit
+from sparsephase.theory import PENALTIES
+
+MOST_LISTED = 200
+
+#: The page's controls for the command's options, which the readers' messages name.
+_CONTROLS = {
+    "separator": "Separator",
+    "decimal": "Decimal mark",
+    "encoding": "Encoding",
+    "header-row": "Header row",
+    "sheet": "Sheet or matrix",
+    "matrix": "Sheet or matrix",
+    "missing": "Missing values",
+    "target": "Response",
+    "factor": "Factor",
+    "drop": "Left out",
+    "keep": "Predictor",
+    "unpenalised": "Unpenalised",
+}
+_OPTION = re.compile(f"--({'|'.join(_CONTROLS)})\\b")
+
+
+def for_page(message: str) -> str:
+    return _OPTION.sub(lambda option: f"“{_CONTROLS[option[1]]}”", message)
+
+
+def verdict(fit: Fit, index: int, model: Model) -> str:
+    family = PENALTIES[model.penalty]
+    place = f"λ = {fit.lams[index]:.3g}" + f", a = {model.a:.3g}" * (not family.is_convex())
+    keeps = f"At {place}, {family.label} keeps {fit.sizes[index]:,} of {counted(model.shape[1], 'predictor')}"
+    error = f"{fit.cv[index]:.3g} ± {fit.cv_se[index]:.2g}"
+    if not fit.stable[index]:
+        return f"{keeps}, but local minima compete here: trust neither them nor their CV error."
+    if not fit.converged[index]:
+        return f"{keeps}, but the fit did not converge."
+    if fit.best is None or not np.isfinite(fit.cv[index]):
+        return f"{keeps}, too many to estimate a CV error."
+    if index == fit.best:
+        return f"{keeps}, with the least CV error of the stable range, {error}."
+    if index == fit.one_se:
+        return f"{keeps}: the sparsest model within one standard error of the best, at {error}."
+    return f"{keeps}, with a CV error of {error}; the least is {fit.cv[fit.best]:.3g}."
+
+
+def coefficients(
+    fit: Fit, index: int, model: Model, truth: dict[str, float] | None
+) -> dict[str, Any]:
+    """The data of the ``Coefficients`` widget: largest effects first."""
+    point, effects = fit.point(index), fit.coef[index] * fit.spreads
+    order = np.argsort(-np.abs(effects), kind="stable")[: fit.sizes[index]]
+    terms = [("(intercept)", point["intercept"], None)] if model.intercept else []
+    terms += [(fit.names[j], float(fit.coef[index, j]), float(effects[j])) for j in order]
+    about = {"penalty": model.penalty, "a": model.a}
+    about |= {key: value for key, value in point.items() if key not in ("coef", "intercept")}
+    largest = np.abs(effects).max(initial=0.0) or 1.0
+    return {
+        "about": f"λ = {point['lam']:.4g} ({point['lam_glmnet']:.4g} in glmnet and ncvreg)",
+        "rows": [
+            {"name": name, "value": f"{value:.4g}", "bar": effect and round(effect / largest, 2)}
+            | ({} if truth is None else {"truth": f"{truth.get(name, 0):.4g}"})
+            for name, value, effect in terms[:MOST_LISTED]
+        ],
+        "unlisted": len(terms[MOST_LISTED:]),
+        "generated": truth is not None,
+        "chosen": {"best": index == fit.best, "one_se": index == fit.one_se},
+        "one_se": None if fit.one_se is None else f"{fit.lams[fit.one_se]:.4g}",
+        "csv": to_csv(
+            [
+                {"term": name, "coefficient": value, "per_sd": effect} | about
+                for name, value, effect in terms
+            ]
+        ).decode(),
+    }
+
+
+def recipe(model: Model, file_name: str) -> tuple[list[str], str]:
+    """The commands and the Python that give the model's path."""
+    off = {"intercept": model.intercept, "standardised": model.standardise}
+    switches = "".join(f", {name}=False" for name, on in off.items() if not on)
+    if not model.upload:
+        family = PENALTIES[model.penalty].__name__
+        return [], (
+            f"from sparsephase.solvers.examples import {model.example}_sample\n"
+            f"from sparsephase.solvers.fit import fit_path\nfrom sparsephase.theory import {family}\n\n"
+            f"X, y, truth = {model.example}_sample(seed={model.seed})\n"
+            f"fit = fit_path(X, y, {family}(a={model.a}){switches})\nprint(fit.point(fit.best))"
+        )
+    settings = {f.name: getattr(model, f.name) for f in fields(Problem)}
+    settings = {k: v for k, v in settings.items() if k not in ("upload", "example", "seed")}
+    stated = {k: v for k, v in settings.items() if v not in (None, ())}
+    stated |= {"penalty": model.penalty, "a": model.a}
+    words = ["fit", f"./{file_name}"]
+    for name, value in stated.items():
+        flag = "factor" if name == "factors" else name.replace("_", "-")
+        words += [f"--{flag}={one}" for one in (value if isinstance(value, tuple) else [value])]
+    words += ["--no-intercept"] * (not model.intercept) + ["--no-standardise"] * (
+        not model.standardise
+    )
+    arguments = ", ".join(f"{name}={value!r}" for name, value in stated.items())
+    return [shlex.join(words)], (
+        "from sparsephase.app.tables.fitting import fit_file\n\n"
+        f"fit = fit_file({file_name!r}, {arguments}{switches})\nprint(fit.point(fit.best))"
+    )
