@@ -51,7 +51,7 @@ SIGNAL = Choice(
 PENALTY = Choice(
     name="penalty",
     label="Penalty",
-    help="The function J that favours sparse estimates.",
+    help="What favours sparse estimates.",
     default="scad",
     options={name: penalty.label for name, penalty in PENALTIES.items()},
 )
@@ -59,7 +59,7 @@ LAM = Number(
     name="lam",
     symbol="λ",
     label="Strength",
-    help="The penalty's slope at zero: larger gives sparser estimates.",
+    help="Larger λ gives a sparser estimate.",
     default=1.0,
     low=0.001,
     high=20,
@@ -69,7 +69,7 @@ A = Number(
     name="a",
     symbol="a",
     label="Convexity",
-    help="Small a spares large coefficients; large a approaches ℓ1.",
+    help="Small a means less bias; large a is ℓ1.",
     default=3.0,
     low=0.001,
     high=1000,
@@ -79,7 +79,7 @@ TAU = Number(
     name="tau",
     symbol="τ",
     label="Horseshoe scale",
-    help="The horseshoe's global scale: large τ approaches ℓ1.",
+    help="The global scale; large τ approaches ℓ1.",
     default=1.0,
     low=0.01,
     high=100,
@@ -137,3 +137,16 @@ def make_penalty(
     except ValueError as error:
         raise InputError(f"{error}.") from None
     return penalty
+
+
+def least_a(penalty: str, *, regression: bool = True) -> float:
+    """Where sliders and maps begin: just above the penalty's least legal a."""
+    family = PENALTIES[penalty]
+    bound = max(family.least_regression_a(), 1.0) if regression else max(family.a_offset, 0.0)
+    return round(bound + A.low, 6)
+
+
+def in_sentence(name: str) -> str:
+    """A penalty's name in the middle of a sentence."""
+    label = PENALTIES[name].label
+    return f"the {label.lower()}" if label.istitle() else label

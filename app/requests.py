@@ -7,10 +7,10 @@ kept until someone deletes it. A Job is what a user asks for: so many trials of 
 import hashlib
 import importlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import orjson
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 #: Named arrays of numbers, booleans or fixed-width text; never objects.
 Arrays = dict[str, NDArray[Any]]
 Row = dict[str, Any]
+R = TypeVar("R", bound="Request")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +43,16 @@ class Request:
 
     def settings(self) -> Row:
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def derive(self, kind: "type[R]", **changes: Any) -> "R":
+        """A request of another class, with the fields that the two have in common."""
+        return kind.of(self.settings(), **changes)
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any], **changes: Any) -> Self:
+        """A request filled in from those of the values that have its fields' names."""
+        common = {field.name: values[field.name] for field in fields(cls) if field.name in values}
+        return cls(**common | changes)
 
     def encode(self) -> bytes:
         document = {"kind": self.kind(), "version": self.version, "settings": self.settings()}

@@ -280,12 +280,6 @@ def continuity_limit(kind: int, a: float) -> float:
 
 
 @kernel(forceinline=True)
-def annealed_a(kind: int, theta: float, a: float) -> float:
-    """The a that recovery uses at this θ: large enough to keep the score function gentle."""
-    return max(a, 2 * theta + A_OFFSETS[kind])
-
-
-@kernel(forceinline=True)
 def score(kind: int, r: float, theta: float, lam: float, a: float) -> float:
     """η(r; θ), the global minimiser of (x − r)²/(2θ) + J(x)."""
     size = abs(r)

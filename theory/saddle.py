@@ -126,7 +126,10 @@ def flow(q: float, u: float, lam: float, a: float, p: Problem) -> tuple[float, f
         there = _residuals(q_ahead, ahead, lam, a, p)[1]
         if (there > 0) != (here > 0):
             return _root_between(u, here, ahead, there, q, lam, a, p)
-        q, u, here, step = q_ahead, ahead, there, min(1.5 * step, 0.1)
+        # Slow down as the drift nears zero: just past a fold, two roots lie close together.
+        to_zero = (ahead - u) * there / (here - there) if abs(there) < abs(here) else 1.0
+        step = min(1.5 * step, 0.1, 1.2 * abs(to_zero) + 0.002)
+        q, u, here = q_ahead, ahead, there
     return math.nan, math.nan
 
 

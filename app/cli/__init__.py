@@ -16,6 +16,8 @@ COMMANDS = {
     "map": "theory:phase_map",
     "simulate": "simulate:simulate",
     "fit": "fit:fit",
+    "view": "view:view",
+    "precompute": "view:precompute",
     "store": "store:store",
 }
 

@@ -1,0 +1,57 @@
+// The URL holds a page's state. Private values, such as an upload's id, stay in the tab.
+window.sparsephase ??= {};
+
+sparsephase.address = {
+  privateNames: [],
+  // Whether the last change is still under way, so that a whole drag is one step back.
+  unfinished: false,
+
+  path: () => location.pathname.split("/").pop(),
+
+  query() {
+    const query = Object.fromEntries(new URLSearchParams(location.search));
+    for (const name of this.privateNames) {
+      delete query[name];
+      const value = sessionStorage.getItem(name);
+      if (value !== null) query[name] = value;
+    }
+    return query;
+  },
+
+  // A null value goes back to its default.
+  write(values, { finished = true, amend = false } = {}) {
+    const query = new URLSearchParams(location.search);
+    for (const [name, value] of Object.entries(values)) {
+      if (!this.privateNames.includes(name)) {
+        value === null ? query.delete(name) : query.set(name, value);
+      } else {
+        value === null ? sessionStorage.removeItem(name) : sessionStorage.setItem(name, value);
+      }
+    }
+    const search = query.size ? `?${query}` : "";
+    if (search !== location.search) {
+      history[amend || this.unfinished ? "replaceState" : "pushState"](null, "", location.pathname + search);
+      this.unfinished ||= !finished;
+    }
+    if (finished && !amend) this.unfinished = false;
+  },
+
+  follow(href) {
+    const target = new URL(href, location.href);
+    for (const name of ["theme", "projector"]) {
+      const value = this.query()[name];
+      if (value && !target.searchParams.has(name)) target.searchParams.set(name, value);
+    }
+    history.pushState(null, "", target);
+    sparsephase.exchange.route();
+  },
+};
+
+addEventListener("popstate", () => sparsephase.exchange.route());
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[data-route]");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  sparsephase.address.follow(link.href);
+});

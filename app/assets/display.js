@@ -1,0 +1,125 @@
+// Puts a reply on the page. Text from the server has been escaped by ui/rendering.py's markup().
+window.sparsephase ??= {};
+
+(() => {
+  const byId = (id) => document.getElementById(id);
+
+  function element(tag, properties) {
+    return Object.assign(document.createElement(tag), properties);
+  }
+
+  // Rebuild an element's children only when the value behind them has changed.
+  function fill(parent, value, build) {
+    const signature = JSON.stringify(value);
+    if (parent.signature === signature) return;
+    parent.signature = signature;
+    typeof value === "string" ? (parent.innerHTML = value) : parent.replaceChildren(...value.map(build));
+  }
+
+  const listItem = (text) => element("li", { innerHTML: text });
+
+  function legendItem({ name, color, swatch }) {
+    const item = listItem(`<span>${name}</span>`);
+    const mark = element("i", { className: `swatch ${swatch}` });
+    mark.style.color = color;
+    item.prepend(mark);
+    return item;
+  }
+
+  function relatedLink([text, href]) {
+    const link = element("a", { textContent: text, href });
+    link.dataset.route = "";
+    return link;
+  }
+
+  sparsephase.save = ({ name, text, figure, format }) => {
+    if (figure) return Plotly.downloadImage(figure, { format, filename: name, width: 720, height: 560, scale: format === "png" ? 3 : 1 });
+    // The byte-order mark makes Excel read the Greek labels as UTF-8.
+    const href = URL.createObjectURL(new Blob([name.endsWith(".csv") ? "\ufeff" : "", text]));
+    element("a", { href, download: name }).click();
+    URL.revokeObjectURL(href);
+  };
+
+  sparsephase.display = {
+    figures: {},
+    refusal: null, // stays until the user's next change
+    dimTimer: null,
+
+    mounted(page) {
+      this.figures = {};
+      sparsephase.controls.specs = {};
+      document.title = `${page.title} · sparsephase`;
+      for (const link of document.querySelectorAll("nav a")) {
+        link.toggleAttribute("data-current", link.getAttribute("href") === page.path);
+      }
+    },
+
+    // The parts of the state that need no reply.
+    dress() {
+      const { theme, projector, hide, pin } = sparsephase.address.query();
+      const switches = { theme: theme === "dark", projector: projector === "1", pin: pin !== undefined };
+      Object.assign(document.documentElement.dataset, { dark: switches.theme, projector: switches.projector, bare: hide === "all" });
+      for (const [command, on] of Object.entries(switches)) {
+        document.querySelector(`[data-command=${command}]`)?.setAttribute("aria-pressed", on);
+      }
+    },
+
+    // Plots that lag behind the controls are dimmed, never passed off as current.
+    waiting() {
+      this.refusal = null;
+      this.dimTimer ??= setTimeout(() => byId("page").classList.add("stale"), 300);
+    },
+
+    fail(message) {
+      byId("page").classList.add("stale");
+      fill(byId("errors"), [message], listItem);
+    },
+
+    update(reply) {
+      this.dimTimer = clearTimeout(this.dimTimer);
+      byId("page").classList.remove("stale");
+      byId("page").dataset.settled = !reply.pending && !sparsephase.exchange.next;
+      if (reply.refusal || reply.submitted) this.refusal = reply.refusal;
+      fill(byId("verdict"), reply.verdict);
+      fill(byId("errors"), [...reply.errors, ...(this.refusal ? [this.refusal] : [])], listItem);
+      fill(byId("notes"), reply.notes, listItem);
+      fill(byId("links"), Object.entries(reply.links), relatedLink);
+      byId("view-tools").hidden = !Object.keys(reply.panels).length;
+      this.dress();
+      this.showPanels(reply);
+      this.showJob(reply.job, reply.invalid.length > 0);
+      if (reply.download) sparsephase.save(reply.download);
+      if (reply.recipe) {
+        byId("recipe-commands").textContent = reply.recipe.commands;
+        byId("recipe-python").textContent = reply.recipe.python;
+        byId("recipe").showModal();
+      }
+    },
+
+    showPanels({ panels, content, digests }) {
+      const boxes = [...document.querySelectorAll("[data-panel]")];
+      for (const box of boxes) {
+        const name = box.dataset.panel;
+        const panel = panels[name];
+        box.hidden = !panel && !(name in digests);
+        box.classList.toggle("plotted", !!panel);
+        fill(box.querySelector("h2"), panel?.title ?? "");
+        if (!panel) continue;
+        fill(box.querySelector(".legend"), panel.legend, legendItem);
+        if (!panel.data && !panel.layout) continue;
+        const { data, layout } = (this.figures[name] = { ...this.figures[name], ...panel });
+        dash_clientside.set_props({ panel: name }, { figure: { data, layout } });
+      }
+      document.querySelector(".panels").dataset.count = boxes.filter((box) => !box.hidden).length;
+      for (const [id, children] of Object.entries(content)) dash_clientside.set_props(id, { children });
+    },
+
+    showJob(job, blocked) {
+      byId("job").hidden = !job.offered && !job.active;
+      byId("submit").disabled = blocked || !job.offered || !!job.busy;
+      byId("cancel").hidden = byId("progress").hidden = !job.active;
+      byId("progress").value = job.fraction ?? 0;
+      byId("job-status").textContent = job.text;
+    },
+  };
+})();

@@ -1,0 +1,106 @@
+// The browser's half of the callback in ui/exchange.py. One request is in flight at a time, and
+// changes made meanwhile merge into the next, so a drag never queues stale work.
+window.sparsephase ??= {};
+
+sparsephase.exchange = {
+  path: null, // the route that is mounted
+  page: null,
+  id: 0,
+  inFlight: false,
+  next: null, // what the next request will carry
+  digests: {},
+  watched: null, // the key of the job last seen running
+  pause: 0, // ms until the next poll
+  timer: null,
+
+  route() {
+    const { address, controls, display } = sparsephase;
+    controls.stop();
+    display.dress();
+    if (address.path() === this.path) return this.ask();
+    clearTimeout(this.timer);
+    Object.assign(this, { path: address.path(), page: null, id: this.id + 1, inFlight: false, next: null });
+    dash_clientside.set_props("route", { data: this.path });
+  },
+
+  mounted(page) {
+    Object.assign(this, { page, digests: {}, watched: null });
+    sparsephase.address.privateNames = page.private;
+    sparsephase.display.mounted(page);
+    this.ask();
+  },
+
+  ask({ changed = [], action = null, poll = false } = {}) {
+    this.next = { changed: [...(this.next?.changed ?? []), ...changed], action: action ?? this.next?.action };
+    if (!poll) this.pause = action ? 10 : 60;
+    if (changed.length) sparsephase.display.waiting();
+    if (!this.inFlight) this.send();
+  },
+
+  send() {
+    if (!this.page) return;
+    const { id, digests, watched } = Object.assign(this, { id: this.id + 1, inFlight: true });
+    const query = sparsephase.address.query();
+    dash_clientside.set_props("request", { data: { id, path: this.path, query, digests, watched, ...this.next } });
+    this.next = null;
+    // Dash reports a lost request to nobody.
+    this.later(10000, () => {
+      sparsephase.display.fail("The server does not answer. Trying again…");
+      this.send();
+    });
+  },
+
+  later(delay, task) {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(task, delay);
+  },
+
+  receive(reply) {
+    if (reply?.id !== this.id) return;
+    clearTimeout(this.timer);
+    this.inFlight = false;
+    if (reply.failure) {
+      sparsephase.display.fail(reply.failure);
+      return this.next && this.send();
+    }
+    this.digests = reply.digests;
+    // One more request after a job ends, since its last trials may have come after the drawing.
+    const unsettled = reply.pending || reply.job.active || reply.submitted || this.watched;
+    this.watched = reply.job.active ? reply.job.key : null;
+    sparsephase.address.write(reply.moved, { amend: true });
+    sparsephase.controls.update(reply);
+    sparsephase.display.update(reply);
+    if (this.next) {
+      this.next.action ??= reply.again;
+      this.send();
+    } else if (unsettled || reply.live) {
+      this.later(this.pause, () => this.ask({ action: reply.again, poll: true }));
+      this.pause = Math.min(1.5 * this.pause + 10, reply.pending ? 150 : reply.job.active ? 400 : 1000);
+    }
+  },
+};
+
+// Set parameters, as a control does.
+sparsephase.set = (values, options) => {
+  sparsephase.address.write(values, options);
+  sparsephase.display.dress();
+  sparsephase.controls.show();
+  sparsephase.exchange.ask({ changed: Object.keys(values) });
+};
+
+window.dash_clientside ??= {};
+dash_clientside.sparsephase = {
+  start: () => void sparsephase.exchange.route(),
+  mounted(page) {
+    sparsephase.exchange.mounted(page);
+    return dash_clientside.no_update;
+  },
+  receive: (reply) => void sparsephase.exchange.receive(reply),
+  clicked(clicks, figures) {
+    const { triggered } = dash_clientside.callback_context;
+    const index = clicks.indexOf(triggered[0]?.value);
+    if (triggered.length === 1 && clicks[index]?.xvals) {
+      sparsephase.controls.moveTo(figures[index].layout.meta.clicks, clicks[index]);
+    }
+  },
+};

@@ -1,0 +1,60 @@
+"""The Dash application: one callback mounts a page, and one answers for all of them."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from dash import ALL, ClientsideFunction, Dash, Input, Output, State
+
+from sparsephase.app.jobs.client import Client
+from sparsephase.app.pages import PAGES, find_page, missing_page
+from sparsephase.app.ui.exchange import answer
+from sparsephase.app.ui.layout import page_layout, shell
+from sparsephase.app.ui.page import Page
+
+logger = logging.getLogger(__name__)
+
+
+def _page(path: str) -> Page:
+    return find_page(path) or missing_page(path)
+
+
+def create_app(client: Client, prefix: str = "/") -> Dash:
+    app = Dash(
+        __name__,
+        title="sparsephase",
+        update_title="",
+        url_base_pathname=prefix,
+        assets_folder=str(Path(__file__).parent / "assets"),
+        suppress_callback_exceptions=True,
+        enable_mcp=False,
+    )
+    app.index_string = app.index_string.replace("<html>", '<html lang="en">')
+    app.layout = shell(PAGES)
+
+    @app.callback(Output("page", "children"), Input("route", "data"), prevent_initial_call=True)
+    def mount(path: str) -> Any:
+        return page_layout(_page(path))
+
+    @app.callback(Output("reply", "data"), Input("request", "data"), prevent_initial_call=True)
+    def exchange(request: dict[str, Any]) -> dict[str, Any]:
+        try:
+            reply = answer(_page(request["path"]), request, client)
+        except Exception:
+            logger.exception("Could not draw %s", request.get("path"))
+            reply = {"failure": "This view could not be drawn. The server's log says why."}
+        return reply | {"id": request.get("id")}
+
+    browser_side: dict[str, list[Any]] = {
+        "start": [Input("shell", "id")],
+        # Dash calls back for a new component only if the callback has an output there too.
+        "mounted": [Output("mounted", "clear_data"), Input("mounted", "data")],
+        "receive": [Input("reply", "data")],
+        "clicked": [Input({"panel": ALL}, "clickData"), State({"panel": ALL}, "figure")],
+    }
+    for function, dependencies in browser_side.items():
+        app.clientside_callback(ClientsideFunction("sparsephase", function), *dependencies)
+    for page in PAGES:
+        if page.register:
+            page.register(app, client)
+    return app

@@ -1,0 +1,1 @@
+"""The pages' plots, each a pure function of results."""

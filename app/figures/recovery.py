@@ -1,0 +1,275 @@
+"""The (ρ, α) plane, and the plots that follow its current point."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sparsephase.app.figures.regression import column
+from sparsephase.app.parameters import TAU, in_sentence
+from sparsephase.app.requests import Arrays, Row
+from sparsephase.app.ui.colors import INK, MAP_SCALE, MUTED, PENALTY_COLORS, VOID, tint
+from sparsephase.app.ui.figure import (
+    Axis,
+    Figure,
+    Mark,
+    Trace,
+    band,
+    cursor,
+    decades,
+    heatmap,
+    label,
+    line,
+    middle_of,
+    notice,
+    points,
+    rule,
+    tiles,
+)
+from sparsephase.theory import L1, PENALTIES, Horseshoe, Penalty, alpha_c, fpr
+
+RHO_AXIS = Axis("Fraction of non-zeros, ρ", (0, 1), sets="rho")
+
+
+class Edge(NamedTuple):
+    """A recovery boundary to draw: a ``Boundary`` result with its name and colour."""
+
+    label: str
+    color: str
+    result: Arrays
+
+    @property
+    def kappa(self) -> float:
+        return float(self.result["kappa"][0])
+
+
+class Layer(NamedTuple):
+    """What goes under the boundaries of the plane, and over them."""
+
+    title: str
+    under: Sequence[Trace] = ()
+    over: Sequence[Trace] = ()
+    marks: Sequence[Mark] = ()
+
+
+def alpha_axis(top: float) -> Axis:
+    return Axis("Measurements per unknown, α", (0, top), sets="alpha")
+
+
+def _pointer(x: float, y: float, text: str, color: str, dx: int, dy: int) -> Mark:
+    arrow = {"showarrow": True, "arrowhead": 6, "arrowwidth": 1, "arrowcolor": color}
+    return label(x, y, text, color, ax=dx, ay=dy, **arrow)
+
+
+def noiseless(
+    edge: Edge, reach: Arrays | None, picture: Arrays | None, halves: Sequence[Row]
+) -> Layer:
+    """The reachable line with the hard region under it, and the simulated recovery rate."""
+    under, over, marks = [], [], []
+    if picture is not None:
+        under.append(
+            heatmap(
+                picture["rho"],
+                picture["alpha"],
+                picture["value"],
+                "Fraction recovered",
+                (0, 1),
+                smooth=False,
+                colors=MAP_SCALE[-2::-1],
+            )
+        )
+        interval = column(halves, "alpha_half_low"), column(halves, "alpha_half_high")
+        rho, half = column(halves, "rho"), column(halves, "alpha_half")
+        over.append(points(rho, half, "Half recovered", INK, interval=interval, size=6))
+    if reach is not None:
+        rho, reached = reach["rho"], reach["alpha_amp"]
+        stable = alpha_c(rho, edge.kappa)
+        if (reached - stable).max() > 0.002:
+            under.append(
+                band(rho, stable, reached, "Hard region", tint(edge.color, 0.8), hatch=True)
+            )
+            over.append(line(rho, reached, "AMP reaches", edge.color, dash="dash", width=1.8))
+            widest = int(np.argmax(reached - stable))
+            middle = (reached[widest] + stable[widest]) / 2
+            marks.append(
+                _pointer(rho[widest], middle, "Hard: stable,\nbut out of reach", INK, 95, 35)
+            )
+    return Layer("Where a noiseless signal is recovered", under, over, marks)
+
+
+def noisy(name: str, errors: Arrays, rows: Sequence[Row], ends: tuple[float, float]) -> Layer:
+    """The least stable error as colour, with simulated cells on it."""
+    rho, alpha, error = errors["rho"], errors["alpha"], errors["eps_x"]
+    colours = heatmap(rho, alpha, error, "Least stable ε_x", ends, log=True)
+    under, marks = [colours], []
+    if (missing := np.isnan(error)).any():
+        void = heatmap(
+            rho,
+            alpha,
+            np.where(missing, 0, np.nan),
+            "No stable solution",
+            (0, 1),
+            smooth=False,
+            colors=[VOID] * 2,
+        )
+        under.append(
+            void | {"showscale": False, "hovertemplate": "%{fullData.name}<extra></extra>"}
+        )
+        if place := middle_of(rho, alpha, missing):
+            marks.append(label(*place, "No stable\nsolution", INK))
+    if rows:
+        x, y, z = (column(rows, key) for key in ("rho", "alpha", "eps_x"))
+        under.append(tiles(x, y, z, "Simulated ε_x", colours))
+    return Layer(
+        f"Least stable error of {in_sentence(name)}, under the noiseless boundaries",
+        under,
+        (),
+        marks,
+    )
+
+
+def plane(
+    edges: Mapping[str, Edge],
+    bayes: Arrays | None,
+    layer: Layer,
+    rho: float,
+    alpha: float,
+    top: float,
+    *,
+    label_regions: bool,
+) -> Figure:
+    lasso, horseshoe = edges[L1.name], edges[Horseshoe.name]
+    rhos = lasso.result["rho"]
+    gain = band(
+        rhos,
+        horseshoe.result["alpha_c"],
+        lasso.result["alpha_c"],
+        "The horseshoe's gain",
+        tint(horseshoe.color, 0.2),
+    )
+    traces = [*layer.under, gain]
+    for name, edge in edges.items():
+        text = "Donoho–Tanner (ℓ1)" if name == L1.name else edge.label
+        traces.append(line(rhos, edge.result["alpha_c"], text, edge.color, width=2.6))
+    if bayes is not None:
+        traces.append(
+            line(bayes["rho"], bayes["alpha_bayes"], "Bayes AMP", MUTED, dash="dash", width=1.4)
+        )
+    traces += [line([0, 1], [0, 1], "α = ρ", MUTED, dash="dot", width=1.2), *layer.over]
+    marks = [*layer.marks, cursor(rho, alpha)]
+    if label_regions:
+        marks += [
+            label(0.16, 0.9 * top, "Recovered", INK),
+            label(0.7, 0.25, "Impossible: fewer measurements\nthan non-zeros"),
+        ]
+        low, high = (float(alpha_c(0.35, edge.kappa)) for edge in (horseshoe, lasso))
+        if high - low > 0.01:
+            marks.append(
+                _pointer(
+                    0.35,
+                    high - min(high - low, 0.06) / 2,
+                    "The horseshoe's\ngain over ℓ1",
+                    horseshoe.color,
+                    -70,
+                    -55,
+                )
+            )
+    return Figure(layer.title, RHO_AXIS, alpha_axis(top), traces, marks)
+
+
+def false_positives(edges: Mapping[str, Edge], rho: float, alpha: float, top: float) -> Figure:
+    traces, marks = [], [rule(x=alpha)]
+    for edge in edges.values():
+        start = float(alpha_c(rho, edge.kappa))
+        # The rate falls like a square root from the boundary, so the steps start small.
+        alphas = start + (top - start) * np.linspace(0, 1, 80) ** 2
+        traces.append(line(alphas, fpr(alphas, rho, edge.kappa), edge.label, edge.color))
+    highest = float(np.nanmax([trace["y"] for trace in traces], initial=0))
+    ceiling = next(end for end in (0.01, 0.03, 0.1, 0.3, 0.5, 1.0) if end >= highest or end == 1)
+    return Figure(
+        f"False positives at ρ = {rho:g}",
+        Axis("α", (0, top), sets="alpha"),
+        Axis("FPR", (-ceiling / 50, ceiling)),
+        traces,
+        marks,
+    )
+
+
+def scores(penalties: Sequence[Penalty]) -> Figure:
+    r = np.linspace(0, 6, 241)
+    traces = [line(r[[0, -1]], r[[0, -1]], "No bias", MUTED, dash="dot", width=1.2)]
+    traces += [
+        line(r, p.score(r), f"{p.label}, λ = {p.lam:.3g}", PENALTY_COLORS[p.name])
+        for p in penalties
+    ]
+    return Figure(
+        "Score functions", Axis("Input r", (0, 6)), Axis("Output η(r)", (-0.15, 6)), traces
+    )
+
+
+def best_scale(best: Arrays | None, rho: float, tau: float) -> Figure:
+    color = PENALTY_COLORS[Horseshoe.name]
+    traces = (
+        [line(best["rho"], best["tau_best"], "Largest τ that reaches the lowest α", color)]
+        if best
+        else []
+    )
+    marks = [cursor(rho, tau)] + [notice("Computing…")] * (best is None)
+    tau_axis = Axis("τ", (TAU.low, TAU.high), log=True, sets="tau")
+    return Figure(
+        "The horseshoe's best scale for AMP", Axis("ρ", (0, 1), sets="rho"), tau_axis, traces, marks
+    )
+
+
+def rounded_transition(
+    errors: Mapping[str, Arrays],
+    bayes: Arrays,
+    name: str,
+    rows: Sequence[Row],
+    alpha: float,
+    top: float,
+    ends: tuple[float, float],
+) -> Figure:
+    """A cut through the noisy map at one ρ; ``rows`` are the simulated cells nearest to it."""
+    rho = float(bayes["rho"][0])
+    traces = [
+        line(cut["alpha"], cut["eps_x"][:, 0], PENALTIES[key].label, PENALTY_COLORS[key])
+        for key, cut in errors.items()
+    ]
+    traces.append(
+        line(bayes["alpha"], bayes["eps_x"][:, 0], "Bayes AMP", MUTED, dash="dash", width=1.4)
+    )
+    if rows:
+        x, color = column(rows, "alpha"), PENALTY_COLORS[name]
+        if rows[0]["rho"] != rho:
+            traces.append(
+                line(
+                    x,
+                    column(rows, "eps_x_theory"),
+                    "Its theory",
+                    tint(color, 0.5),
+                    width=1,
+                    legend=False,
+                )
+            )
+        traces.append(
+            points(
+                x,
+                column(rows, "eps_x"),
+                f"CCD at ρ = {rows[0]['rho']:.3g}",
+                color,
+                error=column(rows, "eps_x_se"),
+            )
+        )
+    return Figure(
+        f"Least stable error at ρ = {rho:g}",
+        Axis("α", (0, top), sets="alpha"),
+        Axis("ε_x", ends, log=True),
+        traces,
+        [rule(x=alpha)],
+    )
+
+
+def error_range(noise: float, signal_var: float) -> tuple[float, float]:
+    """From an oracle's error on a very sparse signal to that of an empty estimate."""
+    return decades([0.03 * min(noise, signal_var), signal_var / 2], most=8)

@@ -1,0 +1,234 @@
+"""The (λ, a) plane, the errors along λ, and the ROC curve."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sparsephase.app.parameters import LAM, in_sentence
+from sparsephase.app.requests import Arrays, Row
+from sparsephase.app.tasks.replicas import part
+from sparsephase.app.ui import colors
+from sparsephase.app.ui.colors import INK, MUTED, PENALTY_COLORS
+from sparsephase.app.ui.figure import (
+    Axis,
+    Figure,
+    Mark,
+    Trace,
+    area,
+    cursor,
+    decades,
+    heatmap,
+    label,
+    line,
+    middle_of,
+    points,
+    rule,
+)
+from sparsephase.theory import L1, PENALTIES, Phase
+from sparsephase.theory.penalties import Floats
+
+QUANTITIES = {
+    "eps_x": "ε_x",
+    "eps_y": "ε_y",
+    "eps_loo": "ε_LOO",
+    "tp": "TP",
+    "fp": "FP",
+    "r": "R",
+    "at": "AT number",
+}
+TITLES = {
+    "eps_x": "Estimation error",
+    "eps_y": "Training error",
+    "eps_loo": "Leave-one-out error",
+    "tp": "True-positive rate",
+    "fp": "False-positive rate",
+    "r": "Distance from perfect selection",
+    "at": "AT number",
+}
+
+
+def lam_axis(lasso: Arrays, lam: float) -> Axis:
+    """One of a few ranges of λ: the narrowest that holds the slider and ℓ1's ``Curve``'s action."""
+    least = min(lasso["least_error.lam"] / 3, lam)
+    most = max(lasso["lam"][np.argmax(lasso["tp"] > 0.01)], lam)
+    low = next((end for end in (0.05, 0.01) if end <= least), LAM.low)
+    return Axis("λ", (low, 10.0 if most <= 10 else LAM.high), log=True, sets="lam")
+
+
+def column(rows: Sequence[Row], name: str) -> Floats:
+    """One key of a job's rows, with NaN for None."""
+    return np.array([row[name] for row in rows], dtype=float)
+
+
+def _colour_range(plane: Arrays, quantity: str) -> tuple[tuple[float, float], bool]:
+    """The ends of the colour bar, and whether it is logarithmic."""
+    if not quantity.startswith("eps"):
+        return (0.0, 1.0), False
+    values = plane[quantity]
+    # Overfitting can make the error huge; the empty estimate's error is the one to compare with.
+    high = float(f"{np.nanmax(values[:, 0], initial=1e-300):.2g}")
+    low = float(f"{max(np.nanmin(values, initial=high), 1e-5 * high):.2g}")
+    return (min(low, 0.9 * high), high), high > 5 * low
+
+
+def _phase_labels(plane: Arrays) -> list[Mark]:
+    lam, a, phase = plane["lam"][0], plane["a"][:, 0], plane["phase"]
+    pointer: Mark = {
+        "showarrow": True,
+        "arrowhead": 0,
+        "arrowwidth": 1,
+        "arrowcolor": MUTED,
+        "ax": -52,
+        "ay": -2,
+        "xanchor": "right",
+    }
+    marks = []
+    for value, text in (
+        (Phase.STABLE, "Stable"),
+        (Phase.UNSTABLE, "Unstable"),
+        (Phase.NONE, "No solution"),
+    ):
+        inside = phase == value
+        if place := middle_of(lam, a, inside):
+            narrow = value == Phase.UNSTABLE and inside.mean() < 0.12 and place[0] > 0.01
+            if narrow or inside.mean() > 0.02:
+                marks.append(label(*place, text, INK, **pointer if narrow else {}))
+    return marks
+
+
+def phase_diagram(
+    name: str, plane: Arrays, best: Arrays | None, quantity: str, lam: float, a: float
+) -> Figure:
+    family, color = PENALTIES[name], PENALTY_COLORS[name]
+    lams, a_values = plane["lam"][0], plane["a"][:, 0]
+    ends, log = _colour_range(plane, quantity)
+    by_error, by_r = part(plane, "least_error"), part(plane, "least_r")
+    traces = [
+        heatmap(
+            lams[::-1],
+            a_values,
+            plane[quantity][:, ::-1],
+            QUANTITIES[quantity],
+            ends,
+            log=log,
+            bleed=True,
+        ),
+        area(
+            plane["not_stable"][0],
+            plane["not_stable"][1],
+            "Not stable",
+            colors.tint(INK, 0.55),
+            hatch=True,
+        ),
+        area(plane["no_solution"][0], plane["no_solution"][1], "No solution", colors.VOID),
+        line(plane["limit"][0], plane["limit"][1], "Existence limit", MUTED, width=1.2),
+        line(by_error["lam"], by_error["a"], "Least ε_x", color, width=3),
+        line(by_r["lam"], by_r["a"], "Least R", color, dash="dot", width=1.8),
+        line(plane["at_line"][0], plane["at_line"][1], "AT line", INK, width=1.6),
+    ]
+    here = [rule(x=lam, color=INK)]
+    if not family.is_convex():
+        place = best or {"lam": np.empty(0), "a": np.empty(0)}
+        traces.append(points(place["lam"], place["a"], "Best point", color, symbol="star", size=15))
+        here = [rule(y=a), cursor(lam, a)]
+    return Figure(
+        f"{TITLES[quantity]} of {in_sentence(name)}",
+        Axis("λ", (lams[-1], lams[0]), log=True, sets="lam"),
+        Axis("a", (a_values[0], a_values[-1]), log=True, sets="a"),
+        traces,
+        [*_phase_labels(plane), *here],
+    )
+
+
+def theory_lines(name: str, curve: Arrays, x: str, y: str, *, legend: bool = True) -> list[Trace]:
+    """A penalty's replica curve: solid where it is stable, and dotted where it is not."""
+    text, color = PENALTIES[name].label, PENALTY_COLORS[name]
+    stable, unstable = (curve["phase"] == phase for phase in (Phase.STABLE, Phase.UNSTABLE))
+    joined = np.convolve(unstable, [1, 1, 1], "same") > 0  # so that the two stretches touch
+    return [
+        line(curve[x], np.where(stable, curve[y], np.nan), text, color, legend=legend),
+        line(
+            curve[x],
+            np.where(joined, curve[y], np.nan),
+            f"{text}, unstable",
+            color,
+            dash="dot",
+            width=1.8,
+            legend=False,
+        ),
+    ]
+
+
+def _beside_lasso(name: str, curves: dict[str, Arrays], x: str, y: str) -> list[Trace]:
+    traces = [
+        trace
+        for key in dict.fromkeys([L1.name, name])
+        for trace in theory_lines(key, curves[key], x, y)
+    ]
+    traces[-1] |= {"name": "Unstable", "showlegend": name != L1.name}
+    return traces
+
+
+def _simulated(name: str, rows: Sequence[Row], x: str, y: str) -> list[Trace]:
+    if not rows:
+        return []
+    trace = points(
+        column(rows, x),
+        column(rows, y),
+        "Simulation",
+        PENALTY_COLORS[name],
+        error=column(rows, f"{y}_se"),
+    )
+    if f"{x}_se" in rows[0]:
+        trace["error_x"] = trace["error_y"] | {"array": column(rows, f"{x}_se")}
+    return [trace]
+
+
+def error_against_lam(
+    name: str, curves: dict[str, Arrays], quantity: str, rows: Sequence[Row], lam: float
+) -> Figure:
+    """``curves`` holds the ``Curve`` of this penalty and of ℓ1."""
+    traces = _beside_lasso(name, curves, "lam", quantity)
+    own = curves[name][quantity][curves[name]["phase"] == Phase.STABLE]
+    lasso = curves[L1.name][quantity]
+    if quantity == "eps_x":
+        bayes = curves[name]["bayes"]
+        traces.append(
+            line([LAM.low, LAM.high], [bayes, bayes], "Bayes AMP", MUTED, dash="dash", width=1.4)
+        )
+        # Whole decades would leave most of the plot empty.
+        low, high = (
+            float(f"{end:.0e}")
+            for end in (0.7 * min(own.min(initial=lasso.min()), bayes or np.inf), 1.4 * lasso[0])
+        )
+        ends = max(low, 1e-6 * high), high
+    else:
+        ends = decades(own, lasso, most=3)
+    traces += _simulated(name, rows, "lam", quantity)
+    return Figure(
+        TITLES[quantity],
+        lam_axis(curves[L1.name], lam),
+        Axis(QUANTITIES[quantity], ends, log=True),
+        traces,
+        [rule(x=lam)],
+    )
+
+
+def roc(name: str, curves: dict[str, Arrays], rows: Sequence[Row], here: Arrays) -> Figure:
+    traces = _beside_lasso(name, curves, "fp", "tp") + _simulated(name, rows, "fp", "tp")
+    for prefix, text, symbol in (
+        ("least_r", "Least R", "diamond"),
+        ("least_error", "Least ε_x", "star"),
+    ):
+        best = part(curves[name], prefix)
+        traces.append(points(best["fp"], best["tp"], text, INK, symbol=symbol, size=10))
+    marks = [cursor(here["fp"][0], here["tp"][0])] if here["phase"][0] != Phase.NONE else []
+    widest = curves[L1.name]["fp"].max()
+    right = next(end for end in (0.02, 0.05, 0.1, 0.2, 0.5, 1.0) if end >= widest or end == 1)
+    return Figure(
+        "ROC curve",
+        Axis("False positives, FP", (-right / 50, right)),
+        Axis("True positives, TP", (-0.02, 1.02)),
+        traces,
+        marks,
+    )

@@ -1,0 +1,1 @@
+"""The frame that every page shares: controls, URL state, figures and downloads."""

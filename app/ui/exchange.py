@@ -1,0 +1,166 @@
+"""The server's half of the one callback that drives every page; see ``assets/exchange.js``."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import orjson
+from plotly.io.json import to_json_plotly
+from tqdm import tqdm
+
+from sparsephase.app.fields import InputError
+from sparsephase.app.jobs.client import Client
+from sparsephase.app.requests import Job
+from sparsephase.app.server.visitors import visitor
+from sparsephase.app.ui import exports
+from sparsephase.app.ui.controls import describe
+from sparsephase.app.ui.page import Control, Page, Results, View
+from sparsephase.app.ui.rendering import Look, legend, markup, render
+from sparsephase.app.ui.state import PROJECTOR, THEME, Reading, as_text, read_query
+from sparsephase.app.ui.viewing import full_link, public_settings, view_of
+
+Message = dict[str, Any]
+
+COMPILING = "Compiling the numerical kernels. This happens on the first start only."
+
+
+def _changed_parts(view: View, look: Look, held: Mapping[str, str]) -> Message:
+    """Panels and content, less the parts whose digests the browser already holds."""
+    digests: dict[str, str] = {}
+
+    def is_new(name: str, encoded: bytes) -> bool:
+        digests[name] = hashlib.blake2b(encoded, digest_size=8).hexdigest()
+        return digests[name] != held.get(name)
+
+    panels = {}
+    for name, figure in view.figures.items():
+        rendered = render(figure, look)
+        panels[name] = {"title": markup(figure.title), "legend": legend(rendered["data"])} | {
+            part: value
+            for part, value in rendered.items()
+            if is_new(f"{name}.{part}", orjson.dumps(value))
+        }
+    content = {
+        name: children
+        for name, children in view.content.items()
+        if is_new(name, to_json_plotly(children).encode())
+    }
+    return {"panels": panels, "content": content, "digests": digests}
+
+
+def _job_status(client: Client, job: Job | None, watched: str | None) -> Message:
+    """The progress of this view's job, or else of the one started before the sliders moved."""
+    key, elsewhere = job.key if job else None, ""
+    status = client.status(key) if key else None
+    if watched and watched != key and not (status and status.active):
+        earlier = client.status(watched)
+        if earlier and earlier.active:
+            key, status, elsewhere = watched, earlier, "Earlier settings: "
+    if status is None:
+        return {"offered": job is not None, "text": ""}
+    text = f"{status.done:,} of {status.total:,} trials"
+    if status.error:
+        text = f"Failed: {status.error}"
+    elif not status.active:
+        text = f"{status.state.capitalize()}: {text}"
+    elif not client.compiled().solvers:
+        text = COMPILING
+    elif status.seconds_left is not None:
+        text += f", {tqdm.format_interval(status.seconds_left + 1)} left"
+    return {
+        "offered": job is not None,
+        "key": key,
+        "active": status.active,
+        "busy": status.active and not elsewhere,
+        "fraction": status.done / max(status.total, 1),
+        "text": elsewhere + text,
+    }
+
+
+def recipe(page: Page, reading: Reading, view: View) -> Message:
+    """The commands and the Python that reproduce a view."""
+    address, simulate = full_link(page, reading), view.job is not None
+    commands = [*view.commands, f'view "{address}"{" --simulate" * simulate} --out view.html']
+    python = (
+        "from sparsephase.app.views import open_view\n\n"
+        f'view = open_view(\n    "{address}",\n    simulate={simulate},\n)\nprint(view.verdict)\n'
+    )
+    return {
+        "commands": "\n".join(f"sparsephase {command}" for command in commands),
+        "python": f"{view.python}\n\n{python}".lstrip(),
+    }
+
+
+def _download(page: Page, reading: Reading, view: View, kind: str, panel: str) -> Message:
+    settings = public_settings(page, reading)
+    if kind == "html":
+        return {"name": f"{page.path}.html", "text": exports.view_html(page.title, view, settings)}
+    if panel not in view.figures:
+        raise InputError("That plot is no longer shown.")
+    name, figure = f"{page.path}-{panel}", view.figures[panel]
+    if kind == "csv":
+        return {"name": f"{name}.csv", "text": exports.figure_csv(figure, settings).decode()}
+    return {"name": name, "format": kind, "figure": exports.standalone(figure)}
+
+
+def _act(page: Page, reading: Reading, view: View, client: Client, action: Message) -> Message:
+    """Carry out a button's command."""
+    match action.get("command"):
+        case "submit" if view.job and not reading.errors:
+            client.submit(view.job, visitor(), full_link(page, reading))
+            return {"submitted": True}
+        case "cancel" if not client.cancel(action["key"], visitor()):
+            raise InputError("The job goes on, because someone else has asked for it too.")
+        case "download":
+            return {
+                "download": _download(page, reading, view, action["kind"], action.get("panel", ""))
+            }
+        case "reproduce":
+            return {"recipe": recipe(page, reading, view)}
+    return {}
+
+
+def answer(page: Page, request: Message, client: Client) -> Message:
+    """Everything that the browser needs to show a page in the requested state."""
+    query, action = request["query"], request.get("action") or {}
+    reading = read_query(page.controls(), query, request.get("changed", ()))
+    display = read_query([Control(THEME), Control(PROJECTOR)], query)
+    look = Look(display.state["theme"] == "dark", display.state["projector"])
+    errors = [*reading.errors.values(), *display.errors.values()]
+    results = Results(client, moving=bool(request.get("changed")))
+    reply: Message = {}
+    try:
+        if page.panels and not client.compiled().theory:
+            view, results.pending = View(COMPILING), True
+        else:
+            view = view_of(page, reading.state, query.get("pin"), results)
+    except InputError as error:
+        view, errors = View(""), [*errors, str(error)]
+    if action and results.pending and (action["command"] == "download" or not view.figures):
+        reply["again"] = action  # never save the coarse map, or lose a click while compiling
+    else:
+        try:
+            reply |= _act(page, reading, view, client, action)
+        except InputError as error:
+            reply["refusal"] = markup(str(error))
+    job = _job_status(client, view.job, request.get("watched"))
+    return (
+        reply
+        | _changed_parts(view, look, request.get("digests", {}))
+        | {
+            "controls": {
+                name: describe(replace(parameter, **view.adapted.get(name, {})))
+                for name, parameter in reading.shown.items()
+            },
+            "moved": {name: as_text(value) for name, value in reading.moved.items()},
+            "invalid": list(reading.errors),
+            "errors": [markup(error) for error in errors],
+            "verdict": markup(view.verdict),
+            "notes": [markup(note) for note in view.notes],
+            "links": dict(view.links),
+            "job": job,
+            "pending": results.pending,
+            "live": page.live,
+        }
+    )

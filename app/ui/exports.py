@@ -1,0 +1,73 @@
+"""A view as files: a figure for a paper, its numbers as CSV, and a page that opens offline."""
+
+from collections.abc import Iterator, Mapping
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader
+from plotly.offline import get_plotlyjs
+
+from sparsephase.app.requests import Row
+from sparsephase.app.sheets import to_csv
+from sparsephase.app.ui.figure import Figure, Trace
+from sparsephase.app.ui.page import View
+from sparsephase.app.ui.rendering import CONFIG, Look, markup, render
+from sparsephase.app.ui.state import as_text
+
+
+def standalone(figure: Figure) -> dict[str, Any]:
+    """Plotly's JSON on white, with the title and legend inside the picture."""
+    rendered = render(figure, Look())
+    rendered["layout"] |= {
+        "title": {"text": markup(figure.title), "font": {"size": 15}, "x": 0, "xref": "paper"},
+        "showlegend": True,
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 0,
+            "yref": "container",
+            "yanchor": "bottom",
+            "traceorder": "normal",
+        },
+        "margin": {"l": 64, "r": 20, "t": 44, "b": 52},
+    }
+    return rendered
+
+
+def _trace_rows(trace: Trace) -> Iterator[Row]:
+    columns = {"x": trace["x"], "y": trace["y"]}
+    if trace["type"] == "heatmap":
+        columns = dict(zip("xy", np.meshgrid(trace["x"], trace["y"]), strict=True)) | {
+            "z": trace["z"]
+        }
+    elif "cmin" in trace.get("marker", {}):
+        columns["z"] = trace["customdata"]
+    if bars := trace.get("error_y"):
+        columns["y_low"] = trace["y"] - bars.get("arrayminus", bars["array"])
+        columns["y_high"] = trace["y"] + bars["array"]
+    for values in zip(*(np.ravel(column).tolist() for column in columns.values()), strict=True):
+        yield {"series": trace.get("name", "")} | dict(zip(columns, values, strict=True))
+
+
+def figure_csv(figure: Figure, settings: Mapping[str, Any]) -> bytes:
+    """One row per point. Every row carries the settings, so the file is a plain table."""
+    about = {"x_label": figure.x.title, "y_label": figure.y.title}
+    about |= {**settings, "version": version("sparsephase")}
+    extra = dict.fromkeys(["series", "x", "y", "z", "y_low", "y_high"])
+    return to_csv([extra | row | about for trace in figure.traces for row in _trace_rows(trace)])
+
+
+def view_html(title: str, view: View, settings: Mapping[str, Any]) -> str:
+    """One file with Plotly inside it."""
+    templates = Environment(loader=PackageLoader("sparsephase.app"), autoescape=True)
+    templates.filters["markup"] = markup
+    return templates.get_template("view.html").render(
+        title=title,
+        view=view,
+        settings={name: as_text(value) for name, value in settings.items()},
+        figures=[standalone(figure) for figure in view.figures.values()],
+        config=CONFIG,
+        plotly=get_plotlyjs(),
+        version=version("sparsephase"),
+    )

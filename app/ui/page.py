@@ -1,0 +1,126 @@
+"""What a page declares: its controls, its panels, and a function from state to view."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from dash import Dash
+from dash.development.base_component import Component
+
+from sparsephase.app.fields import Parameter
+from sparsephase.app.jobs.client import Client
+from sparsephase.app.requests import Arrays, Calculation, Job, Row
+from sparsephase.app.ui.figure import Figure
+
+#: Each control's value, by its parameter's name.
+State = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Control:
+    """A parameter on a page. Both functions see the values of the controls before this one."""
+
+    parameter: Parameter
+    #: While this is false the control is hidden and holds its default.
+    when: Callable[[State], bool] = lambda state: True
+    #: The parameter's fields that depend on other controls, such as ``low`` or ``default``.
+    adapt: Callable[[State], Mapping[str, Any]] = lambda state: {}
+    #: A number with a box only.
+    compact: bool = False
+    #: Kept in the browser tab, never in the URL, and set by the page's own components.
+    private: bool = False
+
+
+@dataclass(frozen=True)
+class Section:
+    """A group in the rail. Components stand among the controls as they are."""
+
+    title: str
+    items: Sequence[Control | Parameter | Component]
+    folded: bool = False
+
+    def entries(self) -> list[Control | Component]:
+        return [Control(item) if isinstance(item, Parameter) else item for item in self.items]
+
+
+@dataclass(frozen=True)
+class View:
+    #: One plain sentence about the current point.
+    verdict: str
+    #: By panel. A panel with neither a figure nor content is hidden.
+    figures: Mapping[str, Figure] = field(default_factory=dict)
+    #: New children for a panel, or for one of the page's own components, by id.
+    content: Mapping[str, Any] = field(default_factory=dict)
+    #: Caveats, shown under the verdict.
+    notes: Sequence[str] = ()
+    #: What the page's button starts.
+    job: Job | None = None
+    #: Parameters' fields that follow from results, such as a slider's ends, by name.
+    adapted: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    #: Related views, as label → relative link.
+    links: Mapping[str, str] = field(default_factory=dict)
+    #: Commands, without the program's name, and Python that give this view's numbers.
+    commands: Sequence[str] = ()
+    python: str = ""
+
+
+@lru_cache(maxsize=128)
+def _computed(calculation: Calculation) -> Arrays:
+    return calculation.compute()
+
+
+@dataclass
+class Results:
+    """A view's way to results. It never blocks; ``pending`` makes the browser ask again."""
+
+    client: Client
+    #: A slider has only just moved, so slow work would be wasted.
+    moving: bool = False
+    pending: bool = False
+
+    def now(self, calculation: Calculation) -> Arrays:
+        """Compute on the spot: for work of a few milliseconds."""
+        return _computed(calculation)
+
+    def later(self, calculation: Calculation) -> Arrays | None:
+        """The stored result, or None while the worker computes it."""
+        if self.moving:
+            result = self.client.stored(calculation)
+        else:
+            result = self.client.calculate(calculation, wait=0.03)
+        self.pending |= result is None
+        return result
+
+    def refined(self, coarse: Calculation, fine: Calculation) -> Arrays:
+        """The fine result if it is ready, and the coarse one meanwhile."""
+        return self.later(fine) or self.now(coarse)
+
+    def rows(self, job: Job) -> list[Row]:
+        """The job's table from the trials stored so far, whoever ran them."""
+        return job.rows(self.client.read)
+
+
+@dataclass(frozen=True)
+class Page:
+    #: The URL's last part, with no slash.
+    path: str
+    title: str
+    sections: Sequence[Section]
+    #: Panel names. The first is the large one, unless ``grid`` is "even".
+    panels: Sequence[str]
+    view: Callable[[State, Results], View]
+    grid: str = "main"
+    #: The label of the button that starts ``View.job``.
+    action: str = "Simulate"
+    #: Components above and below the panels.
+    above: Sequence[Component] = ()
+    below: Sequence[Component] = ()
+    #: Whether the view reads state that changes without a request, and so is polled.
+    live: bool = False
+    #: Adds the page's own routes and callbacks.
+    register: Callable[[Dash, Client], None] | None = None
+
+    def controls(self) -> list[Control]:
+        entries = (entry for section in self.sections for entry in section.entries())
+        return [entry for entry in entries if isinstance(entry, Control)]

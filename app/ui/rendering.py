@@ -1,0 +1,214 @@
+"""From a Figure to the JSON that Plotly draws, in a given theme and size."""
+
+import base64
+import html
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.ndimage import distance_transform_edt
+
+from sparsephase.app.ui.colors import DARK, GRID, INK, MUTED, PAPER
+from sparsephase.app.ui.figure import Axis, Figure, Mark, Trace
+
+CONFIG = {
+    "displayModeBar": False,
+    "showSendToCloud": False,
+    "showTips": False,
+    "doubleClick": "autosize",
+}
+_FONT = "Inter, 'Segoe UI', 'Helvetica Neue', 'Liberation Sans', Arial, sans-serif"
+_SUBSCRIPTED = re.compile(r"(?<!\w)(ε(?=_(?:x|y|LOO)\b)|α(?=_c\b)|λ(?=_max\b))_(\w+)")
+_SIZES = {"size", "width", "thickness", "l", "r", "t", "b"}
+
+
+@dataclass(frozen=True)
+class Look:
+    dark: bool = False
+    projector: bool = False
+
+
+def markup(text: str) -> str:
+    """Plain text made safe for Plotly and HTML, with the model's symbols subscripted."""
+    escaped = html.escape(text, quote=False).replace("\n", "<br>")
+    return _SUBSCRIPTED.sub(r"\1<sub>\2</sub>", escaped)
+
+
+def _styled(node: Any, look: Look, key: str = "") -> Any:
+    """A copy in this look, with arrays packed as Plotly's typed arrays."""
+    if isinstance(node, dict):
+        return {name: _styled(child, look, name) for name, child in node.items()}
+    if isinstance(node, list | tuple):
+        return [_styled(child, look) for child in node]
+    if isinstance(node, np.ndarray):
+        if node.dtype.kind not in "fiub" or node.size == 0:
+            return node.tolist()
+        dtype = "f4" if key == "z" else "f8"
+        packed = base64.b64encode(node.astype("<" + dtype).tobytes()).decode()
+        return {"dtype": dtype, "bdata": packed, "shape": ",".join(map(str, node.shape))}
+    if isinstance(node, str):
+        return DARK.get(node, node) if look.dark and "name" not in key else node
+    node = node.item() if isinstance(node, np.generic) else node
+    return node * 1.45 if look.projector and key in _SIZES else node
+
+
+def _log10(values: Any) -> Any:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.log10(values)
+
+
+def _log_ticks(low: float, high: float, every: tuple[int, ...]) -> dict[str, Any]:
+    """Ticks for an axis whose coordinates are logarithms."""
+    powers = range(math.floor(low), math.ceil(high) + 1)
+    ticks = [(digit, power) for power in powers for digit in (every if len(powers) < 8 else (1,))]
+    return {
+        "tickvals": [power + math.log10(digit) for digit, power in ticks],
+        "ticktext": [
+            f"{digit * 10.0**power:g}"
+            if abs(power) < 4
+            else f"{f'{digit}×' * (digit > 1)}10<sup>{power}</sup>".replace("-", "−")
+            for digit, power in ticks
+        ],
+    }
+
+
+def _log_spacing(low: float, high: float) -> dict[str, Any]:
+    """Left to itself, Plotly labels every digit of a short log axis, one on top of the next."""
+    span = math.log10(high / low)
+    if span > 2.5:
+        return {"nticks": min(math.floor(span / 0.71), 6), "tickformat": "~g" if low > 5e-4 else ""}
+    return {"nticks": max(math.floor(span / 0.31), 3)}
+
+
+def _axis(axis: Axis, is_map: bool) -> dict[str, Any]:
+    layout: dict[str, Any] = {
+        "type": "log" if axis.log and not is_map else "linear",
+        "title": {"text": markup(axis.title), "standoff": 6, "font": {"size": 13.5}},
+        "uirevision": axis.title,
+        "showline": True,
+        "mirror": True,
+        "linecolor": MUTED,
+        "ticks": "outside",
+        "ticklen": 4,
+        "tickcolor": MUTED,
+        "tickfont": {"size": 11.5, "color": MUTED},
+        "showgrid": not is_map,
+        "gridcolor": GRID,
+        "zeroline": False,
+        "exponentformat": "power",
+    }
+    if axis.log and not is_map:
+        layout |= {"tickformat": "~g", "minorloglabels": "complete"}
+    if axis.range is not None:
+        low, high = sorted(float(end) for end in axis.range)
+        if axis.log and is_map:
+            low, high = math.log10(low), math.log10(high)
+            layout |= _log_ticks(low, high, (1, 2, 5))
+        elif axis.log:
+            layout |= _log_spacing(low, high)
+        # As limits of the autorange, not as a range: a new range would undo the user's zoom.
+        layout["autorangeoptions"] = {"minallowed": low, "maxallowed": high}
+        layout["autorange"] = True if axis.range[0] < axis.range[1] else "reversed"
+    return layout | axis.plotly
+
+
+def _heatmap(trace: Trace) -> Trace:
+    name = markup(trace["name"])
+    bar = {
+        "title": {"text": name, "side": "right"},
+        "thickness": 10,
+        "outlinewidth": 0,
+        "xpad": 8,
+        "ypad": 0,
+        "tickfont": {"size": 11.5, "color": MUTED},
+    }
+    shown = "%{z:.3g}"
+    if trace["meta"]["bleed"]:
+        distance, nearest = distance_transform_edt(np.isnan(trace["z"]), return_indices=True)
+        trace = trace | {"z": np.where(distance < 1.5, trace["z"][tuple(nearest)], np.nan)}
+    if trace["meta"]["log"]:
+        low, high = (float(_log10(trace[end])) for end in ("zmin", "zmax"))
+        trace = trace | {"z": np.maximum(_log10(trace["z"]), -99), "zmin": low, "zmax": high}
+        bar |= _log_ticks(low, high, (1, 2, 5) if high - low < 3 else (1,))
+        shown = "10<sup>%{z:.2f}</sup>"
+    hover = {"hovertemplate": f"%{{fullData.name}} = {shown}<extra></extra>", "hoverongaps": False}
+    return {"colorbar": bar} | hover | trace | {"name": name}
+
+
+def _trace(trace: Trace, logged: list[str]) -> Trace:
+    """``logged`` names the coordinates that are drawn as their logarithms on a linear axis."""
+    moved = {name: _log10(trace[name]) for name in logged}
+    if trace["type"] == "heatmap":
+        return _heatmap(trace | moved)
+    x, y = ("customdata[0]", "customdata[1]") if logged else ("x", "y")
+    if logged:
+        moved["customdata"] = np.column_stack([trace["x"], trace["y"]])
+    hover = f"%{{fullData.name}}<br>%{{{x}:.4g}}, %{{{y}:.4g}}<extra></extra>"
+    hovering = {} if "hoverinfo" in trace else {"hovertemplate": hover}
+    return hovering | trace | moved | {"name": markup(trace.get("name", ""))}
+
+
+def _mark(mark: Mark, figure: Figure, is_map: bool) -> Mark:
+    """Plotly wants logarithms for an annotation on a log axis, but data units for a shape."""
+    placed = dict(mark)
+    for name, axis in (("x", figure.x), ("y", figure.y)):
+        if axis.log and (is_map or "text" in mark) and mark.get(f"{name}ref") != "paper":
+            in_pixels = mark.get(f"{name}sizemode") == "pixel"
+            for key in [f"{name}anchor"] if in_pixels else [name, f"{name}0", f"{name}1"]:
+                if key in mark:
+                    placed[key] = float(_log10(mark[key]))
+    return placed | ({"text": markup(mark["text"])} if "text" in mark else {})
+
+
+def render(figure: Figure, look: Look) -> dict[str, Any]:
+    """Plotly's data and layout, without the title and legend: the page sets those in HTML."""
+    # On a true log axis Plotly paints a heatmap cell by cell; on a linear one, as one image.
+    is_map = any(trace["type"] == "heatmap" for trace in figure.traces)
+    axes = {"x": figure.x, "y": figure.y}
+    logged = [name for name, axis in axes.items() if axis.log and is_map]
+    marks = [_mark(mark, figure, is_map) for mark in figure.marks]
+    clicks = [{"sets": axis.sets, "log": name in logged} for name, axis in axes.items()]
+    layout = {
+        "xaxis": _axis(figure.x, is_map),
+        "yaxis": _axis(figure.y, is_map),
+        "annotations": [mark for mark in marks if "text" in mark],
+        "shapes": [mark for mark in marks if "text" not in mark],
+        # Fixed margins: the frame does not move with the tick labels, and is drawn only once.
+        "margin": {"l": 58, "r": 76 if is_map else 16, "t": 8, "b": 42, "autoexpand": False},
+        "font": {"family": _FONT, "size": 13, "color": INK},
+        "paper_bgcolor": PAPER,
+        "plot_bgcolor": PAPER,
+        "hoverlabel": {"bgcolor": PAPER, "bordercolor": MUTED, "font": {"color": INK}},
+        "showlegend": False,
+        "uirevision": "zoom",
+        "clickanywhere": any(axis.sets for axis in axes.values()),
+        "meta": {"clicks": clicks},
+    }
+    data = [_trace(trace, logged) for trace in figure.traces]
+    # With no point at all, Plotly would ignore the autorange's limits.
+    if figure.x.range and figure.y.range and not is_map:
+        corner = {"x": [figure.x.range[0]], "y": [figure.y.range[0]], "opacity": 0}
+        data.append(
+            {"type": "scatter", "mode": "lines", "showlegend": False, "hoverinfo": "skip"} | corner
+        )
+    return _styled({"data": data, "layout": layout | figure.plotly}, look)
+
+
+def legend(data: list[Trace]) -> list[dict[str, str]]:
+    """The name, colour and kind of swatch of each rendered trace that belongs in the legend."""
+    entries = []
+    for trace in data:
+        if not trace.get("showlegend"):
+            continue
+        if "fillpattern" in trace:
+            swatch, color = "hatch", trace["fillpattern"]["fgcolor"]
+        elif "fillcolor" in trace:
+            swatch, color = "area", trace["fillcolor"]
+        elif "marker" in trace:
+            swatch, color = trace["marker"].get("symbol", "area"), trace["marker"]["color"]
+        else:
+            swatch, color = trace["line"].get("dash", "solid"), trace["line"]["color"]
+        entries.append({"name": trace["name"], "color": color, "swatch": swatch})
+    return entries
