@@ -65,7 +65,9 @@ window.sparsephase ??= {};
     },
 
     // Plots that lag behind the controls are dimmed, never passed off as current.
-    waiting() {
+    waiting(changed) {
+      byId("page").dataset.settled = false;
+      if (!changed) return;
       this.refusal = null;
       this.dimTimer ??= setTimeout(() => byId("page").classList.add("stale"), 300);
     },

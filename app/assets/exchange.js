@@ -10,6 +10,7 @@ sparsephase.exchange = {
   next: null, // what the next request will carry
   digests: {},
   watched: null, // the key of the job last seen running
+  unsettled: false, // whether a poll is to come
   pause: 0, // ms until the next poll
   timer: null,
 
@@ -19,6 +20,7 @@ sparsephase.exchange = {
     display.dress();
     if (address.path() === this.path) return this.ask();
     clearTimeout(this.timer);
+    display.waiting(true);
     Object.assign(this, { path: address.path(), page: null, id: this.id + 1, inFlight: false, next: null });
     dash_clientside.set_props("route", { data: this.path });
   },
@@ -33,7 +35,7 @@ sparsephase.exchange = {
   ask({ changed = [], action = null, poll = false } = {}) {
     this.next = { changed: [...(this.next?.changed ?? []), ...changed], action: action ?? this.next?.action };
     if (!poll) this.pause = action ? 10 : 60;
-    if (changed.length) sparsephase.display.waiting();
+    if (!poll) sparsephase.display.waiting(changed.length > 0);
     if (!this.inFlight) this.send();
   },
 
@@ -65,7 +67,7 @@ sparsephase.exchange = {
     }
     this.digests = reply.digests;
     // One more request after a job ends, since its last trials may have come after the drawing.
-    const unsettled = reply.pending || reply.job.active || reply.submitted || this.watched;
+    this.unsettled = reply.pending || reply.job.active || reply.submitted || this.watched;
     this.watched = reply.job.active ? reply.job.key : null;
     sparsephase.address.write(reply.moved, { amend: true });
     sparsephase.controls.update(reply);
@@ -73,7 +75,7 @@ sparsephase.exchange = {
     if (this.next) {
       this.next.action ??= reply.again;
       this.send();
-    } else if (unsettled || reply.live) {
+    } else if (this.unsettled || reply.live) {
       this.later(this.pause, () => this.ask({ action: reply.again, poll: true }));
       this.pause = Math.min(1.5 * this.pause + 10, reply.pending ? 150 : reply.job.active ? 400 : 1000);
     }
