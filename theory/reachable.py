@@ -6,6 +6,7 @@ s → 0 is α_c.
 """
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -94,29 +95,31 @@ class BestTau(NamedTuple):
     alpha: Floats
 
 
+def _best_tau(rho: float, signal_var: float, signal: str) -> tuple[float, float]:
+    @cache
+    def reach(log_tau: float) -> float:
+        penalty = Horseshoe.from_tau(math.sqrt(signal_var) * 10**log_tau)
+        return float(alpha_amp(rho, penalty, signal_var, signal))
+
+    halvings = [2.0**-k for k in range(2, 8)]
+    best = min(np.linspace(2, -2, 9).tolist(), key=reach)
+    for step in halvings[:3]:
+        best = min(min(best + step, 2), best, max(best - step, -2), key=reach)
+    # Near ρ = 1 every α is close to 1, and what counts is the room left under it.
+    goal = reach(best) + TIE * min(reach(best), abs(1 - reach(best)))
+    for step in (2, 1, 0.5, *halvings):
+        if best + step <= 2 and reach(best + step) <= goal:
+            best += step
+    return math.sqrt(signal_var) * 10**best, reach(best)
+
+
 def best_tau(rho: ArrayLike, signal_var: float = 1.0, signal: str = "gaussian") -> BestTau:
     """The horseshoe's τ that reaches the lowest α at each ρ, and that α.
 
-    Below some τ annealing makes all alike, so this is the largest τ that ties with the lowest.
+    The search covers 0.01 to 100 times the signal's size. Below some τ annealing makes all
+    alike, so this is the largest τ that ties with the lowest.
     """
     rhos = checked_rho(rho)
-
-    def reach(at: ArrayLike, tau: float) -> Floats:
-        return alpha_amp(at, Horseshoe.from_tau(tau), signal_var, signal)
-
-    taus = math.sqrt(signal_var) * np.geomspace(100, 0.01, 17)
-    table = np.array([reach(rhos.ravel(), tau) for tau in taus])
-    found = []
-    for value, alphas in zip(rhos.ravel(), table.T, strict=True):
-        # Near ρ = 1 every α is close to 1, and what counts is the room left under it.
-        goal = alphas.min() + TIE * min(alphas.min(), abs(1 - alphas.min()))
-        first = int(np.argmax(alphas <= goal))
-        good, alpha, bad = taus[first], alphas[first], taus[max(first - 1, 0)]
-        for _ in range(6):
-            middle = math.sqrt(good * bad)
-            if (reached := reach(value, middle)) <= goal:
-                good, alpha = middle, reached
-            else:
-                bad = middle
-        found.append((good, alpha))
+    non_zeros(signal, signal_var)  # checks both
+    found = [_best_tau(value, signal_var, signal) for value in rhos.ravel()]
     return BestTau(*np.reshape(np.transpose(found), (2, *rhos.shape)))

@@ -52,7 +52,7 @@ def _request(kind: type[Any], given: dict[str, Any]) -> Any:
     if issubclass(kind, Penalised):
         penalty = recovery_penalty(given["penalty"], given["lam"], given["a"], given["tau"])
         given = given | penalty_fields(penalty)
-    return kind(**{field.name: given[field.name] for field in fields(kind)})
+    return kind.of(given)
 
 
 def _rows(kind: type[Job], given: dict[str, Any]) -> list[Row]:

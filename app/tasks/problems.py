@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterable, Sized
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, NamedTuple, TypeVar, cast
+from typing import Any, ClassVar, NamedTuple, cast
 
 import numpy as np
 
@@ -26,8 +26,6 @@ from sparsephase.app.requests import Arrays, Batch, Cost, Experiment, Reader, Re
 from sparsephase.solvers.instances import MATRICES, Instance, make_instance, sizes
 from sparsephase.theory import PENALTIES, Ensemble, Horseshoe, Penalty
 
-R = TypeVar("R", bound=Request)
-
 MATRIX = Choice(
     name="matrix",
     label="Matrix",
@@ -47,12 +45,6 @@ class Problems(Request):
     signal: str = SIGNAL.field()
     matrix: str = MATRIX.field()
     seed: int = SEED.field()
-
-    def derive(self, request_class: type[R], **changes: Any) -> R:
-        """A request of another class, with the fields that the two have in common."""
-        names = {field.name for field in fields(request_class)}
-        common = {name: value for name, value in self.settings().items() if name in names}
-        return request_class(**common | changes)
 
     def variant(self) -> str:
         """For a title: the choices that are not the usual ones."""
