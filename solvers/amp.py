@@ -82,6 +82,8 @@ def amp(
 
     problem = _Problem.scaled(columns, y)
     x_unit = problem.x_unit
+    if regression and not 1e-100 < problem.scale < 1e100:
+        raise ValueError("A holds numbers too large or too small to square: rescale it")
     weight = problem.scale**-2 if regression else 0.0
     schedule = Schedule.start(replace(penalty, lam=penalty.lam / x_unit), weight, m / n, 1, anneal)
     for kept in DAMPINGS if damping is None else (float(damping),):

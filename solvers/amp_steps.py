@@ -130,6 +130,8 @@ def advance(
         distance += longest * _turn(vectors.direction, vectors.z, per_unit)
         distance += abs(theta * lam / unit - level)
         level = theta * lam / unit
+        if theta >= continuity_limit(schedule.kind, a):
+            distance += 1  # η can now jump from under θλ, so wake every column
         total_slope = moved = 0.0
         for turn in range(blocks):
             # Back and forth, so that a pass starts with the columns that are still in the cache.
@@ -144,15 +146,13 @@ def advance(
                 dots[k] = unit * quantum * numbers[k] + rounding[chosen[k]]
                 r[k] = x[chosen[k]] + dots[k]
             _denoise(schedule.kind, theta, lam, a, awake, r, slopes)
-            # Past the continuity limit η can jump from under θλ, so no column may sleep.
-            sleepy = FORGET * theta * lam if theta < continuity_limit(schedule.kind, a) else 0.0
             changed = 0
             for k in range(awake):
                 i, new = chosen[k], r[k]
                 total_slope += slopes[k]
                 moved += (new - x[i]) * (new - x[i])
                 damped = x[i] + fresh * (new - x[i])
-                sleeps = (new == 0) & (abs(damped) < sleepy)
+                sleeps = (new == 0) & (abs(damped) < FORGET * theta * lam)
                 x[i] = 0.0 if sleeps else damped
                 wake_at[i] = distance + level - abs(dots[k]) * per_unit if sleeps else 0.0
                 chosen[np.uint64(changed)] = i
@@ -166,10 +166,10 @@ def advance(
         moved = math.sqrt(moved / n)
         moved += _update_z(vectors, total_slope / (n * alpha) if onsager else 0.0, fresh)
         if schedule.weight == 0:
-            total_slope = max(total_slope, 1.0)  # θ = 0 would be for ever
+            total_slope = max(total_slope, 1.0)  # or an empty estimate would set θ to 0
         rise = next_theta(schedule, theta, a, total_slope / n, alpha) - theta
         moved += abs(rise) * lam + theta * (lam - schedule.lam)
         gap = moved / unit if schedule.weight > 0 and s < BLOWN_UP else unit
-        theta += fresh * rise
+        theta = max(theta + fresh * rise, 1e-30 * s / lam)
         step += 1
     return Progress(step, theta, gap, level, distance)

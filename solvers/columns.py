@@ -1,6 +1,6 @@
 """A matrix laid out for AMP: 16-bit integers, with each column in one run of memory.
 
-AMP's speed is that of reading the matrix, so this is four times faster than double precision.
+AMP's speed is that of reading the matrix, and this is a quarter of the bytes of doubles.
 Where the packing has rounded, AMP corrects itself now and then from the exact matrix.
 """
 
@@ -55,7 +55,9 @@ class Columns(NamedTuple):
         return self.m, len(self.packed)
 
     def dense(self) -> Floats:
-        return self.quantum * self.packed[:, : self.m].T if self.exact is None else self.exact
+        if self.exact is not None:
+            return self.exact
+        return np.multiply(self.packed[:, : self.m].T, self.quantum, dtype=np.float64)
 
     def packed_norms(self) -> Floats:
         return _norms(self.packed)

@@ -32,6 +32,8 @@ from sparsephase.app.tasks.recovery import (
 from sparsephase.app.tasks.regression import LocalMinima, Regression
 from sparsephase.app.tasks.tuned import BestError
 
+_FIRST = ("penalty", "lam", "a", "alpha", "rho", "noise", "n", "trials", "seed")
+
 
 def _options(kind: type[Request], **defaults: Any) -> Decorator:
     """An option for each of a request's fields; a tuple takes a LIST."""
@@ -39,7 +41,7 @@ def _options(kind: type[Request], **defaults: Any) -> Decorator:
     if issubclass(kind, Penalised):
         special = {"penalty": recovery_penalty_options, "lam": stack(), "a": stack()}
     options = []
-    for field in reversed(fields(kind)):
+    for field in sorted(fields(kind), key=lambda field: (*_FIRST, field.name).index(field.name)):
         default = defaults.get(field.name, field.default)
         if many := isinstance(default, tuple):
             default = ",".join(map(str, default))

@@ -6,7 +6,7 @@ import numpy as np
 
 from sparsephase.app.fields import Flag, InputError, Number
 from sparsephase.app.parameters import NOISE, TRIALS, N, make_penalty
-from sparsephase.app.requests import Arrays, Calculation, Row
+from sparsephase.app.requests import Arrays, Calculation, Cost, Experiment, Row
 from sparsephase.app.tasks.problems import NoisyPoint, Penalised
 from sparsephase.solvers.watch import watch
 
@@ -75,4 +75,15 @@ def step_rows(seen: Arrays) -> list[Row]:
     ]
 
 
-WARM_UP = (CloseUp(n=20, steps=1),)
+@dataclass(frozen=True, kw_only=True)
+class _Compile(Experiment):
+    """An experiment, so that the first page's theory does not wait for AMP to compile."""
+
+    def run(self, trial: int) -> Arrays:
+        return CloseUp(n=20, steps=1).compute()
+
+    def cost(self) -> Cost:
+        return Cost(0.0, 0, 0)
+
+
+WARM_UP = (_Compile(),)

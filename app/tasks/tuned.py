@@ -20,7 +20,6 @@ from sparsephase.app.tasks.problems import (
     summaries,
 )
 from sparsephase.app.tasks.regression import scores
-from sparsephase.solvers.status import Status
 from sparsephase.solvers.trials import Scores, regression_trial
 from sparsephase.theory import PENALTIES, Replica, best_point, least_error
 
@@ -40,7 +39,7 @@ class _Tuned(NoisyPoint, Trials):
         lam, a = float(self.point.lam), float(self.point.a)
         result = {"lam": lam, "a": a, "eps_x_theory": float(self.point.eps_x)}
         if math.isnan(lam):
-            result |= dict.fromkeys(Scores._fields, math.nan) | {"status": Status.DIVERGED}
+            result |= dict.fromkeys(Scores._fields, math.nan)
         else:
             found = regression_trial(self.instance(trial), PENALTIES[self.penalty](lam, a), [lam])
             result |= {name: values[0] for name, values in found._asdict().items()}
@@ -50,15 +49,14 @@ class _Tuned(NoisyPoint, Trials):
         return self.estimate(3000, 20, 8)
 
     def summary(self, trials: Arrays) -> Row:
-        stable = not math.isnan(trials["lam"][0])
+        ran = ~np.isnan(trials["lam"])
         return {
             **self.place(),
             "penalty": self.penalty,
             "noise": self.noise,
-            **{name: float(trials[name][0]) if stable else None for name in _FROM_THEORY},
+            **{name: float(trials[name][0]) if ran[0] else None for name in _FROM_THEORY},
             "trials": len(trials["trial"]),
-            **scores(trials),
-            **({} if stable else {"diverged": 0}),
+            **scores({name: values[ran] for name, values in trials.items()}),
         }
 
 

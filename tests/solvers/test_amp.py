@@ -174,6 +174,14 @@ def test_random_small_problems_give_finite_and_truthful_results():
             assert residual == pytest.approx(0, abs=1e-9)
 
 
+@every_penalty
+def test_recovery_from_inconsistent_data_gives_least_squares_and_says_so(family):
+    A, y, _ = problem(m=90, n=30, noise=0.1)
+    result = amp(A, y, family())
+    assert result.status == Status.OUT_OF_ITERATIONS
+    assert result.x == pytest.approx(np.linalg.lstsq(A, y)[0], abs=1e-3)
+
+
 def test_no_signal_gives_zero():
     result = amp(problem()[0], np.zeros(120), Horseshoe())
     assert result.converged and not result.x.any()
