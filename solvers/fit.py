@@ -245,7 +245,7 @@ def _data_notices(problem: Standardised, names: list[str]) -> list[str]:
 def _path_notices(fit: Fit, chosen_by_user: bool) -> list[str]:
     notices, count, best = [], fit.lams.size, fit.best
     for flags, what in (
-        (~fit.stable, "are unstable (local minima compete there)"),
+        (~fit.stable, "are unstable"),
         (~fit.converged, "did not converge"),
         (~np.isfinite(fit.cv), "have no LOO error (some row is fitted by itself alone)"),
     ):
@@ -260,8 +260,7 @@ def _path_notices(fit: Fit, chosen_by_user: bool) -> list[str]:
         notices.append("The least CV error lies at the edge of the λ range, at its smallest λ.")
     elif not fit.stable[best:][fit.lams[best:] > 0.85 * fit.lams[best]].all():
         notices.append(
-            "The least CV error lies at the edge of the stable range, where it can be optimistic. "
-            "Compare a larger a, or the sparsest model within one standard error."
+            "The least CV error is at the edge of the stable range, and may be optimistic."
         )
     elif best == 0 and count > 1:
         notices.append("The least CV error lies at the edge of the λ range, at its largest λ.")

@@ -20,9 +20,10 @@ Flags = NDArray[np.bool_]
 #: A relative change of the CV error. The published rule has the error bar here, which lets too
 #: much through in a small sample and too little in a large one.
 NOTABLE = 1 / 8
-# Both count steps of the standard grid, on which λ falls by 4.5% a step.
+# These count steps of the standard grid, on which λ falls by 4.5% a step.
 JUMP_MEMORY = 20
 CALM_STEPS = 12
+CALM_STEPS_IF_SPARSE = 4
 
 
 class Stability:
@@ -68,11 +69,13 @@ class Stability:
         with np.errstate(invalid="ignore", divide="ignore"):
             irregular = (_spikes(cv) & self._bent) | _costly_jumps(cv, jumped)
         stable = ~np.logical_or.accumulate(irregular)
-        # The path can settle again, as the replica solution does at low noise. Past M/2
-        # non-zeros a calm path is only fitting the noise.
-        calm = ~irregular & ~jumped & (2 * sizes < len(self._problem.y))
+        # The path can settle again, as the replica solution does at low noise. The denser the
+        # model, the more calm is asked; past M/2 non-zeros a calm path only fits the noise.
+        rows = len(self._problem.y)
+        calm = ~irregular & ~jumped & (2 * sizes < rows)
         for last, following in pairwise([*np.flatnonzero(irregular), cv.size]):
-            if calm[last + 1 : last + 1 + CALM_STEPS].sum() == CALM_STEPS:
+            needed = CALM_STEPS if 8 * sizes[last] > rows else CALM_STEPS_IF_SPARSE
+            if calm[last + 1 : last + 1 + needed].sum() == needed:
                 stable[last + 1 : following] = True
         return stable
 

@@ -132,34 +132,34 @@ window.sparsephase ??= {};
       READING.map((entry) => field(entry, afresh(entry[0]))));
   }
 
-  sparsephase.TableCard = ({ data: { name, upload, chosen, preview, notices = [], error } }) => {
+  sparsephase.TableCard = ({ data: { name, upload, chosen, preview, error } }) => {
     const size = preview && `${count(preview.shape[0])} rows, ${count(preview.shape[1])} columns`;
     const some = preview?.found > preview?.columns.length && `; ${preview.columns.length} shown, find others by name`;
     return h("details", { className: "table-card", key: upload, open: !!upload },
       h("summary", null, h("b", null, name), h("small", null, size, upload && some)),
       upload && h(Choices, { chosen, preview }),
       error && h("p", { role: "alert", className: "refusal" }, error),
-      preview && h(Columns, { columns: preview.columns, chosen, upload }),
-      notices.length > 0 && h("p", { className: "notices" }, notices.join(" ")));
+      preview && h(Columns, { columns: preview.columns, chosen, upload }));
   };
 
   sparsephase.Coefficients = ({ data: { about, rows, unlisted, generated, chosen, one_se, csv } }) => {
     const jump = (name, lam, text, title) =>
       h("button", { "aria-pressed": chosen[name], disabled: !one_se, title, onClick: () => sparsephase.set({ lam }) }, text);
-    const bar = (size) => size && h("i", { style: { width: `${50 * Math.abs(size)}%`, left: `${50 + 50 * Math.min(size, 0)}%` } });
+    const bar = (row) => ({ "--effect": `${100 * Math.abs(row.bar ?? 0)}%` });
     const save = () => sparsephase.save({ name: "coefficients.csv", text: csv });
-    const headings = ["Term", "Coefficient", ...(generated ? ["True"] : []), "Effect per s.d."];
+    const headings = ["Term", "Coefficient", ...(generated ? ["True"] : [])];
     return h("div", { className: "coefficients" },
       h("div", { className: "tools" },
         h("h2", null, "Coefficients"),
-        jump("best", null, "Best", "The least CV error in the stable range."),
-        jump("one_se", one_se, "Sparsest within 1 s.e.", "The sparsest stable model within one standard error of the best."),
         h("button", { onClick: save, title: "Download these coefficients." }, "CSV")),
-      h("small", null, about),
+      h("div", { className: "tools" },
+        jump("best", null, "Best", "The least CV error in the stable range."),
+        jump("one_se", one_se, "Sparsest within 1 s.e.", "The sparsest stable model within one standard error of the best.")),
+      h("small", null, about, ". Bars show the effect of one s.d."),
       h("table", null,
         h("thead", null, h("tr", null, headings.map((text) => h("th", { key: text }, text)))),
         h("tbody", null, rows.map((row, key) =>
-          h("tr", { key }, h("td", null, row.name), h("td", null, row.value), generated && h("td", null, row.truth), h("td", { className: "bar" }, bar(row.bar)))))),
+          h("tr", { key, style: bar(row) }, h("td", null, row.name), h("td", null, row.value), generated && h("td", null, row.truth))))),
       unlisted > 0 && h("small", null, `${count(unlisted)} more are in the download.`));
   };
 })();

@@ -19,11 +19,6 @@ def upload_file(folder: Path, name: str) -> Path:
     return folder / f"table{suffix if suffix[1:].isalnum() and len(suffix) < 10 else '.txt'}"
 
 
-def upload_name(folder: Path) -> Path:
-    """The file that holds the name which the user gave an upload. It is written last."""
-    return folder / "name"
-
-
 @lru_cache(maxsize=2)
 def uploaded_table(upload: str, reading: Reading) -> Table:
     return read_table(next(upload_folder(upload).glob("table.*")), reading)

@@ -101,7 +101,7 @@ class PathFit(Model, Experiment):
     """The same path as a single trial, which is kept until someone deletes it."""
 
     def run(self, trial: int) -> Arrays:
-        return self.to(QuickFit).compute()
+        return self.derive(QuickFit).compute()
 
     def cost(self) -> Cost:
         return self.path_cost()
@@ -121,11 +121,11 @@ class Paths(Model, Job):
         return f"{self.describe()}: {'(λ, a) diagram' if len(set(self.a_values)) > 1 else 'path'}"
 
     def plan(self, read: Reader) -> list[Batch]:
-        return [Batch(self.to(PathFit, a=a), 1) for a in dict.fromkeys(self.a_values)]
+        return [Batch(self.derive(PathFit, a=a), 1) for a in dict.fromkeys(self.a_values)]
 
     def fits(self, read: Reader) -> dict[float, Fit]:
         """The paths that are stored so far, by a."""
-        fits = {a: self.to(PathFit, a=a).stored(read) for a in self.a_values}
+        fits = {a: self.derive(PathFit, a=a).stored(read) for a in self.a_values}
         return {a: fit for a, fit in fits.items() if fit is not None}
 
     def rows(self, read: Reader) -> list[Row]:
@@ -188,7 +188,7 @@ class LiteralCv(Split, Job):
     def plan(self, read: Reader) -> list[Batch]:
         starts = range(1, RANDOM_STARTS + 1) if self.random_starts else [0]
         count = fold_count(self.shape[0], self.folds)
-        return [Batch(self.to(Fold, start=start), count) for start in starts]
+        return [Batch(self.derive(Fold, start=start), count) for start in starts]
 
     def curves(self, read: Reader) -> dict[int, CrossValidation]:
         """By start, the errors of those whose every fold is stored."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import orjson
@@ -13,8 +13,6 @@ from sparsephase.app.requests import Arrays, Calculation, Request
 from sparsephase.app.tables.design import Design, make_design
 from sparsephase.app.tables.sources import example_table, uploaded_table
 from sparsephase.app.tables.table import Reading, Table
-
-R = TypeVar("R", bound=Request)
 
 EXAMPLE = Choice(
     name="example",
@@ -49,11 +47,6 @@ class Source(Request):
     header_row: int | None = None
     sheet: str | None = None
     missing: tuple[str, ...] = ()
-
-    def to(self, kind: type[R], **more: Any) -> R:
-        """Another kind of request, with the settings that the two share."""
-        names = {field.name for field in fields(kind)}
-        return kind(**{k: v for k, v in self.settings().items() if k in names} | more)
 
     def table(self) -> Table:
         if not self.upload:
@@ -101,7 +94,7 @@ class Problem(Source):
     unpenalised: tuple[str, ...] = ()
 
     def design(self) -> Design:
-        return _design(self.to(Problem))
+        return _design(self.derive(Problem))
 
 
 @lru_cache(maxsize=1)

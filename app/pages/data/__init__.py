@@ -8,12 +8,12 @@ import numpy as np
 from dash import html
 
 from sparsephase.app.fields import InputError
-from sparsephase.app.pages.data import figures, words
+from sparsephase.app.figures import data as figures
+from sparsephase.app.pages.data import words
 from sparsephase.app.pages.data.controls import SECTIONS, Widget, choices, problem
 from sparsephase.app.pages.data.fitting import Fits, Patience, gather
-from sparsephase.app.pages.data.uploads import register
-from sparsephase.app.store.uploads import upload_folder
-from sparsephase.app.tables.sources import EXAMPLES, upload_name
+from sparsephase.app.pages.data.uploads import own_table_name, register
+from sparsephase.app.tables.sources import EXAMPLES
 from sparsephase.app.tasks.fits import LiteralCv, Model, SlidesAtLine
 from sparsephase.app.tasks.tables import Outline, Preview, unpack
 from sparsephase.app.ui.colors import PENALTY_COLORS
@@ -32,7 +32,8 @@ _GENERATED = {
 def view(state: State, results: Results) -> View:
     chosen = choices(state)
     # Filled in step by step, so that the preview and its controls outlive a refusal.
-    card = {"chosen": chosen, "upload": state["upload"], "name": _GENERATED[state["example"]]}
+    name = "Your table" if state["upload"] else _GENERATED[state["example"]]
+    card = {"chosen": chosen, "upload": state["upload"], "name": name}
     try:
         shown = _table_view(state, results, card)
     except InputError as error:
@@ -44,10 +45,9 @@ def view(state: State, results: Results) -> View:
 def _table_view(state: State, results: Results, card: dict[str, Any]) -> View:
     chosen, patience = card["chosen"], Patience(results)
     ask = patience.get if state["upload"] else results.now
-    card["name"] = "Your table" if state["upload"] else card["name"]
-    preview = ask(problem(state, chosen).to(Preview, search=chosen["search"]))
-    if state["upload"]:  # the client has checked by now that it is this visitor's
-        card["name"] = upload_name(upload_folder(state["upload"])).read_text("utf-8")
+    if state["upload"]:
+        card["name"] = own_table_name(results.client, state["upload"])
+    preview = ask(problem(state, chosen).derive(Preview, search=chosen["search"]))
     if preview is None:
         return View("Reading the table…")
     card["preview"] = unpack(preview)
@@ -57,19 +57,19 @@ def _table_view(state: State, results: Results, card: dict[str, Any]) -> View:
     if not results.client.compiled().solvers:
         results.pending = True
         return View(COMPILING)
-    if (outline := ask(problem(state, chosen).to(Outline))) is None:
+    if (outline := ask(problem(state, chosen).derive(Outline))) is None:
         return _waiting("Preparing the columns…")
-    card["notices"] = [words.for_page(notice) for notice in unpack(outline)["notices"]]
     settings = {name: state[name] for name in ("penalty", "a", "intercept", "standardise")}
-    model = problem(state, chosen).to(Model, shape=unpack(outline)["shape"], **settings)
+    model = problem(state, chosen).derive(Model, shape=unpack(outline)["shape"], **settings)
     fits = gather(model, results, patience)
     if fits.shown is not None:
         return _fit_view(state, results, replace(model, a=fits.a), fits, fits.shown, card["name"])
     if fits.job is None:
         return _waiting("Fitting…")
+    notes = [words.for_page(notice) for notice in unpack(outline)["notices"]]
     status = results.client.status(fits.job.key)
     text = "Fitting…" if status and status.active else "This table is large: press Run to fit it."
-    return replace(_waiting(text), job=fits.job)
+    return replace(_waiting(text), job=fits.job, notes=notes)
 
 
 def _waiting(text: str) -> View:
@@ -93,13 +93,14 @@ def _fit_view(
         PENALTY_COLORS[model.penalty],
         model.make_penalty(),
     )
-    x = figures.lam_axis([row for row in fits.rows.values() if row] + [fit])
+    family = [row for row in fits.rows.values() if row] or [fit]
+    x = figures.lam_axis([*family, fit])
     notes = [words.for_page(notice) for notice in fit.notices]
 
     literal, curves = None, {}
     if state["check"] != "none":
         folds = state["folds"] if state["check"] == "folds" else None
-        literal = model.to(
+        literal = model.derive(
             LiteralCv, lams=tuple(fit.lams), folds=folds, random_starts=state["random_starts"]
         )
         curves = literal.curves(results.client.read)
@@ -113,6 +114,7 @@ def _fit_view(
         "cv": figures.errors(
             fit,
             x,
+            figures.cv_axis(family),
             lam,
             color,
             literal=curves,
@@ -145,7 +147,7 @@ def _fit_view(
         content={
             "coefficients": Widget("Coefficients", **words.coefficients(fit, index, model, truth))
         },
-        notes=notes if model.upload else [f"{name}.", *notes],
+        notes=notes if model.upload else ["These data are generated.", *notes],
         job=literal if literal and (fits.job is None or model.a == fits.job.a) else fits.job,
         commands=commands,
         python=python,

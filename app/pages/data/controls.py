@@ -43,9 +43,12 @@ class Text(Parameter):
 
 
 def a_grid(penalty: str) -> tuple[float, ...]:
-    """The rows of the (λ, a) diagram."""
+    """The rows of the (λ, a) diagram. The usual a are among them."""
     least = PENALTIES[penalty].least_regression_a() + 0.1
-    return tuple(np.geomspace(least, LARGEST_A, DIAGRAM_ROWS).round(3).tolist())
+    grid = np.geomspace(least, LARGEST_A, DIAGRAM_ROWS).round(3)
+    for usual in (default_a(penalty), SLIDES_A):
+        grid[np.abs(grid - usual).argmin()] = usual
+    return tuple(grid.tolist())
 
 
 def _a_range(state: State) -> dict[str, Any]:
@@ -115,7 +118,7 @@ CHECK = Choice(
 RANDOM_STARTS = Flag(
     name="random_starts",
     label="From 10 random starts",
-    help="With no annealing: they scatter where there are local minima.",
+    help="Unannealed, to show the local minima.",
 )
 
 SECTIONS = [

@@ -45,7 +45,7 @@ def gather(model: Model, results: Results, patience: Patience) -> Fits:
     job = None
     if model.path_cost().seconds > QUICK_SECONDS:
         grid = grid[::4]
-        job = model.to(Paths, a_values=(model.a, *grid[::-1]))
+        job = model.derive(Paths, a_values=(model.a, *grid[::-1]))
         known = job.fits(results.client.read)
         job = job if known.keys() < set(job.a_values) else None
     else:
@@ -57,7 +57,7 @@ def gather(model: Model, results: Results, patience: Patience) -> Fits:
 def _quick_fits(
     model: Model, grid: tuple[float, ...], results: Results, patience: Patience
 ) -> dict[float, Fit]:
-    requests = {a: model.to(QuickFit, a=a) for a in (model.a, *grid[::-1])}
+    requests = {a: model.derive(QuickFit, a=a) for a in (model.a, *grid[::-1])}
     found = {a: results.client.stored(request) for a, request in requests.items()}
     if not model.upload:
         found[model.a] = results.now(requests[model.a])

@@ -9,10 +9,13 @@ from flask import request
 
 from sparsephase.app.fields import InputError
 from sparsephase.app.jobs.client import Client
-from sparsephase.app.server.visitors import visitor
+from sparsephase.app.server.visitors import viewer, visitor
 from sparsephase.app.store.shelf import cannot_save
-from sparsephase.app.tables.sources import upload_file, upload_name
+from sparsephase.app.tables.sources import upload_file
 from sparsephase.app.tables.table import MOST_BYTES, check_bytes, printable
+
+#: The file that holds the name which the user gave a table. It is written last.
+_NAME = "name"
 
 
 def _receive(client: Client) -> str:
@@ -29,7 +32,7 @@ def _receive(client: Client) -> str:
             shutil.copyfileobj(request.stream, file, 2**20)
             if file.tell() != size:
                 raise InputError("The upload was cut short. Try again.")
-        upload_name(folder).write_text(name, encoding="utf-8")
+        (folder / _NAME).write_text(name, encoding="utf-8")
     except Exception as fault:
         client.uploads.remove(upload)
         if isinstance(fault, OSError):
@@ -38,13 +41,20 @@ def _receive(client: Client) -> str:
     return upload
 
 
+def own_table_name(client: Client, upload: str) -> str:
+    """The name of a finished upload of this visitor's, or an InputError."""
+    try:
+        return (client.uploads.folder(viewer(), upload) / _NAME).read_text("utf-8")
+    except FileNotFoundError:
+        raise InputError("This upload is not finished.") from None
+
+
 def _tables(client: Client) -> list[dict[str, str]]:
     tables = []
     for upload in client.uploads.list(visitor()):
-        name = "(unfinished upload)"
-        with suppress(FileNotFoundError):
-            name = upload_name(client.uploads.folder(visitor(), upload)).read_text("utf-8")
-        tables.append({"id": upload, "name": name})
+        tables.append({"id": upload, "name": "(unfinished upload)"})
+        with suppress(InputError):
+            tables[-1]["name"] = own_table_name(client, upload)
     return tables
 
 

@@ -38,11 +38,16 @@ def for_page(message: str) -> str:
     return _OPTION.sub(lambda option: f"“{_CONTROLS[option[1]]}”", message)
 
 
+def _rounded(value: float, digits: int = 3) -> str:
+    short = f"{value:.{digits}g}"
+    return f"{float(short):,.0f}" if "e+" in short and abs(value) < 1e9 else short
+
+
 def verdict(fit: Fit, index: int, model: Model) -> str:
     family = PENALTIES[model.penalty]
-    place = f"λ = {fit.lams[index]:.3g}" + f", a = {model.a:.3g}" * (not family.is_convex())
+    place = f"λ = {_rounded(fit.lams[index])}" + f", a = {model.a:.3g}" * (not family.is_convex())
     keeps = f"At {place}, {family.label} keeps {fit.sizes[index]:,} of {counted(model.shape[1], 'predictor')}"
-    error = f"{fit.cv[index]:.3g} ± {fit.cv_se[index]:.2g}"
+    error = f"{_rounded(fit.cv[index])} ± {_rounded(fit.cv_se[index], 2)}"
     if not fit.stable[index]:
         return f"{keeps}, but local minima compete here: trust neither them nor their CV error."
     if not fit.converged[index]:
@@ -53,7 +58,7 @@ def verdict(fit: Fit, index: int, model: Model) -> str:
         return f"{keeps}, with the least CV error of the stable range, {error}."
     if index == fit.one_se:
         return f"{keeps}: the sparsest model within one standard error of the best, at {error}."
-    return f"{keeps}, with a CV error of {error}; the least is {fit.cv[fit.best]:.3g}."
+    return f"{keeps}, with a CV error of {error}; the least is {_rounded(fit.cv[fit.best])}."
 
 
 def coefficients(
@@ -68,10 +73,14 @@ def coefficients(
     about |= {key: value for key, value in point.items() if key not in ("coef", "intercept")}
     largest = np.abs(effects).max(initial=0.0) or 1.0
     return {
-        "about": f"λ = {point['lam']:.4g} ({point['lam_glmnet']:.4g} in glmnet and ncvreg)",
+        "about": f"λ = {point['lam']:.4g} ({point['lam_glmnet']:.4g} in glmnet)",
         "rows": [
-            {"name": name, "value": f"{value:.4g}", "bar": effect and round(effect / largest, 2)}
-            | ({} if truth is None else {"truth": f"{truth.get(name, 0):.4g}"})
+            {
+                "name": name,
+                "value": _rounded(value, 4),
+                "bar": effect and round(effect / largest, 2),
+            }
+            | ({} if truth is None else {"truth": f"{truth.get(name, 0):.3g}"})
             for name, value, effect in terms[:MOST_LISTED]
         ],
         "unlisted": len(terms[MOST_LISTED:]),

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sparsephase.app.ui.colors import ACCENT, INK, MUTED, PAPER, tint
+from sparsephase.app.ui.colors import ACCENT, INK, MAP_SCALE, MUTED, PAPER, tint
 from sparsephase.app.ui.figure import (
     Axis,
     Figure,
@@ -17,6 +17,7 @@ from sparsephase.app.ui.figure import (
     heatmap,
     label,
     line,
+    middle_of,
     notice,
     points,
     rule,
@@ -45,6 +46,16 @@ def lam_axis(fits: Sequence[Fit]) -> Axis:
     lowest = min(fit.lams[: max(USUAL_POINTS, (fit.best or 0) + 10)][-1] for fit in fits)
     ends = (float(lowest * _HALF_STEP), float(fits[0].lams[0] / _HALF_STEP))
     return Axis("λ", ends, log=True, sets="lam")
+
+
+def cv_axis(fits: Sequence[Fit]) -> Axis:
+    """One range for every a, so that it holds still. Logarithmic if the error falls tenfold."""
+    top = max(float(fits[0].cv[0]), 1e-300)
+    least = min(np.min(fit.cv, where=fit.stable, initial=top) for fit in fits)
+    if least < top / 10:
+        return Axis("CV error", (max(0.4 * least, 1e-12 * top), 2.2 * top), log=True)
+    spread = min(float(fits[0].cv_se[0]), top)
+    return Axis("CV error", (max(least - 0.3 * top, 0.0), 1.15 * top + spread))
 
 
 def placeholder(panel: str, text: str) -> Figure:
@@ -89,7 +100,15 @@ def diagram(
         rising, a_values, unstable[:, ::-1], "unstable", (0, 1), smooth=False, colors=[UNSTABLE] * 2
     )
     traces = [
-        heatmap(rising, a_values, errors[:, ::-1], "CV error", (low, high), log=True, smooth=False),
+        heatmap(
+            rising,
+            a_values,
+            errors[:, ::-1],
+            "CV error",
+            (low, high),
+            log=low < high / 5,
+            smooth=False,
+        ),
         dark | {"showscale": False, "hovertemplate": "unstable<extra></extra>"},
         area([], [], "unstable", UNSTABLE, legend=True),
         *_outlined(best_lams, a_values, "least CV error at each a", color),
@@ -103,20 +122,34 @@ def diagram(
         )
     half_row = (a_values[1] / a_values[0]) ** 0.5
     y = Axis("a", (a_values[0] / half_row, a_values[-1] * half_row), log=True, sets="a")
-    # The path on show lies between rows, and its stable range can differ from theirs.
-    level = {"type": "line", "y0": point[1], "y1": point[1], "line": {"color": PAPER, "width": 2}}
-    marks = [level | {"x0": low, "x1": high} for high, low in _stretches(shown, shown.stable)]
+    marks = _differences(
+        shown, unstable[np.abs(np.log(a_values / point[1])).argmin()] == 1, point[1]
+    )
     marks += [cursor(*point) | {"line": {"color": PAPER, "width": 5.5}}, cursor(*point)]
-    assert x.range is not None
-    left = int(np.count_nonzero(lams > x.range[0]))
-    corner = unstable[1:3, max(left - 22, 0) : left]
-    if corner.size and (corner == 1).all():
-        marks.append(
-            label(
-                lams[left - 3], a_values[1], "unstable: local minima", ON_UNSTABLE, xanchor="left"
-            )
-        )
+    visible = lams > (x.range or (0,))[0]
+    if (unstable[:, visible] == 1).mean() > 0.3:
+        place = middle_of(lams[visible], a_values, unstable[:, visible] == 1)
+        marks += [label(*place, "unstable:\nlocal minima", ON_UNSTABLE)] if place else []
     return Figure(TITLES["diagram"][0], x, y, traces, marks)
+
+
+def _differences(shown: Fit, row_unstable: Any, a: float) -> list[Mark]:
+    """The path on show lies between the rows: strips mark where its stability is not theirs."""
+    differs = (
+        shown.stable == np.pad(row_unstable, (0, shown.stable.size), "edge")[: shown.stable.size]
+    )
+    return [
+        {
+            "type": "line",
+            "x0": low,
+            "x1": high,
+            "y0": a,
+            "y1": a,
+            "line": {"color": color, "width": 5},
+        }
+        for flags, color in ((shown.stable, MAP_SCALE[2]), (~shown.stable, UNSTABLE))
+        for high, low in _stretches(shown, differs & flags)
+    ]
 
 
 def _stretches(fit: Fit, flags: Any) -> list[tuple[float, float]]:
@@ -143,6 +176,7 @@ def _shading(fit: Fit, low: float, high: float, legend: bool) -> list[Trace]:
 def errors(
     fit: Fit,
     x: Axis,
+    y: Axis,
     lam: float,
     color: str,
     *,
@@ -153,8 +187,7 @@ def errors(
 ) -> Figure:
     """Approximate LOO against λ, with literal CV and the replica theory over it."""
     cv = np.where(np.isfinite(fit.cv), fit.cv, np.nan)
-    high = 2.2 * max(fit.cv[0], 1e-300)
-    low = max(0.4 * np.min(fit.cv, where=fit.stable, initial=high / 2), high * 1e-12)
+    low, high = y.range or (0, 1)
     spread = np.maximum(cv - fit.cv_se, low), cv + fit.cv_se
     traces = [
         *_shading(fit, low, high, legend=True),
@@ -184,7 +217,7 @@ def errors(
     marks = [rule(x=lam, color=INK, dash="solid")]
     for at in at_lams:
         marks += [rule(x=at), label(at, 1, "AT", yref="paper", yanchor="top", xanchor="right")]
-    return Figure(TITLES["cv"][0], x, Axis("CV error", (low, high), log=True), traces, marks)
+    return Figure(TITLES["cv"][0], x, y, traces, marks)
 
 
 def paths(fit: Fit, x: Axis, lam: float, color: str) -> Figure:
@@ -197,7 +230,7 @@ def paths(fit: Fit, x: Axis, lam: float, color: str) -> Figure:
     low, high = trusted.min(initial=0.0), trusted.max(initial=0.0)
     if low == high:
         low, high = effects.min(initial=0.0), effects.max(initial=0.0)
-    margin = 0.18 * (high - low) or 1.0
+    margin = 0.3 * (high - low) or 1.0
     low, high = low - margin, high + margin
     with_gaps = np.vstack([effects[:, others], np.full(others.size, np.nan)]).T.ravel()
     lams = np.tile([*fit.lams, np.nan], others.size)
@@ -219,7 +252,7 @@ def _names(fit: Fit, heights: Floats, columns: Any, span: float) -> list[Mark]:
     """Labels for the largest effects, as far as they keep clear of each other."""
     taken, marks = [0.0], []
     for j in columns[:8]:
-        if min(abs(heights[j] - other) for other in taken) > 0.1 * span:
+        if min(abs(heights[j] - other) for other in taken) > 0.07 * span:
             taken.append(heights[j])
             name = fit.names[j] if len(fit.names[j]) <= 20 else fit.names[j][:19] + "…"
             place = {
