@@ -23,7 +23,7 @@ NOTABLE = 1 / 8
 # These count steps of the standard grid, on which λ falls by 4.5% a step.
 JUMP_MEMORY = 20
 CALM_STEPS = 12
-CALM_STEPS_IF_SPARSE = 4
+CALM_STEPS_IF_TALL = 4
 
 
 class Stability:
@@ -69,12 +69,12 @@ class Stability:
         with np.errstate(invalid="ignore", divide="ignore"):
             irregular = (_spikes(cv) & self._bent) | _costly_jumps(cv, jumped)
         stable = ~np.logical_or.accumulate(irregular)
-        # The path can settle again, as the replica solution does at low noise. The denser the
-        # model, the more calm is asked; past M/2 non-zeros a calm path only fits the noise.
-        rows = len(self._problem.y)
+        # The path can settle again, as the replica solution does at low noise. Past M/2
+        # non-zeros a calm path only fits the noise; a tall table has little noise to pick from.
+        rows, columns = self._problem.A.shape
         calm = ~irregular & ~jumped & (2 * sizes < rows)
+        needed = CALM_STEPS_IF_TALL if rows >= 4 * columns else CALM_STEPS
         for last, following in pairwise([*np.flatnonzero(irregular), cv.size]):
-            needed = CALM_STEPS if 8 * sizes[last] > rows else CALM_STEPS_IF_SPARSE
             if calm[last + 1 : last + 1 + needed].sum() == needed:
                 stable[last + 1 : following] = True
         return stable

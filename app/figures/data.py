@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sparsephase.app.ui.colors import ACCENT, INK, MAP_SCALE, MUTED, PAPER, tint
+from sparsephase.app.ui.colors import ACCENT, DARK, INK, MAP_SCALE, MUTED, PAPER, tint
 from sparsephase.app.ui.figure import (
     Axis,
     Figure,
@@ -27,8 +27,8 @@ from sparsephase.solvers.fit import Fit
 from sparsephase.solvers.trace import STEP, USUAL_POINTS
 from sparsephase.theory.penalties import Floats
 
-# Dark in both themes.
 UNSTABLE = "#3d4350"
+DARK[UNSTABLE] = "#06070a"
 ON_UNSTABLE = "#f4f5f7"
 MOST_NAMED_PATHS = 20
 MOST_PATHS = 150
@@ -115,11 +115,6 @@ def diagram(
     ]
     if at_line is not None:
         traces += _outlined(at_line[0], at_line[1], "AT line (theory, N → ∞)", INK, "dash")
-    if np.isfinite(best_errors).any():
-        row = int(np.nanargmin(best_errors))
-        traces.append(
-            points(best_lams[row], a_values[row], "least of all", color, symbol="star", size=17)
-        )
     half_row = (a_values[1] / a_values[0]) ** 0.5
     y = Axis("a", (a_values[0] / half_row, a_values[-1] * half_row), log=True, sets="a")
     marks = _differences(
@@ -181,9 +176,8 @@ def errors(
     color: str,
     *,
     literal: Mapping[int, CrossValidation],
-    literal_name: str,
-    theory: Floats | None,
-    at_lams: Sequence[float],
+    scheme: str,
+    theory: Mapping[str, Floats] | None,
 ) -> Figure:
     """Approximate LOO against λ, with literal CV and the replica theory over it."""
     cv = np.where(np.isfinite(fit.cv), fit.cv, np.nan)
@@ -197,25 +191,27 @@ def errors(
     if fit.cheap_cv is not None:
         traces.append(line(fit.lams, fit.cheap_cv, "cheaper ℓ1 form", color, dash="dot", width=1.6))
     for i, (start, curve) in enumerate(literal.items()):
-        name = f"{literal_name}{f', random start {start}' if start and i else ', random starts' * bool(start)}"
+        name = f"{scheme}, random start{f' {start}' if i else 's'}" if start else scheme
         shown = np.where(curve.unconverged == 0, curve.cv, np.nan)
         traces.append(
             points(fit.lams, shown, name, ACCENT, size=3.5 if start else 4.5, legend=i == 0)
         )
     if theory is not None:
-        traces.append(line(fit.lams, theory, "ε_LOO (theory)", INK, dash="dash", width=1.5))
+        traces.append(
+            line(fit.lams, theory["eps_loo"], "ε_LOO (theory)", INK, dash="dash", width=1.5)
+        )
     if not fit.converged.all():
         traces.append(
             points(fit.lams[~fit.converged], cv[~fit.converged], "not converged", INK, symbol="x")
         )
     for index, name, symbol in (
-        (fit.one_se, "1-s.e. choice", "diamond"),
+        (fit.one_se, "1 s.e.", "diamond"),
         (fit.best, "best", "star"),
     ):
         if index is not None:
             traces.append(points(fit.lams[index], cv[index], name, INK, symbol=symbol, size=10))
     marks = [rule(x=lam, color=INK, dash="solid")]
-    for at in at_lams:
+    for at in theory["at_lams"].tolist() if theory else []:
         marks += [rule(x=at), label(at, 1, "AT", yref="paper", yanchor="top", xanchor="right")]
     return Figure(TITLES["cv"][0], x, y, traces, marks)
 

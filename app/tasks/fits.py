@@ -27,7 +27,7 @@ from sparsephase.solvers.cross_validation import (
 )
 from sparsephase.solvers.examples import SLIDES_ENSEMBLE
 from sparsephase.solvers.fit import Fit
-from sparsephase.theory import PENALTIES, Penalty, phase_map
+from sparsephase.theory import PENALTIES, Penalty, at_crossings, phase_map, solve_replica
 
 INTERCEPT = Flag(
     name="intercept", label="Intercept", help="Fit a constant term, unpenalised.", default=True
@@ -221,12 +221,28 @@ class SlidesAtLine(Calculation):
     """The AT line of the ensemble that the Gaussian example is drawn from."""
 
     penalty: str = PENALTY.field()
-    a_range: tuple[float, ...] = A.field(default=(2.1, 20.0))
+    a_values: tuple[float, ...] = A.field(default=(2.1, 20.0))
 
     def compute(self) -> Arrays:
-        lams, a_values = np.geomspace(0.01, 20, 80), np.geomspace(*self.a_range[:2], num=40)
-        plane = phase_map(PENALTIES[self.penalty], SLIDES_ENSEMBLE, lams, a_values)
+        lams = np.geomspace(0.01, 20, 80)
+        plane = phase_map(PENALTIES[self.penalty], SLIDES_ENSEMBLE, lams, self.a_values)
         return {"line": plane.not_stable.line}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SlidesLoo(Calculation):
+    """That ensemble's ε_LOO along a path, and where the path crosses the AT line."""
+
+    penalty: str = PENALTY.field()
+    a: float = A.field()
+    lams: tuple[float, ...] = (1.0,)
+
+    def compute(self) -> Arrays:
+        penalty = make_penalty(self.penalty, a=self.a, regression=True)
+        return {
+            "eps_loo": solve_replica(penalty, SLIDES_ENSEMBLE, self.lams).eps_loo,
+            "at_lams": at_crossings(penalty, SLIDES_ENSEMBLE),
+        }
 
 
 WARM_UP = (PathFit(), Fold(start=1))

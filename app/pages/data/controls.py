@@ -129,7 +129,9 @@ SECTIONS = [
             Control(Text(name="choices"), private=True),
             Widget("Uploads"),
             Control(EXAMPLE, when=lambda state: not state["upload"]),
-            Control(replace(SEED, slider=(0, 30)), when=lambda state: not state["upload"]),
+            Control(
+                replace(SEED, default=1, slider=(0, 30)), when=lambda state: not state["upload"]
+            ),
         ],
     ),
     Section(
