@@ -1,19 +1,35 @@
 """The dashboard's pages. Each wires controls to requests to figures."""
 
-from sparsephase.app.pages import data, recovery, regression
+from pathlib import Path
+
+from sparsephase.app.pages import (
+    close_up,
+    data,
+    learn,
+    penalties,
+    recovery,
+    regression,
+    shapes,
+    transition,
+)
 from sparsephase.app.ui.page import Page, View
 
 #: In the order of the navigation bar; the first is the home page.
 PAGES = (
     recovery.PAGE,
     regression.PAGE,
+    transition.PAGE,
+    penalties.PAGE,
+    close_up.PAGE,
     data.PAGE,
+    learn.PAGE,
 )
 
 
-def find_page(path: str) -> Page | None:
-    """The page at the last part of a URL's path."""
-    return next((page for page in PAGES if path in (page.path, "")), None)
+def find_page(path: str, lessons: Path | None = None) -> Page | None:
+    """The page at the last part of a URL's path. ``lessons`` is a teacher's folder."""
+    found = next((page for page in (*PAGES, shapes.PAGE) if path in (page.path, "")), None)
+    return learn.find(path, lessons) if found in (None, learn.PAGE) else found
 
 
 def missing_page(path: str) -> Page:

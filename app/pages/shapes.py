@@ -1,0 +1,89 @@
+"""One unknown: a penalty's shape, and the estimate that it gives. Lessons start from here."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sparsephase.app.fields import Number
+from sparsephase.app.parameters import LAM, PENALTY, A, in_sentence, least_a, make_penalty
+from sparsephase.app.ui.colors import MUTED, PENALTY_COLORS
+from sparsephase.app.ui.figure import Axis, Figure, Trace, cursor, line
+from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
+from sparsephase.theory import L1, PENALTIES, Penalty
+from sparsephase.theory.penalties import Floats
+
+_REACH = 8.0
+_INPUTS = np.linspace(-_REACH, _REACH, 641)
+
+OBSERVED = Number(
+    name="r",
+    symbol="r",
+    label="Observation",
+    help="One noisy look at the unknown.",
+    default=3.0,
+    low=-_REACH,
+    high=_REACH,
+)
+# With no measurements to share, a may go below regression's limit: the estimate then jumps.
+_A = Control(
+    replace(A, default=3.7, slider=(1.1, 30)),
+    when=lambda state: not PENALTIES[state["penalty"]].is_convex(),
+    adapt=lambda state: {"low": least_a(state["penalty"], regression=False)},
+)
+
+
+def _cost(penalty: Penalty, x: Floats) -> Floats:
+    return np.array([penalty.value(abs(w), penalty.lam, penalty.a) for w in x])
+
+
+def _lines(penalties: Sequence[Penalty], curve: Callable[[Penalty, Floats], Floats]) -> list[Trace]:
+    return [line(_INPUTS, curve(p, _INPUTS), p.label, PENALTY_COLORS[p.name]) for p in penalties]
+
+
+def view(state: State, results: Results) -> View:
+    chosen = make_penalty(state["penalty"], state["lam"], state["a"], regression=False)
+    r = state["r"]
+    drawn = list(dict.fromkeys([L1(chosen.lam, chosen.a), chosen]))
+    estimate, span = float(chosen.score(r)), (-_REACH, _REACH)
+    gap = abs(r - estimate)
+    outcome = (
+        "sets the estimate to exactly 0"
+        if estimate == 0
+        else f"estimates {estimate:.3g}, " + (f"{gap:.3g} closer to 0" if gap else "with no bias")
+    )
+    return View(
+        f"From the observation r = {r:g}, {in_sentence(chosen.name)} {outcome}.",
+        {
+            "score": Figure(
+                "The estimate",
+                Axis("Observation, r", span, sets="r"),
+                Axis("Estimate, η(r)", span),
+                [
+                    line(span, span, "No bias", MUTED, dash="dot", width=1.2),
+                    *_lines(drawn, Penalty.score),
+                ],
+                [cursor(r, estimate)],
+            ),
+            "penalty": Figure(
+                "The penalty",
+                Axis("x", span),
+                Axis("J(x)", (-0.2, _REACH)),
+                _lines(drawn, _cost),
+                [cursor(estimate, _cost(chosen, np.array([estimate]))[0])],
+            ),
+        },
+    )
+
+
+PAGE = Page(
+    path="shapes",
+    title="One unknown",
+    sections=[
+        Section("Estimator", [PENALTY, replace(LAM, slider=(0.1, 5)), _A]),
+        Section("Problem", [OBSERVED]),
+    ],
+    panels=("score", "penalty"),
+    view=view,
+    grid="even",
+)

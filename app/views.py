@@ -1,0 +1,151 @@
+"""Any page's finished view, from its link and without a browser."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, quote, urlsplit
+
+from sparsephase.app import api
+from sparsephase.app.fields import InputError
+from sparsephase.app.jobs.client import Client
+from sparsephase.app.lessons.library import lessons_folder
+from sparsephase.app.pages import PAGES, find_page
+from sparsephase.app.requests import Job, Row
+from sparsephase.app.ui import exports
+from sparsephase.app.ui.checking import check_names, checked_reading
+from sparsephase.app.ui.figure import Figure
+from sparsephase.app.ui.page import Page, Results, View
+from sparsephase.app.ui.state import PROJECTOR, THEME, Reading
+from sparsephase.app.ui.viewing import public_settings, view_of
+
+#: Parts of a link that change no number.
+_DRESSING = (THEME.name, PROJECTOR.name, "hide", "token")
+_POLL_SECONDS = 0.05
+#: How a page begins the note that says why it offers no job.
+_NOT_OFFERED = "This cannot be simulated"
+
+
+@dataclass(frozen=True)
+class FinishedView:
+    """What a page shows once it has nothing left to wait for."""
+
+    title: str
+    #: Every parameter that applies, defaults included.
+    settings: Mapping[str, Any]
+    view: View
+    #: The table of the page's simulation, from the trials that are stored.
+    rows: list[Row]
+
+    @property
+    def verdict(self) -> str:
+        return self.view.verdict
+
+    @property
+    def notes(self) -> list[str]:
+        return list(self.view.notes)
+
+    @property
+    def figures(self) -> Mapping[str, Figure]:
+        """By panel."""
+        return self.view.figures
+
+    def save(self, path: Path | str, panel: str | None = None) -> None:
+        """Write FILE.html, with every plot or only ``panel``, or FILE.csv, with one plot's points.
+
+        A CSV file takes the page's first plot unless ``panel`` names another.
+        """
+        path = Path(path)
+        check_ending(path)
+        check_names([panel] if panel else [], self.figures, "panel of this view")
+        figures = {panel: self.figures[panel]} if panel else self.figures
+        if path.suffix.lower() == ".csv":
+            path.write_bytes(exports.figure_csv(next(iter(figures.values())), self.settings))
+        else:
+            view = View(self.verdict, figures, notes=self.notes)
+            path.write_text(exports.view_html(self.title, view, self.settings), "utf-8")
+
+
+def check_ending(path: Path) -> None:
+    if path.suffix.lower() not in (".html", ".csv"):
+        raise InputError(f"A view saves as FILE.html or FILE.csv, not as “{path.name}”.")
+
+
+@dataclass(frozen=True)
+class Address:
+    """A page and a valid state of it."""
+
+    page: Page
+    reading: Reading
+    #: The query of the setting whose curves stay on the plots.
+    pin: str | None = None
+
+    def settle(self, client: Client) -> View:
+        """The view once its slow maps are computed. No simulation is started."""
+        while True:
+            results = Results(client)
+            view = view_of(self.page, self.reading.state, self.pin, results)
+            if not results.pending:
+                return view
+            time.sleep(_POLL_SECONDS)
+
+    def finish(self, client: Client, run: Callable[[Job], object] | None) -> FinishedView:
+        """``run`` takes each job that the page offers: a fit may lead on to its check."""
+        view, done = self.settle(client), set()
+        for note in view.notes:
+            if run and not view.job and note.startswith(_NOT_OFFERED):
+                raise InputError(note)
+        while run and view.job and view.job not in done:
+            run(view.job)
+            done.add(view.job)
+            view = self.settle(client)
+        rows = view.job.rows(client.read) if view.job else []
+        return FinishedView(self.page.title, public_settings(self.page, self.reading), view, rows)
+
+
+def read_link(link: str, lessons: Path | None = None) -> Address:
+    """Only the last part of the path and the query count. A link's host is never contacted."""
+    try:
+        parts = urlsplit(link.strip())
+    except ValueError as error:
+        raise InputError(f"“{link[:80]}” is not a link: {error}.") from None
+    path = quote(parts.path.rpartition("/")[2], safe="%")  # as a browser would send it
+    query = dict(parse_qsl(parts.query, keep_blank_values=True))
+    page = find_page(path, lessons)
+    if page is None or not page.panels:
+        plotted = ", ".join(page.path for page in PAGES if page.panels)
+        raise InputError(
+            f"There are no plots at “{path[:80]}”. Link to one of {plotted}, or to a lesson."
+        )
+    pin = query.pop("pin", None)
+    checked_reading(page, _numerical(dict(parse_qsl(pin or ""))))
+    return Address(page, checked_reading(page, _numerical(query)), pin)
+
+
+def _numerical(query: dict[str, str]) -> dict[str, str]:
+    return {name: value for name, value in query.items() if name not in _DRESSING}
+
+
+def open_view(
+    link: str,
+    simulate: bool = False,
+    data_dir: api.DataDir = None,
+    *,
+    lessons: Path | str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> FinishedView:
+    """The view at a link, such as ``regression?lam=0.7`` or a URL copied from the browser.
+
+    Stored trials are always drawn, and ``simulate`` runs the missing ones, as the page's button
+    does. A bad name or value raises InputError.
+    """
+
+    def run(job: Job) -> None:
+        api.run(job, data_dir, workers, scheduler, progress)
+
+    address = read_link(link, lessons_folder(data_dir, lessons))
+    with api.connect(data_dir) as client:
+        return address.finish(client, run if simulate else None)
