@@ -21,6 +21,7 @@ from sparsephase.app.fields import InputError
 from sparsephase.app.requests import Job, Request, Row
 from sparsephase.app.tasks.close_up import CloseUp, step_rows
 from sparsephase.app.tasks.plane import NoisyPlane, RecoveryPlane
+from sparsephase.app.tasks.predictions import FinalErrors
 from sparsephase.app.tasks.problems import Penalised, penalty_fields
 from sparsephase.app.tasks.recovery import (
     FalsePositives,
@@ -78,10 +79,14 @@ def simulate() -> None:
 @simulate.command()
 @_options(Recovery)
 @_half_option
+@click.option("--theory", is_flag=True, help="Add mse_theory, state evolution's final error.")
 @job_options
-def recovery(half: bool, as_json: bool, out: Path | None, **given: Any) -> None:
+def recovery(half: bool, theory: bool, as_json: bool, out: Path | None, **given: Any) -> None:
     """Noiseless recovery by AMP, at every combination of ρ, α and N."""
     rows = _rows(Recovery, given)
+    for row in rows if theory else ():
+        point = given | {"rho": row["rho"], "alpha": row["alpha"], "steps": given["max_iterations"]}
+        row["mse_theory"] = float(_request(FinalErrors, point).compute()["mse"][0])
     emit(half_points(rows) if half else rows, as_json, out)
 
 

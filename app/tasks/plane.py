@@ -2,8 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -54,10 +54,9 @@ class _Plane(Penalised, Problems, Job):
         return np.ones(shape, bool)
 
     def _cells(self, round_: Round, wanted: Mask) -> Iterator[tuple[tuple[int, int], Batch]]:
-        alphas, rhos = _centres(round_.alphas), _centres(round_.rhos)
-        for i, j in np.argwhere(wanted):
-            with suppress(InputError):  # no problem of this size exists so near the edge
-                experiment = self.derive(self.experiment, alpha=alphas[i], rho=rhos[j])
+        alphas, rhos = _centres(round_.alphas).tolist(), _centres(round_.rhos).tolist()
+        for i, j in np.argwhere(wanted).tolist():
+            if experiment := _experiment(self, alphas[i], rhos[j]):
                 yield (i, j), Batch(experiment, int(min(self.trials, round_.most_trials)))
 
     def _survey(self, read: Reader) -> tuple[list[Batch], Floats]:
@@ -91,6 +90,14 @@ class _Plane(Penalised, Problems, Job):
         return {"rho": _centres(value.shape[1]), "alpha": _centres(len(value)), "value": value}
 
 
+@lru_cache(4096)  # a page surveys the plane at every frame
+def _experiment(plane: _Plane, alpha: float, rho: float) -> Trials | None:
+    try:
+        return plane.derive(plane.experiment, alpha=alpha, rho=rho)
+    except InputError:  # no problem of this size exists so near the edge
+        return None
+
+
 @dataclass(frozen=True, kw_only=True)
 class RecoveryPlane(_Plane):
     """AMP's recovered fraction. Each round spends its trials where the last found the boundary."""
@@ -104,7 +111,7 @@ class RecoveryPlane(_Plane):
         return f"Recovery plane: {self.label()}, N = {self.n}{self.variant()}"
 
     def _colour(self, trials: Arrays) -> float:
-        return float(np.mean(trials["mse"] < RECOVERED_MSE))
+        return float(np.count_nonzero(trials["mse"] < RECOVERED_MSE) / len(trials["mse"]))
 
     def _wanted(self, picture: Floats, shape: tuple[int, int]) -> Mask:
         """Cells with both outcomes, or across the boundary from a neighbour."""

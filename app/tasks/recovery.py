@@ -49,7 +49,10 @@ class RecoveryTrials(Penalised, Point, Trials):
     def summary(self, trials: Arrays) -> Row:
         count, mse = len(trials["trial"]), trials["mse"]
         fraction = binomial(int(np.count_nonzero(mse < RECOVERED_MSE)), count)
-        quartiles = np.quantile(mse, [0.5, 0.25, 0.75]).tolist()
+        places = [(count - 1) * share for share in (0.5, 0.25, 0.75)]
+        quartiles = np.interp(
+            places, np.arange(count), np.sort(mse)
+        ).tolist()  # np.quantile, faster
         return {
             **self.place(),
             "trials": count,

@@ -44,6 +44,13 @@ def test_scaling_and_the_half_point_share_their_trials(simulate):
     assert [round(row["alpha_half"], 1) for row in json.loads(halves.stdout)] == [0.3, 0.3]
 
 
+def test_recovery_beside_state_evolution(simulate):
+    line = "recovery --alpha 0.15,0.4 --n 400 --trials 9 --workers 1 --theory --json"
+    below, above = json.loads(simulate(line).stdout)
+    assert below["mse_median"] == pytest.approx(below["mse_theory"], rel=0.5)
+    assert above["mse_theory"] < 1e-14
+
+
 def test_regression_writes_csv(simulate, tmp_path):
     out = tmp_path / "rows.csv"
     simulate(f"regression --penalty mcp --lam 1,0.5 --n 100 --trials 3 --workers 1 --out {out}")
