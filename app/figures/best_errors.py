@@ -1,0 +1,88 @@
+"""Each penalty at its best point of the (λ, a) plane, against noise."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from sparsephase.app.figures.penalties import Simulated, shade, simulated
+from sparsephase.app.parameters import A
+from sparsephase.app.requests import Arrays, Row
+from sparsephase.app.ui.colors import MUTED, PENALTY_COLORS
+from sparsephase.app.ui.figure import Axis, Figure, Mark, Trace, decades, label, line, notice
+from sparsephase.theory import L1, PENALTIES
+
+#: By penalty: "noise", and the best "eps_x", "lam" and "a" at each.
+Best = Mapping[str, Arrays]
+
+
+def against_lasso(noise: np.ndarray, error: np.ndarray, lasso: Arrays) -> np.ndarray:
+    """Errors as fractions of the LASSO's best at the same noises."""
+    return error / np.interp(noise, lasso["noise"], lasso["eps_x"])
+
+
+def _lines(best: Best, key: str) -> list[Trace]:
+    return [
+        line(own["noise"], own[key], PENALTIES[name].label, PENALTY_COLORS[name])
+        for name, own in best.items()
+    ]
+
+
+def _errors(best: Best, rows: Simulated) -> list[Trace]:
+    lasso = best[L1.name]
+    return [
+        line(lasso["noise"], lasso["bayes"], "Bayes AMP", MUTED, dash="dash", width=1.4),
+        *_lines(best, "eps_x"),
+        *(simulated(name, own, "noise", "eps_x") for name, own in rows.items() if own),
+    ]
+
+
+def _relative(traces: Sequence[Trace], lasso: Arrays) -> list[Trace]:
+    def scaled(trace: Trace) -> Trace:
+        changes: Row = {"y": against_lasso(trace["x"], trace["y"], lasso)}
+        if bars := trace.get("error_y"):
+            changes["error_y"] = bars | {"array": against_lasso(trace["x"], bars["array"], lasso)}
+        return trace | changes
+
+    return [scaled(trace) for trace in traces]
+
+
+def _lasso_is_enough(start: float | None, end: float) -> list[Mark]:
+    if start is None:
+        return []
+    text = label(end, 0.06, "The LASSO\nis enough", yref="paper", xanchor="right", xshift=-6)
+    return [shade(start, end), text | {"yanchor": "bottom"}]
+
+
+def figures(best: Best, rows: Simulated, enough: float | None, waiting: bool) -> dict[str, Figure]:
+    """``enough`` is the noise above which nothing does much better than the LASSO."""
+    lasso = best[L1.name]
+    axis = Axis("Noise variance, σ²", (lasso["noise"][0] / 1.3, 1.3 * lasso["noise"][-1]), log=True)
+    errors = _errors(best, rows)
+    computing = [notice("Computing the other penalties…")] * waiting
+    marks = _lasso_is_enough(enough, 1.3 * lasso["noise"][-1]) + computing
+    nonconvex = {name: own for name, own in best.items() if not PENALTIES[name].is_convex()}
+    error_axis = Axis("ε_x", decades(lasso["eps_x"], lasso["bayes"], most=8), log=True)
+    return {
+        "best": Figure("Least stable error", axis, error_axis, errors, marks),
+        "gain": Figure(
+            "The same, as a fraction of the LASSO's",
+            axis,
+            Axis("ε_x ÷ the LASSO's ε_x", (-0.04, 1.25)),
+            _relative(errors, lasso),
+            marks,
+        ),
+        "best_lam": Figure(
+            "The best λ",
+            axis,
+            Axis("λ", decades(lasso["lam"], 0.3 * np.sqrt(lasso["noise"])), log=True),
+            _lines(best, "lam"),
+            marks,
+        ),
+        "best_a": Figure(
+            f"The best a, where {A.high:g} is all but the LASSO",
+            axis,
+            Axis("a", (1, 1.3 * A.high), log=True),
+            _lines(nonconvex, "a"),
+            marks,
+        ),
+    }

@@ -1,0 +1,170 @@
+"""Recovery near its transition (Nagano–Hukushima Figs. 3–5)."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from sparsephase.app.figures import recovery
+from sparsephase.app.figures.regression import column
+from sparsephase.app.requests import Arrays, Row
+from sparsephase.app.ui.colors import INK, MUTED, PENALTY_COLORS, tint
+from sparsephase.app.ui.figure import Axis, Figure, Mark, Trace, label, line, points, rule
+from sparsephase.solvers.scaling import Scaling, collapse
+from sparsephase.theory.penalties import Floats
+
+_FRACTION = Axis("Fraction recovered", (-0.04, 1.04))
+#: Smallest size first. The colour stays the penalty's, so the sizes differ in shape and weight.
+_SYMBOLS = ("triangle-up", "square-open", "circle")
+
+
+class Setting(NamedTuple):
+    """What all the plots of one transition share."""
+
+    penalty: str
+    sizes: tuple[int, ...]
+    #: The ends of the α axis.
+    window: tuple[float, float]
+    #: Above the first the signal is stable, and above the second AMP finds it.
+    stable: float
+    reached: float
+
+    @property
+    def is_hard(self) -> bool:
+        return self.reached - self.stable > 5e-4
+
+    @property
+    def axis(self) -> Axis:
+        return Axis("Measurements per unknown, α", self.window)
+
+
+def ceiling(value: float) -> float:
+    """The least 1, 2 or 5 times a power of ten that holds the value: an end that seldom moves."""
+    if not 0 < value < math.inf:
+        return 1.0
+    power = 10.0 ** math.floor(math.log10(value))
+    return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= value)
+
+
+def from_zero(title: str, top: float) -> Axis:
+    """A linear axis with a little room under 0, so that points there are whole."""
+    return Axis(title, (-top / 25, top))
+
+
+def _by_size(
+    setting: Setting,
+    rows: Sequence[Row],
+    keys: tuple[str, str, str],
+    place: Callable[[int, Floats], Floats] = lambda n, alpha: alpha,
+) -> list[Trace]:
+    """A series for each size. ``keys`` name a value and the ends of its bar."""
+    color, traces = PENALTY_COLORS[setting.penalty], []
+    for n, symbol, shade in zip(setting.sizes, _SYMBOLS, (MUTED, color, color), strict=True):
+        own = [row for row in rows if row["n"] == n]
+        value, low, high = (column(own, key) for key in keys)
+        x = place(n, column(own, "alpha"))
+        if own:
+            traces.append(points(x, value, f"N = {n}", shade, interval=(low, high), symbol=symbol))
+    return traces
+
+
+def _thresholds(setting: Setting) -> list[Mark]:
+    named = {"α_c": setting.stable} | ({"AMP": setting.reached} if setting.is_hard else {})
+    return [
+        mark
+        for text, x in named.items()
+        if x > setting.window[0]
+        for mark in (rule(x=x), label(x, 0.93, text, yref="paper", xanchor="right", xshift=-3))
+    ]
+
+
+def errors(setting: Setting, theory: Arrays, rows: Sequence[Row]) -> Figure:
+    """``theory`` holds state evolution's final errors below the transition."""
+    alpha = np.append(theory["alpha"], [setting.reached, setting.window[1]])
+    traces = _by_size(setting, rows, ("mse_median", "mse_q25", "mse_q75"))
+    return Figure(
+        "Error of AMP: median and quartiles",
+        setting.axis,
+        from_zero("Mean squared error", ceiling(theory["mse"].max(initial=0))),
+        [line(alpha, np.append(theory["mse"], [0, 0]), "State evolution", width=1.8), *traces],
+        _thresholds(setting),
+    )
+
+
+def _step(ends: Sequence[float], at: float, name: str, color: str = INK) -> Trace:
+    return line([ends[0], at, at, ends[1]], [0, 0, 1, 1], name, color, width=1.8)
+
+
+_RECOVERED = ("recovered", "recovered_low", "recovered_high")
+
+
+def recovered(setting: Setting, rows: Sequence[Row], fit: Scaling | None) -> Figure:
+    traces = _by_size(setting, rows, _RECOVERED)
+    curves = []
+    if fit:
+        alpha = np.linspace(*setting.window, 120)
+        for n, trace in zip(setting.sizes, traces, strict=False):
+            u = collapse(n, alpha, fit.alpha_c.value, fit.exponent.value)
+            color = tint(trace["marker"]["color"], 0.5)
+            curves.append(line(alpha, fit.curve(u), f"Fit, N = {n}", color, width=1, legend=False))
+    return Figure(
+        "Recovered problems, with 95% intervals",
+        setting.axis,
+        _FRACTION,
+        [_step(setting.window, setting.reached, "Theory, N → ∞"), *curves, *traces],
+        _thresholds(setting),
+    )
+
+
+def scaling(
+    setting: Setting, rows: Sequence[Row], fit: Scaling | None, alpha_c: float, exponent: float
+) -> Figure:
+    """Sizes count in units of the middle one, so the axis stays put as the exponent moves."""
+    middle, half = setting.sizes[1], (setting.window[1] - setting.window[0]) / 2
+
+    def place(n: int, alpha: Floats) -> Floats:
+        return collapse(n / middle, alpha, alpha_c, exponent)
+
+    marks = [rule(x=0)]
+    if fit:
+        alpha = np.linspace(alpha_c - half, alpha_c + half, 120)
+        u = collapse(middle, alpha, fit.alpha_c.value, fit.exponent.value)
+        guide = line(alpha - alpha_c, fit.curve(u), "Fitted curve", width=1.4)
+    else:
+        guide = _step((-half, half), setting.reached - alpha_c, "Theory, N → ∞")
+    if not rows:
+        hint = "Simulate, then move α_c\nand β until the three sizes\nfall on one curve."
+        marks.append(label(0.76, 0.45, hint, xref="paper", yref="paper", xanchor="center"))
+    return Figure(
+        f"Scaling collapse at α_c = {alpha_c:.4g} and β = {exponent:g}",
+        Axis(f"(N/{middle})^(1/β) (α − α_c)", (-half, half)),
+        _FRACTION,
+        [guide, *_by_size(setting, rows, _RECOVERED, place)],
+        marks,
+    )
+
+
+def false_positives(
+    edges: Mapping[str, recovery.Edge], rows: Mapping[str, Sequence[Row]], rho: float
+) -> Figure:
+    """The recovery page's plot, with each penalty's simulated ``rows`` on it."""
+    figure = recovery.false_positives(edges, rho, 0.0, 1.0)
+    simulated = [
+        points(
+            column(own, "alpha"),
+            column(own, "fpr"),
+            f"{edge.label}, N = {own[0]['n']}",
+            edge.color,
+            error=column(own, "fpr_se"),
+        )
+        for name, edge in edges.items()
+        if (own := rows[name])
+    ]
+    return replace(
+        figure,
+        x=Axis("Measurements per unknown, α", (0, 1.02)),
+        traces=[*figure.traces, *simulated],
+        marks=[rule(x=edge.result["alpha_c"][0], color=edge.color) for edge in edges.values()],
+    )

@@ -1,0 +1,88 @@
+"""The penalties page's experiment on noise: where SCAD beats the LASSO, and where it need not."""
+
+import numpy as np
+
+from sparsephase.app.figures import best_errors as figures
+from sparsephase.app.pages import common
+from sparsephase.app.pages.recipes import simulate_command
+from sparsephase.app.requests import Arrays
+from sparsephase.app.tasks.predictions import BestPoints
+from sparsephase.app.tasks.tuned import BestError
+from sparsephase.app.ui.page import Results, State, View
+from sparsephase.theory import L1, PENALTIES, Scad
+
+#: Coarse to fine, in the order that they are computed.
+_NOISES = (1e-4, 10, 0.1, 0.01, 1, 0.001, 0.2, 0.5, 0.05, 0.02, 2, 5, 0.005, 0.002, 5e-4, 2e-4)
+_SIMULATED = (1e-4, 0.001, 0.01, 0.1, 1, 10)
+#: The LASSO is enough where SCAD's error is at least this share of its own.
+_ENOUGH = 0.95
+
+
+def _found_so_far(state: State, results: Results) -> list[Arrays]:
+    """A noise takes the worker a good part of a second, so it is asked for two at a time."""
+    found, missing = [], 0
+    for noise in _NOISES:
+        if result := results.later(BestPoints.of(state, noise=noise, penalty=tuple(PENALTIES))):
+            found.append(result)
+        elif (missing := missing + 1) == 2:
+            break
+    return sorted(found, key=lambda result: result["noise"].item())
+
+
+def _by_penalty(found: list[Arrays], names: list[str]) -> dict[str, Arrays]:
+    stacked = {key: np.concatenate([result[key] for result in found]) for key in found[0]}
+    return {
+        name: {key: table[:, i] if table.ndim == 2 else table for key, table in stacked.items()}
+        for i, name in enumerate(names)
+    }
+
+
+def _enough_from(noise: np.ndarray, share: np.ndarray) -> float | None:
+    """The noise above which SCAD gains little; None if it still gains at the last."""
+    gains = np.flatnonzero(share < _ENOUGH)
+    if gains.size == 0:
+        return float(noise[0])
+    if gains[-1] == noise.size - 1:
+        return None
+    last = slice(gains[-1], gains[-1] + 2)
+    return float(np.exp(np.interp(_ENOUGH, share[last], np.log(noise[last]))))
+
+
+def _verdict(noise: np.ndarray, share: np.ndarray, enough: float | None) -> str:
+    if enough == noise[0]:
+        return f"Here the LASSO is enough: SCAD gains under {1 - _ENOUGH:.0%} at every noise shown."
+    best = int(np.nanargmin(share))
+    gain = f"by a factor of {1 / share[best]:,.{int(share[best] > 0.1)}f} at σ² = {noise[best]:g}"
+    if enough is None:
+        return f"Here SCAD beats the LASSO up to the largest noise shown, {gain}."
+    return (
+        f"SCAD beats the LASSO below a noise of about {enough:.2g}, {gain}; above that it gains "
+        f"under {1 - _ENOUGH:.0%}, and the LASSO is enough."
+    )
+
+
+def view(state: State, results: Results) -> View:
+    lasso = results.now(BestPoints.of(state, noise=sorted(_NOISES), penalty=L1.name))
+    found = _found_so_far(state, results)
+    best = _by_penalty(found, list(PENALTIES)) if found else {}
+    best |= _by_penalty([lasso], [L1.name])
+    verdict, enough = "Searching the (λ, a) plane for each penalty's best point…", None
+    if len(found) == len(_NOISES):
+        noise = best[Scad.name]["noise"]
+        share = figures.against_lasso(noise, best[Scad.name]["eps_x"], best[L1.name])
+        enough = _enough_from(noise, share)
+        verdict = _verdict(noise, share, enough)
+
+    notes = ["Points are coordinate descent at theory's best (λ, a); bars are standard errors."]
+    job = common.offer(
+        lambda: BestError.of(state, noise=_SIMULATED, penalty=list(PENALTIES)), notes
+    )
+    rows = [row for row in (results.rows(job) if job else []) if row["lam"] is not None]
+    simulated = {name: [row for row in rows if row["penalty"] == name] for name in PENALTIES}
+    return View(
+        verdict,
+        figures.figures(best, simulated, enough, waiting=len(found) < 2),
+        notes=notes + common.convergence_notes(rows),
+        job=job,
+        commands=[simulate_command("best", job)] if job else [],
+    )

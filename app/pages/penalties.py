@@ -1,0 +1,182 @@
+"""The penalties page: the experiments of Obuchi and Sakata, for every penalty."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from sparsephase.app.fields import Choice
+from sparsephase.app.figures import penalties as figures
+from sparsephase.app.figures.regression import lam_axis
+from sparsephase.app.pages import best_errors, common
+from sparsephase.app.pages.recipes import python_lines, simulate_command
+from sparsephase.app.parameters import LAM, PENALTY, SIGNAL, in_sentence, least_a
+from sparsephase.app.requests import Arrays, Row
+from sparsephase.app.tasks.joined import Comparison, rows_of
+from sparsephase.app.tasks.predictions import Sketch, round_lams
+from sparsephase.app.tasks.problems import MATRIX
+from sparsephase.app.tasks.regression import SOLVER, STARTS, LocalMinima
+from sparsephase.app.tasks.replicas import Curve
+from sparsephase.app.ui.figure import Axis
+from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
+from sparsephase.theory import L1, PENALTIES, Phase
+
+EXPERIMENT = Choice(
+    name="experiment",
+    label="Compare",
+    help="Errors along λ, random starts, or the best at each noise.",
+    default="errors",
+    options={"errors": "Errors", "minima": "Local minima", "noise": "Noise"},
+)
+_DOTTED = "Lines are theory, dotted where it is unstable; bars are standard errors."
+
+
+def _lasso(state: State, results: Results) -> Arrays:
+    return results.now(Curve.of(state, penalty=L1.name, a=None))
+
+
+def _curves(state: State, results: Results, name: str) -> tuple[Arrays, Arrays]:
+    """A penalty's sketch, which decides what is simulated, and the best curve there is so far."""
+    sketch = Sketch.of(state, penalty=name, a=None if PENALTIES[name].is_convex() else state["a"])
+    if name == L1.name:
+        return results.now(sketch), _lasso(state, results)
+    return results.now(sketch), results.refined(sketch, sketch.derive(Curve))
+
+
+def _simulated_lams(sketch: Arrays, least: float) -> list[float]:
+    """Where the estimate is not empty and theory has a solution, on a grid that all share."""
+    stride = 1 if least > 0.02 else 2
+    lam, tp = sketch["lam"][::stride], sketch["tp"][::stride]
+    return lam[(tp > 0.01) & (lam >= least)].tolist()
+
+
+def _errors_verdict(curves: figures.Curves, a: float) -> str:
+    least = {
+        name: curve["eps_x"][curve["phase"] == Phase.STABLE].min(initial=np.inf)
+        for name, curve in curves.items()
+    }
+    lasso, winner = least[L1.name], min(least, key=lambda name: least[name])
+    start = f"At a = {a:g}, each at its best stable λ,"
+    if least[winner] > 0.99 * lasso:
+        return f"{start} no penalty does clearly better than the LASSO's ε_x = {lasso:.3g}."
+    return (
+        f"{start} {in_sentence(winner)} has the least error: ε_x = {least[winner]:.3g}, "
+        f"against {lasso:.3g} for the LASSO."
+    )
+
+
+def _errors(state: State, results: Results) -> View:
+    both = {name: _curves(state, results, name) for name in PENALTIES}
+    curves = {name: curve for name, (_, curve) in both.items()}
+    axis = replace(lam_axis(curves[L1.name], LAM.default), sets=None)
+    least = (axis.range or (LAM.low,))[0]
+    pairs = [(name, lam) for name in both for lam in _simulated_lams(both[name][0], least)]
+    names, lams = [name for name, _ in pairs], [lam for _, lam in pairs]
+    notes = [_DOTTED]
+    job = common.offer(lambda: Comparison.of(state, penalty=names, lam=lams), notes)
+    rows = results.rows(job) if job else []
+    return View(
+        _errors_verdict(curves, state["a"]),
+        figures.compared(curves, {name: rows_of(name, rows) for name in curves}, axis),
+        notes=notes + common.convergence_notes(rows),
+        job=job,
+        commands=[simulate_command("regression", p) for p in job.parts().values()] if job else [],
+    )
+
+
+def _minima_verdict(name: str, curve: Arrays, rows: list[Row]) -> str:
+    crossings, who = figures.at_lams(curve), in_sentence(name)
+    if not crossings:
+        theory = f"Here {who} is stable at every λ, so all starts should end at one minimum"
+    else:
+        theory = f"As λ falls, {who} loses stability at the AT line, λ = {crossings[0]:.3g}"
+    if not rows:
+        return (
+            theory
+            + ": below it, expect many local minima." * bool(crossings)
+            + "." * (not crossings)
+        )
+    if split := [row["lam"] for row in rows if row["minima"] >= 2]:
+        return f"{theory}; the starts find two minima or more, on average, from λ = {split[0]:g}."
+    return (
+        f"{theory}; the starts find {max(row['minima'] for row in rows):.3g} at most, on average."
+    )
+
+
+def _minima(state: State, results: Results) -> View:
+    name = state["penalty"]
+    sketch, curve = _curves(state, results, name)
+    centre = [*figures.at_lams(sketch), float(_lasso(state, results)["least_error.lam"])][0]
+    centre = min(round_lams(5)[2:-2], key=lambda lam: abs(np.log(lam / centre)))
+    lams = [lam for lam in round_lams(15) if centre / 2.6 <= lam <= 4.1 * centre]
+    notes = ["Grey is where theory is not stable. At finite N, minima appear a little before it."]
+    job = common.offer(lambda: LocalMinima.of(state, lam=lams), notes)
+    rows = results.rows(job) if job else []
+    axis = Axis("λ", (lams[-1] / 1.1, lams[0] * 1.1), log=True)
+    return View(
+        _minima_verdict(name, curve, rows),
+        figures.minima(name, curve, rows, axis, state["starts"]),
+        notes=notes + common.convergence_notes(rows),
+        job=job,
+        commands=[simulate_command("minima", job)] if job else [],
+    )
+
+
+def view(state: State, results: Results) -> View:
+    experiments = {"errors": _errors, "minima": _minima, "noise": best_errors.view}
+    shown = experiments[state["experiment"]](state, results)
+    return replace(
+        shown,
+        notes=[*common.matrix_notes(state, regression=True), *shown.notes],
+        python=python_lines(shown.job) if shown.job else "",
+    )
+
+
+def _during(*experiments: str) -> Callable[[State], bool]:
+    return lambda state: state["experiment"] in experiments
+
+
+def _sharing_a(state: State) -> list[str]:
+    """The nonconvex penalties that the slider's a applies to."""
+    names = {"errors": list(PENALTIES), "minima": [state["penalty"]], "noise": []}
+    return [name for name in names[state["experiment"]] if not PENALTIES[name].is_convex()]
+
+
+_ALPHA, _RHO, _NOISE = common.REGRESSION_MODEL
+
+PAGE = Page(
+    path="penalties",
+    title="Penalties",
+    sections=[
+        Section(
+            "Experiment",
+            [
+                EXPERIMENT,
+                Control(PENALTY, when=_during("minima")),
+                Control(
+                    common.REGRESSION_A.parameter,
+                    when=lambda state: bool(_sharing_a(state)),
+                    adapt=lambda state: {"low": max(map(least_a, _sharing_a(state)))},
+                ),
+            ],
+        ),
+        Section(
+            "Problem",
+            [
+                _ALPHA,
+                _RHO,
+                Control(_NOISE, when=_during("errors", "minima")),
+                common.REGRESSION_SIGNAL_VAR,
+            ],
+        ),
+        Section("Simulation", [Control(SOLVER, when=_during("errors")), *common.run_controls()]),
+        Section("More", [Control(STARTS, when=_during("minima")), SIGNAL, MATRIX], folded=True),
+    ],
+    panels=(
+        *("eps_x", "eps_y", "roc", "tp", "fp"),
+        *("spread", "minima", "starts", "at"),
+        *("best", "gain", "best_lam", "best_a"),
+    ),
+    view=view,
+    grid="even",
+)
