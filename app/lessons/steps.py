@@ -1,5 +1,6 @@
 """A step as a page: another page with the step's defaults, few controls, and its words."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -90,6 +91,8 @@ def _view(step: Step, panels: Sequence[str], state: State, results: Results) -> 
 
 def typeset(text: str, **options: Any) -> Component:
     """Markdown with maths. HTML in it stays text."""
+    # Dash sets a formula apart only if its $$ stand on lines of their own.
+    text = re.sub(r"(?m)^\$\$(.+)\$\$ *$", r"$$\n\1\n$$", text)
     return dcc.Markdown(text, mathjax=True, dangerously_allow_html=False, **options)
 
 

@@ -46,12 +46,8 @@ def view(state: State, results: Results) -> View:
     r = state["r"]
     drawn = list(dict.fromkeys([L1(chosen.lam, chosen.a), chosen]))
     estimate, span = float(chosen.score(r)), (-_REACH, _REACH)
-    gap = abs(r - estimate)
-    outcome = (
-        "sets the estimate to exactly 0"
-        if estimate == 0
-        else f"estimates {estimate:.3g}, " + (f"{gap:.3g} closer to 0" if gap else "with no bias")
-    )
+    bias = f"a bias of {abs(r - estimate):.3g}" if estimate != r else "no bias"
+    outcome = f"gives {estimate:.3g}, with {bias}" if estimate else "gives exactly 0"
     return View(
         f"From the observation r = {r:g}, {in_sentence(chosen.name)} {outcome}.",
         {
