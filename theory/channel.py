@@ -14,6 +14,7 @@ from sparsephase.theory.penalties import (
     slope,
 )
 
+Three = tuple[float, float, float]
 Five = tuple[float, float, float, float, float]
 
 
@@ -39,43 +40,49 @@ def tail(z: float) -> float:
     return math.erfc(z / math.sqrt(2)) / 2
 
 
-@kernel
-def _moments(start: float, width: float, mean: float, sd: float) -> tuple[float, float, float]:
-    """E[uᵏ; 0 < u < width] for k = 0, 1, 2, where u = r − start and r ~ N(mean, sd²)."""
-    low, span = (start - mean) / sd, width / sd
+@kernel(forceinline=True)
+def _edge(z: float) -> Three:
+    """z, φ(z), and the Gaussian mass beyond z on the side away from 0."""
+    if abs(z) > 38:
+        return z, 0.0, 0.0
+    return z, density(z), 0.5 if z == 0 else tail(abs(z))
+
+
+@kernel(forceinline=True)
+def _moments(start: Three, end: Three, span: float, sd: float) -> Three:
+    """E[uᵏ] for k = 0, 1, 2 between two edges ``span`` apart, where u = sd·(z − start)."""
+    low, high = start[0], end[0]
     m0 = m1 = m2 = 0.0
-    if low > 38:
-        return m0, m1, m2
     if span * (1 + abs(low)) < 0.1:  # the closed form would cancel
         for i in range(_SHORT_RULE.shape[1]):
             u = span * _SHORT_RULE[0, i]
             mass = span * _SHORT_RULE[1, i] * density(low + u)
             m0, m1, m2 = m0 + mass, m1 + mass * u, m2 + mass * u * u
     else:
-        high = min(low + span, 40.0)
-        at_high = density(high) if high < 40 else 0.0
-        m0 = tail(-high) - tail(-low) if high < 0 else tail(low) - (tail(high) if at_high else 0.0)
-        m1 = density(low) - at_high - low * m0
-        m2 = m0 - low * m1 - (high - low) * at_high
+        m0 = 1 - start[2] - end[2] if low < 0 <= high else abs(start[2] - end[2])
+        m1 = start[1] - end[1] - low * m0
+        m2 = m0 - low * m1 - (span * end[1] if end[1] else 0.0)
     return m0, m1 * sd, m2 * sd * sd
 
 
-@kernel
+@kernel(forceinline=True)
 def _closed_form(kind: int, lam: float, a: float, theta: float, mean: float, sd: float) -> Five:
     """``active_side`` for a piecewise quadratic penalty, one linear piece of η at a time."""
     mass = gain = gain_squared = force_squared = output_squared = 0.0
-    w = 0.0
-    while w < math.inf:
+    w, low = 0.0, _edge((theta * lam - mean) / sd)
+    while w < math.inf and low[0] <= 38:
         end = next_knot(kind, w, lam, a)
         force, bend = slope(kind, w, lam, a), curvature(kind, w, lam, a)
         steep = 1 / (1 + theta * bend)
-        m0, m1, m2 = _moments(w + theta * force, (end - w) / steep, mean, sd)
+        span = (end - w) / (steep * sd)
+        high = _edge(low[0] + span)
+        m0, m1, m2 = _moments(low, high, span, sd)
         mass += m0
         gain += steep * m0
         gain_squared += steep * steep * m0
         force_squared += force**2 * m0 + 2 * force * bend * steep * m1 + (bend * steep) ** 2 * m2
         output_squared += w * w * m0 + 2 * w * steep * m1 + steep * steep * m2
-        w = end
+        w, low = end, high
     return mass, gain, gain_squared, force_squared, output_squared
 
 
@@ -133,9 +140,9 @@ def averages(
         weight = 2 * non_zeros[row, 0] / sides
         for _side in range(sides):
             mass, g1, g2, force_squared, _ = active_side(kind, lam, a, theta, mean, sd)
-            shrinkage_squared = (
-                theta * theta * force_squared + _moments(0.0, theta * lam, mean, sd)[2]
-            )
+            zero, threshold = _edge(-mean / sd), _edge((theta * lam - mean) / sd)
+            zeroed = _moments(zero, threshold, theta * lam / sd, sd)[2]
+            shrinkage_squared = theta * theta * force_squared + zeroed
             mse += rho * weight * (shrinkage_squared + s * s * (2 * g1 - 0.5))
             gain += rho * weight * g1
             gain_squared += rho * weight * g2

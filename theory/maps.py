@@ -60,7 +60,7 @@ def _beyond(tables: Floats, level: float, p: Problem) -> Region:
     log_lams = np.log(tables[0, LAM])
     distance = np.ones((len(tables), log_lams.size))
     for row, table in enumerate(tables):
-        found = np.log(crossings(table, level, 6, p))
+        found = np.log(crossings(table, level, 4, p))
         if found.size:
             distance[row] = abs(log_lams - found[:, None]).min(axis=0)
     signed = np.where(tables[:, AT] < level, -distance, distance)

@@ -10,7 +10,15 @@ from numpy.typing import ArrayLike, NDArray
 from sparsephase.theory.jit import kernel
 from sparsephase.theory.model import Ensemble
 from sparsephase.theory.penalties import Floats, Penalty
-from sparsephase.theory.saddle import Problem, channel, count_solutions, flow, newton, problem
+from sparsephase.theory.saddle import (
+    Problem,
+    channel,
+    count_solutions,
+    flow,
+    lowest_solution,
+    newton,
+    problem,
+)
 
 #: The rows of the table that ``follow`` fills, in the order of ``Replica``'s fields.
 LAM, A, THETA, S, EPS_X, TP, FP, AT = range(8)
@@ -84,7 +92,7 @@ def follow(lams: Floats, a_values: Floats, start: Floats, p: Problem) -> Floats:
             if not smooth and not math.isnan(q):
                 new_q, new_u = flow(q, u, lam, a, p)
             if math.isnan(new_q):
-                new_q, new_u = flow(0.0, -math.inf, lam, a, p)
+                new_q, new_u = lowest_solution(lam, a, p)
             smooth = step != 0 and abs(new_u - u) < (0.5 if smooth else 0.25)
             q_rate, u_rate = ((new_q - q) / step, (new_u - u) / step) if smooth else (0.0, 0.0)
             q, u = new_q, new_u

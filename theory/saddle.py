@@ -63,15 +63,16 @@ def _theta_residual(q: float, u: float, lam: float, a: float, p: Problem) -> flo
     return _residuals(q, u, lam, a, p)[0]
 
 
-_solve_theta = root_finder(_theta_residual, 1e-12)
+_solve_theta = root_finder(_theta_residual, 1e-10)
 
 
 @kernel
 def _settle_theta(q: float, u: float, lam: float, a: float, p: Problem) -> float:
     """log θ(s), searched from q, and held at the continuity limit if it lies beyond."""
     top = _largest_q(a, p)
-    q, step = min(q, top), 0.05
+    q = min(q, top)
     here = _theta_residual(q, u, lam, a, p)
+    step = min(abs(here) * math.exp(q), 1.0) + 1e-10  # as if E[η′] did not fall with θ
     while here != 0:
         ahead = min(q + step, top) if here > 0 else max(q - step, 0.0)
         if ahead == q:
@@ -79,7 +80,7 @@ def _settle_theta(q: float, u: float, lam: float, a: float, p: Problem) -> float
         there = _theta_residual(ahead, u, lam, a, p)
         if (there > 0) != (here > 0):
             return _solve_theta(q, here, ahead, there, u, lam, a, p)
-        q, here, step = ahead, there, 2 * step
+        q, here, step = ahead, there, 3 * step
     return q
 
 
@@ -134,6 +135,13 @@ def flow(q: float, u: float, lam: float, a: float, p: Problem) -> tuple[float, f
 
 
 @kernel
+def lowest_solution(lam: float, a: float, p: Problem) -> tuple[float, float]:
+    """The solution of least s, or NaNs if there is none."""
+    # From the limit, one step tells that θ(s) lies beyond it; but two peaks need the least θ.
+    return flow(math.inf if p.non_zeros[0, 1] == 0 else 0.0, -math.inf, lam, a, p)
+
+
+@kernel
 def newton(q: float, u: float, lam: float, a: float, p: Problem) -> tuple[float, float]:
     """The attracting solution close to a good guess, by Broyden's method, or NaNs."""
     top, start, h = _largest_q(a, p), u, 1e-6
@@ -151,7 +159,7 @@ def newton(q: float, u: float, lam: float, a: float, p: Problem) -> tuple[float,
         if not (f_q < 0 < determinant and q < top and abs(u - start) < 0.1):
             break
         length = dq * dq + du * du
-        if length < 1e-17:
+        if length < 1e-16:
             return q, u
         f, g = _residuals(q, u, lam, a, p)
         f_q, f_u = f_q + f * dq / length, f_u + f * du / length

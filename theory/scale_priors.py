@@ -72,7 +72,8 @@ def prior_kappa(
     total = 0.0
     for weight, mean, variance in mixture:
         if variance == 0:
-            total += weight * np.interp(mean, w, relief)
+            near = np.argsort(abs(np.log(w / mean)))[:4]
+            total += weight * np.polyfit(np.log(w[near] / mean), relief[near], 3)[-1]
         else:
             mass = w * np.exp(-w_squared / (2 * variance)) * math.sqrt(2 / (math.pi * variance))
             total += weight * np.trapezoid(relief * mass, np.log(w))

@@ -1,0 +1,38 @@
+"""A 100 × 100 (λ, a) map with its lines, against SciPy's quad and root point by point."""
+
+import time
+import warnings
+
+import numpy as np
+import quadrature
+from benchmarks.harness import Row, best_time
+
+from sparsephase.theory import PENALTIES, Ensemble, phase_map
+
+ENSEMBLE = Ensemble(0.5, 0.2, 0.1, 5)
+LAMS = np.geomspace(20, 0.001, 100)
+SAMPLED_ROWS = (10, 36, 63, 89)
+
+
+def _by_scipy(family, a, ours):
+    """The seconds for one row. Each point starts from the last solution, as ours do."""
+    began, start = time.process_time(), None
+    for lam, s in zip(LAMS, ours, strict=True):
+        with warnings.catch_warnings(action="ignore"):
+            found = quadrature.solve(family(lam, a), ENSEMBLE, start)
+        if found:
+            start = found[:2]
+            assert np.isnan(s) or abs(found[1] / s - 1) < 1e-5 or found[2] > 1, (lam, a)
+    return time.process_time() - began
+
+
+def run(data):
+    for family in PENALTIES.values():
+        if family.is_convex():
+            continue
+        a_values = np.geomspace(1.001 * family.least_regression_a(), 1000, 100)
+        phase_map(family, ENSEMBLE, LAMS, a_values[::33])
+        ours, plane = best_time(lambda f=family, a=a_values: phase_map(f, ENSEMBLE, LAMS, a))
+        rows = [_by_scipy(family, a_values[i], plane.solutions.s[i]) for i in SAMPLED_ROWS]
+        note = f"SciPy timed on {len(rows)} of the 100 rows"
+        yield Row(f"{family.label} map, 100×100", ours, "SciPy", 100 * np.mean(rows), 1000, note)
