@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import gaussian_filter
 
 from sparsephase.app.figures.regression import column
 from sparsephase.app.parameters import TAU, in_sentence
@@ -14,6 +15,7 @@ from sparsephase.app.ui.figure import (
     Figure,
     Mark,
     Trace,
+    area,
     band,
     cursor,
     decades,
@@ -22,11 +24,13 @@ from sparsephase.app.ui.figure import (
     line,
     middle_of,
     notice,
+    pointer,
     points,
     rule,
     tiles,
 )
 from sparsephase.theory import L1, PENALTIES, Horseshoe, Penalty, alpha_c, fpr
+from sparsephase.theory.maps import region
 
 RHO_AXIS = Axis("Fraction of non-zeros, ρ", (0, 1), sets="rho")
 
@@ -56,11 +60,6 @@ def alpha_axis(top: float) -> Axis:
     return Axis("Measurements per unknown, α", (0, top), sets="alpha")
 
 
-def _pointer(x: float, y: float, text: str, color: str, dx: int, dy: int) -> Mark:
-    arrow = {"showarrow": True, "arrowhead": 6, "arrowwidth": 1, "arrowcolor": color}
-    return label(x, y, text, color, ax=dx, ay=dy, **arrow)
-
-
 def noiseless(
     edge: Edge, reach: Arrays | None, picture: Arrays | None, halves: Sequence[Row]
 ) -> Layer:
@@ -75,7 +74,7 @@ def noiseless(
                 "Fraction recovered",
                 (0, 1),
                 smooth=False,
-                colors=MAP_SCALE[-2::-1],
+                colors=(VOID, MAP_SCALE[2], MAP_SCALE[0]),
             )
         )
         interval = column(halves, "alpha_half_low"), column(halves, "alpha_half_high")
@@ -92,7 +91,7 @@ def noiseless(
             widest = int(np.argmax(reached - stable))
             middle = (reached[widest] + stable[widest]) / 2
             marks.append(
-                _pointer(rho[widest], middle, "Hard: stable,\nbut out of reach", INK, 95, 35)
+                pointer(rho[widest], middle, "Hard: stable,\nbut out of reach", INK, 95, 35)
             )
     return Layer("Where a noiseless signal is recovered", under, over, marks)
 
@@ -100,23 +99,15 @@ def noiseless(
 def noisy(name: str, errors: Arrays, rows: Sequence[Row], ends: tuple[float, float]) -> Layer:
     """The least stable error as colour, with simulated cells on it."""
     rho, alpha, error = errors["rho"], errors["alpha"], errors["eps_x"]
-    colours = heatmap(rho, alpha, error, "Least stable ε_x", ends, log=True)
+    colours = heatmap(rho, alpha, error, "Least stable ε_x", ends, log=True, bleed=True)
     under, marks = [colours], []
-    if (missing := np.isnan(error)).any():
-        void = heatmap(
-            rho,
-            alpha,
-            np.where(missing, 0, np.nan),
-            "No stable solution",
-            (0, 1),
-            smooth=False,
-            colors=[VOID] * 2,
-        )
-        under.append(
-            void | {"showscale": False, "hovertemplate": "%{fullData.name}<extra></extra>"}
-        )
-        if place := middle_of(rho, alpha, missing):
-            marks.append(label(*place, "No stable\nsolution", INK))
+    if place := middle_of(rho, alpha, np.isnan(error)):
+        # Blurred, so that the outline is a curve and not the grid's staircase.
+        missing = np.pad(gaussian_filter(np.isnan(error) - 0.5, 0.8), 1, mode="edge")
+        sides = [np.pad(centres, 1, mode="reflect", reflect_type="odd") for centres in (rho, alpha)]
+        outline = region(sides[0], sides[1], missing).outline
+        under.append(area(outline[0], outline[1], "No stable solution", VOID))
+        marks.append(label(*place, "No stable\nsolution", INK))
     if rows:
         x, y, z = (column(rows, key) for key in ("rho", "alpha", "eps_x"))
         under.append(tiles(x, y, z, "Simulated ε_x", colours))
@@ -160,12 +151,12 @@ def plane(
     if label_regions:
         marks += [
             label(0.16, 0.9 * top, "Recovered", INK),
-            label(0.7, 0.25, "Impossible: fewer measurements\nthan non-zeros"),
+            label(0.7, 0.25, "Impossible: fewer measurements\nthan non-zeros", INK),
         ]
         low, high = (float(alpha_c(0.35, edge.kappa)) for edge in (horseshoe, lasso))
         if high - low > 0.01:
             marks.append(
-                _pointer(
+                pointer(
                     0.35,
                     high - min(high - low, 0.06) / 2,
                     "The horseshoe's\ngain over ℓ1",

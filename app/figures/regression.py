@@ -21,6 +21,7 @@ from sparsephase.app.ui.figure import (
     label,
     line,
     middle_of,
+    pointer,
     points,
     rule,
 )
@@ -73,26 +74,17 @@ def _colour_range(plane: Arrays, quantity: str) -> tuple[tuple[float, float], bo
 
 def _phase_labels(plane: Arrays) -> list[Mark]:
     lam, a, phase = plane["lam"][0], plane["a"][:, 0], plane["phase"]
-    pointer: Mark = {
-        "showarrow": True,
-        "arrowhead": 0,
-        "arrowwidth": 1,
-        "arrowcolor": MUTED,
-        "ax": -52,
-        "ay": -2,
-        "xanchor": "right",
-    }
     marks = []
-    for value, text in (
-        (Phase.STABLE, "Stable"),
-        (Phase.UNSTABLE, "Unstable"),
-        (Phase.NONE, "No solution"),
-    ):
-        inside = phase == value
-        if place := middle_of(lam, a, inside):
-            narrow = value == Phase.UNSTABLE and inside.mean() < 0.12 and place[0] > 0.01
-            if narrow or inside.mean() > 0.02:
-                marks.append(label(*place, text, INK, **pointer if narrow else {}))
+    for value, text in (Phase.STABLE, "Stable"), (Phase.NONE, "No solution"):
+        if np.mean(phase == value) > 0.02 and (place := middle_of(lam, a, phase == value)):
+            marks.append(label(*place, text, INK))
+    # The unstable phase is mostly a narrow band, so its label stands beside it.
+    band = phase == Phase.UNSTABLE
+    low_rows = np.arange(len(a))[:, None] < 0.6 * len(a)
+    if place := middle_of(lam, a, band & low_rows) or middle_of(lam, a, band):
+        leftwards = np.mean(lam < place[0]) > 0.25
+        offset = (-65, 20) if leftwards else (60, 20)
+        marks.append(pointer(*place, "Unstable", INK, *offset))
     return marks
 
 

@@ -173,6 +173,7 @@ def _noisy(state: State, results: Results) -> tuple[figures.Layer, View]:
     notes = common.matrix_notes(state, regression=True)
     job = common.offer(lambda: NoisyPlane.of(state, **chosen), notes)
     rows = [row for row in (results.rows(job) if job else []) if row["lam"] is not None]
+    notes += ["The squares are simulations, on the map's colour scale."] * bool(rows)
     nearest = min((row["rho"] for row in rows), key=lambda rho: abs(rho - state["rho"]), default=0)
 
     def grid(count: int) -> LeastErrors:

@@ -126,7 +126,7 @@ PAGE = Page(
         Section("Estimator", [PENALTY, common.REGRESSION_LAM, common.REGRESSION_A]),
         Section("Problem", [*common.REGRESSION_MODEL, common.REGRESSION_SIGNAL_VAR]),
         Section("Map", [QUANTITY]),
-        Section("Simulation", common.run_controls()),
+        Section("Simulation", common.run_controls(n=2000)),
         Section("More", [SOLVER, SIGNAL, MATRIX], folded=True),
     ],
     panels=("plane", "eps_x", "eps_y", "roc"),

@@ -80,15 +80,17 @@ def _job_status(client: Client, job: Job | None, watched: str | None) -> Message
 
 def recipe(page: Page, reading: Reading, view: View) -> Message:
     """The commands and the Python that reproduce a view."""
-    address, simulate = full_link(page, reading), view.job is not None
-    commands = [*view.commands, f'view "{address}"{" --simulate" * simulate} --out view.html']
-    python = (
-        "from sparsephase.app.views import open_view\n\n"
-        f'view = open_view(\n    "{address}",\n    simulate={simulate},\n)\nprint(view.verdict)\n'
-    )
+    commands, python = list(view.commands), [view.python]
+    if not view.private:
+        address, simulate = full_link(page, reading), view.job is not None
+        commands.append(f'view "{address}"{" --simulate" * simulate} --out view.html')
+        python.append(
+            "from sparsephase.app.views import open_view\n\n"
+            f'view = open_view(\n    "{address}",\n    simulate={simulate},\n)\nprint(view.verdict)'
+        )
     return {
         "commands": "\n".join(f"sparsephase {command}" for command in commands),
-        "python": f"{view.python}\n\n{python}".lstrip(),
+        "python": "\n\n".join(python).strip(),
     }
 
 

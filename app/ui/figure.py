@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import distance_transform_edt
 
-from sparsephase.app.ui.colors import INK, MAP_SCALE, MUTED, PAPER
+from sparsephase.app.ui.colors import INK, MAP_SCALE, MUTED, PAPER, tint
 
 Trace = dict[str, Any]
 Mark = dict[str, Any]
@@ -204,11 +204,13 @@ def rule(
 
 
 def cursor(x: float, y: float) -> Mark:
-    """A ring at the sliders' point."""
-    box = {"x0": -7, "x1": 7, "y0": -7, "y1": 7, "xsizemode": "pixel", "ysizemode": "pixel"}
-    return {
-        "type": "circle",
-        "xanchor": x,
-        "yanchor": y,
-        "line": {"color": INK, "width": 2.5},
-    } | box
+    """A ring at the sliders' point. It is a path because Plotly flattens circles on log axes."""
+    ring = "M7,0 C7,4 4,7 0,7 C-4,7 -7,4 -7,0 C-7,-4 -4,-7 0,-7 C4,-7 7,-4 7,0 Z"
+    place = {"xanchor": x, "yanchor": y, "xsizemode": "pixel", "ysizemode": "pixel"}
+    return {"type": "path", "path": ring, "line": {"color": INK, "width": 2.5}} | place
+
+
+def pointer(x: float, y: float, text: str, color: str, dx: int, dy: int) -> Mark:
+    """Words set off by (dx, dy) pixels, with a line to the point."""
+    arrow = {"showarrow": True, "arrowhead": 6, "arrowwidth": 1, "arrowcolor": color}
+    return label(x, y, text, color, ax=dx, ay=dy, bgcolor=tint(PAPER, 0.75), borderpad=2, **arrow)

@@ -63,6 +63,8 @@ class View:
     #: Commands, without the program's name, and Python that give this view's numbers.
     commands: Sequence[str] = ()
     python: str = ""
+    #: Made from an upload, so that no link reproduces it.
+    private: bool = False
 
 
 @lru_cache(maxsize=128)

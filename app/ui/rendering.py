@@ -105,11 +105,11 @@ def _axis(axis: Axis, is_map: bool) -> dict[str, Any]:
         low, high = sorted(float(end) for end in axis.range)
         if axis.log and is_map:
             low, high = math.log10(low), math.log10(high)
-            layout |= _log_ticks(low, high, (1, 2, 5))
+            layout |= _log_ticks(low, high, (1, 2, 5) if high - low > 2 else (1, 2, 3, 5, 7))
         elif axis.log:
             layout |= _log_spacing(low, high)
-        # As limits of the autorange, not as a range: a new range would undo the user's zoom.
-        layout["autorangeoptions"] = {"minallowed": low, "maxallowed": high}
+        # An autorange clipped to the corners below, since a new range would undo the user's zoom.
+        layout["autorangeoptions"] = {"clipmin": low, "clipmax": high}
         layout["autorange"] = True if axis.range[0] < axis.range[1] else "reversed"
     return layout | axis.plotly
 
@@ -162,6 +162,17 @@ def _mark(mark: Mark, figure: Figure, is_map: bool) -> Mark:
     return placed | ({"text": markup(mark["text"])} if "text" in mark else {})
 
 
+def _corners(figure: Figure, logged: list[str]) -> Trace:
+    """An unseen trace that stretches the autorange over the whole of each axis's range."""
+    ends = {}
+    for name, axis in ("x", figure.x), ("y", figure.y):
+        known = (np.asarray(trace[name], float) for trace in figure.traces if name in trace)
+        inside = next((values[values > 0][:1] for values in known if (values > 0).any()), [1.0])
+        ends[name] = np.resize(axis.range or inside, 2).astype(float)
+    unseen = {"type": "scatter", "mode": "lines", "opacity": 0, "hoverinfo": "skip"}
+    return unseen | ends | {name: _log10(ends[name]) for name in logged} | {"showlegend": False}
+
+
 def render(figure: Figure, look: Look) -> dict[str, Any]:
     """Plotly's data and layout, without the title and legend: the page sets those in HTML."""
     # On a true log axis Plotly paints a heatmap cell by cell; on a linear one, as one image.
@@ -187,12 +198,7 @@ def render(figure: Figure, look: Look) -> dict[str, Any]:
         "meta": {"clicks": clicks},
     }
     data = [_trace(trace, logged) for trace in figure.traces]
-    # With no point at all, Plotly would ignore the autorange's limits.
-    if figure.x.range and figure.y.range and not is_map:
-        corner = {"x": [figure.x.range[0]], "y": [figure.y.range[0]], "opacity": 0}
-        data.append(
-            {"type": "scatter", "mode": "lines", "showlegend": False, "hoverinfo": "skip"} | corner
-        )
+    data.append(_corners(figure, logged))
     return _styled({"data": data, "layout": layout | figure.plotly}, look)
 
 
