@@ -11,7 +11,7 @@ from sparsephase.app.jobs import machine, work
 from sparsephase.app.jobs.cluster import Cluster
 from sparsephase.app.jobs.progress import Progress, Share
 from sparsephase.app.jobs.settings import Settings
-from sparsephase.app.jobs.workers import Worker
+from sparsephase.app.jobs.workers import SIMULATION_NICENESS, Worker
 
 #: A chunk that has run this long holds one long trial, and will not make way soon.
 OVERDUE_SECONDS = 2.0
@@ -41,8 +41,9 @@ class Crew:
 
     def __init__(self, settings: Settings, uploads: Path, *, serving: bool) -> None:
         self.cluster = Cluster(settings.scheduler) if settings.scheduler else None
-        self.local = [Worker(uploads, background=serving) for _ in range(settings.workers)]
-        self.spare = Worker(uploads, background=True) if serving else None
+        niceness = SIMULATION_NICENESS if serving else 0
+        self.local = [Worker(uploads, niceness) for _ in range(settings.workers)]
+        self.spare = Worker(uploads, niceness) if serving else None
         #: Local workers that are still compiling or loading their kernels.
         self.warming: set[Worker] = set()
         self.chunks: list[Chunk] = []
@@ -63,10 +64,9 @@ class Crew:
             # Two for each thread hide the network's delay.
             sent = sum(chunk.worker is cluster for chunk in self.chunks)
             return cluster if cluster.connected and sent < 2 * max(cluster.threads, 1) else None
-        busy = {chunk.worker: chunk for chunk in self.chunks if chunk.worker is not self.cluster}
-        held = sum(chunk.memory_bytes for chunk in busy.values())
-        if busy and held + progress.left.memory_bytes > self._memory:
+        if not self._fits(progress):
             return None
+        busy = {chunk.worker: chunk for chunk in self._local_chunks()}
         for worker in self.local:
             if worker not in busy and worker not in self.warming:
                 return worker
@@ -75,6 +75,12 @@ class Crew:
         unserved = all(chunk.progress is not progress for chunk in busy.values())
         stuck = all(chunk.overdue for chunk in busy.values())
         return self.spare if unserved and (progress.chunks == 0 or stuck) else None
+
+    def must_make_room(self, progress: Progress) -> bool:
+        """Whether this job waits for memory that short chunks hold, and others would take next."""
+        chunks = self._local_chunks()
+        brief = not any(chunk.overdue or chunk.progress is progress for chunk in chunks)
+        return brief and not (self._cluster_for(progress) or self._fits(progress))
 
     def start(self, progress: Progress, worker: Worker | Cluster, wake: Callable[[], None]) -> bool:
         """Hand the job's next chunk to the worker. False if it has no free trials."""
@@ -107,6 +113,13 @@ class Crew:
         for worker in (*self.local, self.spare, self.cluster):
             if worker:
                 worker.close()
+
+    def _local_chunks(self) -> list[Chunk]:
+        return [chunk for chunk in self.chunks if chunk.worker is not self.cluster]
+
+    def _fits(self, progress: Progress) -> bool:
+        held = sum(chunk.memory_bytes for chunk in self._local_chunks())
+        return not held or held + progress.left.memory_bytes <= self._memory
 
     def _cluster_for(self, progress: Progress) -> Cluster | None:
         """An uploaded table stays on this machine, where deleting it deletes every copy."""

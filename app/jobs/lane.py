@@ -13,7 +13,7 @@ from typing import Any
 from sparsephase.app.fields import InputError
 from sparsephase.app.jobs import work
 from sparsephase.app.jobs.work import Failure
-from sparsephase.app.jobs.workers import ATTEMPTS, DIED, Worker
+from sparsephase.app.jobs.workers import ATTEMPTS, CURVE_NICENESS, DIED, Worker
 from sparsephase.app.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 #: A queued calculation is dropped when nobody has asked for it for this long.
 PATIENCE_SECONDS = 2.0
 #: The latest outcomes stay in memory, for a full disk and so that a failure is not repeated.
-RECENT, RECENT_SECONDS = 128, 30.0
+RECENT, RECENT_BYTES, RECENT_SECONDS = 128, 16 * 2**20, 30.0
 
 
 @dataclass
@@ -48,7 +48,7 @@ class Lane:
         self._closed = False
 
     def add_worker(self, prepare: Callable[[Worker], object] | None = None) -> None:
-        worker = Worker(self._store.uploads.root, background=False)
+        worker = Worker(self._store.uploads.root, CURVE_NICENESS)
         self._workers.append(worker)
         threading.Thread(target=self._serve, args=(worker, prepare), daemon=True).start()
 
@@ -87,13 +87,17 @@ class Lane:
                 self._store.keep_curve(wish.key, wish.outcome, wish.upload)
             elif wish.outcome.details:
                 log.error("%s\n%s", *wish.outcome)
-            with self._changed:
-                del self._wishes[wish.key]
-                wish.expires = time.monotonic() + RECENT_SECONDS
-                self._recent.pop(wish.key, None)
-                self._recent[wish.key] = wish
-                if len(self._recent) > RECENT:
-                    self._recent.popitem(last=False)
+            self._remember(wish)
+
+    def _remember(self, wish: _Wish) -> None:
+        with self._changed:
+            del self._wishes[wish.key]
+            wish.expires = time.monotonic() + RECENT_SECONDS
+            self._recent.pop(wish.key, None)
+            self._recent[wish.key] = wish
+            size = sum(len(kept.outcome or b"") for kept in self._recent.values())
+            while len(self._recent) > (1 if size > RECENT_BYTES else RECENT):
+                size -= len(self._recent.popitem(last=False)[1].outcome or b"")
 
     def _take(self) -> _Wish | None:
         with self._changed:

@@ -152,6 +152,8 @@ class Queue:
         waiting = list(self.active.values())
         while waiting:
             progress = self._next_in_turn(waiting)
+            if self._crew.must_make_room(progress):
+                return
             started = False
             with self._failing(progress):
                 worker = self._crew.free_worker(progress)

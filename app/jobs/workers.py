@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
 from pathlib import Path
@@ -12,19 +13,23 @@ import psutil
 
 from sparsephase.app.jobs.machine import ONE_THREAD, exit_with
 
+#: Pages come first, then the curves that they wait for, and then simulations.
+CURVE_NICENESS, SIMULATION_NICENESS = 5, 10
 #: Work is tried this many times before the death of its worker is blamed on it.
 ATTEMPTS = 3
 DIED = "A worker process died each time it ran this, perhaps for lack of memory."
 
 
-def _start(parent: int, background: bool, uploads: Path) -> None:
+def _start(parent: int, niceness: int, uploads: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
     exit_with(parent)
-    if background:
-        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+    if sys.platform != "win32":
+        os.nice(niceness)
+    elif niceness:
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
     from sparsephase.app.store.uploads import Uploads
 
-    Uploads(uploads)
+    Uploads(uploads)  # for upload_folder(); imported late, since NumPy is slow to import
 
 
 class Worker:
@@ -34,8 +39,8 @@ class Worker:
     standard library's, loky's processes do not import the user's ``__main__``.
     """
 
-    def __init__(self, uploads: Path, *, background: bool) -> None:
-        self._arguments = (os.getpid(), background, uploads)
+    def __init__(self, uploads: Path, niceness: int) -> None:
+        self._arguments = (os.getpid(), niceness, uploads)
         self._executor = self._new_executor()
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:

@@ -91,10 +91,10 @@ def test_the_latest_calculation_goes_first_and_forgotten_ones_are_dropped(
     assert diary.entries() == ["3", "4", "1", "5"]
 
 
-def test_theory_and_short_jobs_do_not_wait_for_a_long_trial(client, diary):
+def test_theory_and_short_jobs_do_not_wait_for_a_long_trial(server, client, diary):
     long, short = Rolls(**diary.held), Rolls(seed=next(SEEDS), trials=500, seconds=1e-4)
     client.submit(long, "ann")
-    assert diary.process_at("0/0").nice() > 0
+    assert diary.process_at("0/0").nice() == min(server.process.nice() + 10, 19)
     assert client.calculate(Square(x=7), wait=60)["square"] == 49
     client.submit(short, "bob")
     assert ended(client, short).state == "done"
@@ -207,6 +207,17 @@ def test_trials_that_do_not_fit_in_memory_together_run_one_at_a_time(client, dia
     assert client.status(second.key).state == "queued"
     diary.release()
     assert ended(client, second).state == "done"
+
+
+def test_a_job_that_needs_all_the_memory_still_gets_its_turns(tmp_path):
+    endless = Rolls(memory=10**6, seconds=0.01, trials=10**5)
+    large = Rolls(memory=machine.trial_memory(2), trials=2)
+    with ToyServer(tmp_path, "--workers", "2") as server:
+        client = server.client()
+        client.submit(endless, "ann")
+        eventually(lambda: client.status(endless.key).done > 200)
+        client.submit(large, "bob")
+        assert ended(client, large).state == "done" and client.status(endless.key).active
 
 
 def test_results_do_not_depend_on_the_workers(server, tmp_path):

@@ -4,7 +4,6 @@ Needs nginx, Chromium and the test extra: ``python tests/deploy/nginx.py``
 """
 
 import re
-import shutil
 import socket
 import subprocess
 import sys
@@ -13,10 +12,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 TESTS = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(TESTS))
+from browsing import chromium  # noqa: E402
 from serving import Server, eventually  # noqa: E402
 
 TEMPORARY = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
@@ -100,10 +100,9 @@ def main():
         tempfile.TemporaryDirectory() as folder,
         Server(folder, "--prefix", "/sparsephase", "--token", "secret") as server,
         nginx(Path(folder), urlsplit(server.url).netloc) as url,
-        sync_playwright() as playwright,
+        chromium() as browser,
     ):
         server.wait_until_compiled()
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         visit(browser.new_page(), url)
 
 
