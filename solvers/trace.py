@@ -73,7 +73,7 @@ def trace_at(
     if penalty.is_convex():
         return _solve(problem, penalty, lams, None, cheap)
     grid = top * STEP ** np.arange(MOST_POINTS)
-    reach = min(np.count_nonzero(grid > lams[-1]) + 1, MOST_POINTS)
+    reach = min(int(np.count_nonzero(grid > lams[-1])) + 1, MOST_POINTS)
     merged = np.unique(np.concatenate([grid[:reach], lams]))[::-1]
     trace = _solve(problem, penalty, merged, None, cheap)
     on_grid = trace[np.searchsorted(-merged, -grid[:reach])]

@@ -3,6 +3,8 @@
 import hashlib
 import shutil
 from dataclasses import fields
+from functools import partial
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -76,60 +78,65 @@ _reading_options = stack(
 def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
     """Fit a table (CSV, TSV, xlsx, npz or mat) along a λ path, and choose a model by LOO."""
     penalty = make_penalty(given["penalty"], a=given["a"], regression=True)
-    others = [
-        make_penalty(penalty.name, a=a, regression=True)
-        for a in (parse_list(A, given["diagram"]) if given["diagram"] else ())
-    ]
-    folds = None if given["cv"] in (None, "loo") else _folds(given["cv"])
+    a_values = parse_list(A, given["diagram"]) if given["diagram"] else ()
+    others = [make_penalty(penalty.name, a=a, regression=True) for a in a_values]
+    given["folds"] = None if given["cv"] in (None, "loo") else _folds(given["cv"])
     if given["random_starts"] and not given["cv"]:
         raise InputError("--random-starts needs --cv.")
     if given["cheap_loo"] and not penalty.is_convex():
         raise InputError("--cheap-loo is for --penalty l1 only.")
-    reading = {field.name: given[field.name] for field in fields(Reading)}
-    columns = {name: given[name] for name in ("target", "drop", "keep", "factors", "unpenalised")}
-    how = {"intercept": given["intercept"], "standardised": given["standardise"]}
 
-    design = read_design(file, **columns, **reading)
-    result = fit_design(design, penalty, given["lam"], cheap_loo=given["cheap_loo"], **how)
+    about_the_table = ["drop", "keep", "factors", "unpenalised", *(f.name for f in fields(Reading))]
+    design = read_design(file, given["target"], **{name: given[name] for name in about_the_table})
+    fit_with = partial(
+        fit_design,
+        design,
+        lams=given["lam"],
+        intercept=given["intercept"],
+        standardised=given["standardise"],
+        cheap_loo=given["cheap_loo"],
+    )
+    result = fit_with(penalty)
+    if (given["folds"] or 0) > result.rows_used:
+        result.notices.append(f"Used {result.rows_used} folds: there are only that many rows.")
     for notice in result.notices:
         click.echo(printable(notice), err=True)
-    document = {"target": design.target, "penalty": penalty.name, "a": penalty.a} | result.to_dict()
-    rows = result.rows()
 
+    document: Row = {
+        "target": design.target,
+        "penalty": penalty.name,
+        "a": penalty.a,
+    } | result.to_dict()
+    rows = result.rows()
     if given["cv"]:
-        job = LiteralCv(
-            upload=_stored_copy(file, given["data_dir"]),
-            shape=design.X.shape,
-            lams=tuple(result.lams),
-            folds=folds,
-            fold_seed=given["seed"],
-            **{name: given[name] for name in _SHARED_WITH_JOB},
-            **columns | reading,
-        )
-        if folds and job.folds != folds:
-            result.notices.append(f"Used {job.folds} folds, since there are only that many rows.")
-            click.echo(result.notices[-1], err=True)
-        read = run_job(job, given["data_dir"], given["workers"], given["scheduler"])
-        document["literal_cv"] = job.rows(read)
-        for start, curve in job.curves(read).items():
-            name = f"literal_cv_{start}" if start else "literal_cv"
-            for row, cv, failures in zip(rows, curve.cv.tolist(), curve.unconverged, strict=True):
-                row[name] = cv
-                row["unconverged_folds"] = row.get("unconverged_folds", 0) + int(failures)
+        document["literal_cv"] = _literal_cv(file, design.X.shape, result, given)
+        _add_literal_columns(rows, document["literal_cv"])
     if others:
-        fits = [fit_design(design, other, given["lam"], **how) for other in others]
-        rows = [{"a": p.a} | row for p, f in zip(others, fits, strict=True) for row in f.rows()]
-        document["diagram"] = rows
+        rows = document["diagram"] = [{"a": p.a} | r for p in others for r in fit_with(p).rows()]
     elif out:
-        rows = [
-            row | coefficients for row, coefficients in zip(rows, result.coef_rows(), strict=True)
-        ]
+        rows = [row | more for row, more in zip(rows, result.coef_rows(), strict=True)]
     emit(rows, as_json, out, document)
     if not as_json and result.best is not None:
         click.echo(f"\n{format_table(_chosen_models(result))}")
 
 
-_SHARED_WITH_JOB = ("penalty", "a", "intercept", "standardise", "random_starts")
+def _literal_cv(file: Path, shape: tuple[int, ...], result: Fit, given: Row) -> list[Row]:
+    job = LiteralCv.of(
+        given,
+        upload=_stored_copy(file, given["data_dir"]),
+        shape=shape,
+        lams=tuple(result.lams),
+        seed=SEED.default,
+        fold_seed=given["seed"],
+    )
+    return job.rows(run_job(job, given["data_dir"], given["workers"], given["scheduler"]))
+
+
+def _add_literal_columns(rows: list[Row], literal: list[Row]) -> None:
+    """``literal`` has one row per λ for each start in turn."""
+    for row, found in zip(cycle(rows), literal):
+        row["unconverged_folds"] = row.get("unconverged_folds", 0) + found["unconverged"]
+        row[f"literal_cv_{found['start']}" if found["start"] else "literal_cv"] = found["cv"]
 
 
 def _folds(text: str) -> int:

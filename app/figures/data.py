@@ -251,7 +251,7 @@ def _names(fit: Fit, heights: Floats, columns: Any, span: float) -> list[Mark]:
         if min(abs(heights[j] - other) for other in taken) > 0.07 * span:
             taken.append(heights[j])
             name = fit.names[j] if len(fit.names[j]) <= 20 else fit.names[j][:19] + "…"
-            place = {
+            place: dict[str, Any] = {
                 "xanchor": "left",
                 "xshift": 3,
                 "yanchor": "bottom" if heights[j] > 0 else "top",

@@ -22,7 +22,7 @@ from sparsephase.app.tables.table import (
     quoted,
 )
 
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, UnicodeError)
 _NAME_VARIABLES = ("names", "columns", "feature_names")
 _MAT_COMPRESSED = 15
 
@@ -115,9 +115,6 @@ def _assemble(variables: dict[str, Any], reading: Reading) -> Table:
         block = (array if isinstance(array, np.ndarray) else array.toarray()).reshape(rows, -1)
         values[:, start : start + block.shape[1]] = block
         start += block.shape[1]
-    for text in reading.missing:
-        if text.lstrip("-").replace(".", "", 1).isdecimal():
-            values[values == float(text)] = np.nan
     # Vectors come first here, so that they keep their names.
     names = distinct(vectors + _column_names(variables, width))
     columns = [Column(name) for name in names[len(vectors) :]]

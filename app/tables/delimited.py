@@ -73,10 +73,12 @@ def _read(file: TextIO, reading: Reading) -> Table:
 
 
 def _sniff(text: str) -> str:
+    if not text.strip():
+        raise InputError("The file holds no table.")
     dialect = clevercsv.Sniffer().sniff(text[:20_000], delimiters=list(SEPARATORS.values()))
-    if text.strip() and not (dialect and dialect.delimiter):
+    if dialect is None or not dialect.delimiter:
         raise InputError("No separator between columns was found. State it with --separator.")
-    return dialect.delimiter if text.strip() else ","
+    return dialect.delimiter
 
 
 def _refuse_binary(text: str) -> None:

@@ -103,7 +103,7 @@ def make_design(
 def _usable(
     table: Table, wanted: list[int], named: set[int], as_factor: set[int], notices: list[str]
 ) -> list[int]:
-    empty = np.isnan(table.values).all(axis=0)
+    empty = np.asarray(np.isnan(table.values).all(axis=0))
     most_levels = min(MOST_LEVELS, max(len(table.values) // 2, 2))
     usable: list[int] = []
     left_out: dict[str, list[str]] = {}
@@ -132,7 +132,7 @@ def _usable(
 
 def _complete_rows(table: Table, used: list[int], notices: list[str]) -> NDArray[np.intp]:
     absent = np.isnan(table.values)[:, used]
-    complete = ~absent.any(axis=1)
+    complete = np.asarray(~absent.any(axis=1))
     huge = ((table.values > LARGEST_VALUE) | (table.values < -LARGEST_VALUE))[:, used]
     if huge[complete].any():
         row, j = np.argwhere(huge & complete[:, None])[0]
@@ -148,7 +148,7 @@ def _complete_rows(table: Table, used: list[int], notices: list[str]) -> NDArray
             f"{quoted(table.columns[used[j]].name)} ({counts[j]:,})" for j in worst[:8]
         )
         dropped = (
-            f"Dropped {counted(np.count_nonzero(~complete), 'row')} of {len(complete):,} for "
+            f"Dropped {counted(int((~complete).sum()), 'row')} of {len(complete):,} for "
             f"missing values in {where}{' and other columns' if len(worst) > 8 else ''}."
         )
         notices.append(dropped)

@@ -1,7 +1,10 @@
 """The way in for every kind of file."""
 
 import pkgutil
+from contextlib import suppress
 from pathlib import Path
+
+import numpy as np
 
 from sparsephase.app.fields import InputError
 from sparsephase.app.tables.table import Reading, Table, check_bytes, quoted
@@ -25,4 +28,14 @@ def read_table(path: Path, reading: Reading = Reading()) -> Table:  # noqa: B008
         raise InputError(f"{quoted(path.name)} is not a regular file.")
     check_bytes(path.stat().st_size)
     reader = _READERS.get(suffix, "delimited:read_delimited")
-    return pkgutil.resolve_name(f"{__package__}.{reader}")(path, reading)
+    table = pkgutil.resolve_name(f"{__package__}.{reader}")(path, reading)
+    _blank_codes(table, reading.missing)
+    return table
+
+
+def _blank_codes(table: Table, missing: tuple[str, ...]) -> None:
+    """A spelling such as -999 is a number by now."""
+    numeric = np.array([not column.level_count for column in table.columns])
+    for text in missing:
+        with suppress(ValueError):
+            table.values[(table.values == float(text)) & numeric] = np.nan

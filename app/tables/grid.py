@@ -109,11 +109,11 @@ def to_table(head: Rows, header_row: int, body: pd.DataFrame, reading: Reading) 
     if _ends_with_totals(values, rows, columns):
         notices.append(f"Skipped row {row_numbers[rows[-1]]}: it is the total of the rows above.")
         rows = rows[:-1]
-    kept = [j for j, used in enumerate(present.any(axis=0)) if used or names[j]]
+    kept = np.flatnonzero(present.any(axis=0) | np.array([name != "" for name in names]))
     if (rows.size, len(kept)) != values.shape:
         values = values.T[np.ix_(kept, rows)].T
     first = [head[r - 1] for r in row_numbers[rows[:PREVIEW_ROWS]] if r <= len(head)]
-    preview = [[shown(row[j]) if j < len(row) else "" for j in kept] for row in first]
+    preview = [[shown(row[j]) if j < len(row) else "" for j in kept.tolist()] for row in first]
     return Table([columns[j] for j in kept], values, row_numbers[rows], notices, preview)
 
 

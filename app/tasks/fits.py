@@ -93,7 +93,7 @@ class QuickFit(Model, Calculation):
 
 def as_fit(arrays: Arrays) -> Fit:
     """The fit that a ``QuickFit`` computed."""
-    return Fit(**{name: arrays[name] for name in arrays.keys() - {"document"}}, **unpack(arrays))
+    return Fit(**{k: v for k, v in arrays.items() if k != "document"} | unpack(arrays))
 
 
 @dataclass(frozen=True, kw_only=True)

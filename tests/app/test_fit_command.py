@@ -82,6 +82,7 @@ def test_literal_cv_is_pythons_and_a_second_run_reuses_it(run, file, tmp_path):
     assert [row["cv"] for row in document["literal_cv"]] == pytest.approx(expected.cv)
     assert "Used 30 folds" in document["notices"][-1]
     assert strict(run(*options)) == document
+    assert run(*options[1:]).stdout.split("\n")[0].endswith("literal_cv")
     assert len(list((tmp_path / "store").rglob("table.csv"))) == 1
 
 

@@ -175,6 +175,11 @@ def test_a_missing_value_drops_its_row_and_leaves_the_column_numeric(read, spell
     assert design.notices == ["Dropped 1 row of 40 for missing values in “dose” (1)."]
 
 
+def test_a_number_can_stand_for_a_missing_value_in_any_file(read):
+    assert len(read(workbook(data=with_cell(-999)), ".xlsx", missing=["-999"]).y) == 39
+    assert len(read(npz(X=X, y=np.r_[-999, Y[1:]]), ".npz", missing=["-999"]).y) == 39
+
+
 def test_factors_are_encoded_against_their_first_level(read):
     rows = with_column("site", [3, 1, 2, 1] * 10, with_column("League", ["N", " A"] * 20))
     design = read(text(rows), factors=["site"], unpenalised=["site"])

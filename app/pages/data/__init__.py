@@ -33,7 +33,8 @@ def view(state: State, results: Results) -> View:
     except InputError as error:
         card["error"] = words.for_page(str(error))
         shown = View("This table cannot be fitted as it stands.")
-    return replace(shown, content={**shown.content, "table": Widget("TableCard", **card)})
+    content = {**shown.content, "table": Widget("TableCard", **card)}
+    return replace(shown, content=content, private=bool(state["upload"]))
 
 
 def _table_view(state: State, results: Results, card: dict[str, Any]) -> View:

@@ -1,7 +1,7 @@
 """The data page's controls, and the choices made beside a table's preview."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import orjson
@@ -23,8 +23,6 @@ class Widget(Component):
     """A component of ``assets/data.js``, given plain data. React keeps users' text as text."""
 
     _namespace = "sparsephase"
-    _children_props: ClassVar[list[str]] = []
-    _base_nodes: ClassVar[list[str]] = ["children"]
 
     def __init__(self, kind: str, **data: Any) -> None:
         self._type, self._prop_names = kind, ["data"]
@@ -92,9 +90,9 @@ def problem(state: State, chosen: dict[str, Any]) -> Problem:
         names = (name for name, role in chosen["roles"].items() if role in roles)
         return tuple(sorted(name for name in names if name != chosen["target"]))
 
-    return Problem(
+    return Problem.of(
+        {name: chosen[name] or None for name in ("separator", "decimal", "encoding", "sheet")},
         upload=state["upload"],
-        **{name: chosen[name] or None for name in ("separator", "decimal", "encoding", "sheet")},
         header_row=int(chosen["header_row"]) if chosen["header_row"] else None,
         missing=tuple(chosen["missing"].split()),
         target=chosen["target"],

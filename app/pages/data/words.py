@@ -46,7 +46,8 @@ def _rounded(value: float, digits: int = 3) -> str:
 def verdict(fit: Fit, index: int, model: Model) -> str:
     family = PENALTIES[model.penalty]
     place = f"λ = {_rounded(fit.lams[index])}" + f", a = {model.a:.3g}" * (not family.is_convex())
-    keeps = f"At {place}, {family.label} keeps {fit.sizes[index]:,} of {counted(model.shape[1], 'predictor')}"
+    predictors = counted(model.shape[1], "predictor")
+    keeps = f"At {place}, {family.label} keeps {fit.sizes[index]:,} of {predictors}"
     error = f"{_rounded(fit.cv[index])} ± {_rounded(fit.cv_se[index], 2)}"
     if not fit.stable[index]:
         return f"{keeps}, but local minima compete here: trust neither them nor their CV error."
@@ -67,7 +68,7 @@ def coefficients(
     """The data of the ``Coefficients`` widget: largest effects first."""
     point, effects = fit.point(index), fit.coef[index] * fit.spreads
     order = np.argsort(-np.abs(effects), kind="stable")[: fit.sizes[index]]
-    terms = [("(intercept)", point["intercept"], None)] if model.intercept else []
+    terms: list[Any] = [("(intercept)", point["intercept"], None)] if model.intercept else []
     terms += [(fit.names[j], float(fit.coef[index, j]), float(effects[j])) for j in order]
     about = {"penalty": model.penalty, "a": model.a}
     about |= {key: value for key, value in point.items() if key not in ("coef", "intercept")}
@@ -104,7 +105,8 @@ def recipe(model: Model, file_name: str) -> tuple[list[str], str]:
         family = PENALTIES[model.penalty].__name__
         return [], (
             f"from sparsephase.solvers.examples import {model.example}_sample\n"
-            f"from sparsephase.solvers.fit import fit_path\nfrom sparsephase.theory import {family}\n\n"
+            "from sparsephase.solvers import fit_path\n"
+            f"from sparsephase.theory import {family}\n\n"
             f"X, y, truth = {model.example}_sample(seed={model.seed})\n"
             f"fit = fit_path(X, y, {family}(a={model.a}){switches})\nprint(fit.point(fit.best))"
         )
