@@ -15,7 +15,6 @@ from sparsephase.app.ui.figure import (
     Mark,
     Trace,
     band,
-    decades,
     label,
     line,
     points,
@@ -40,9 +39,10 @@ def simulated(name: str, rows: Sequence[Row], x: str, y: str) -> Trace:
         PENALTY_COLORS[name],
         error=column(rows, f"{y}_se") if f"{y}_se" in rows[0] else None,
         symbol=SYMBOLS[name],
-        size=6.5,
+        size=6,
         legend=False,
     )
+    trace["marker"]["line"]["width"] = 0  # outlines this close together would cut the lines
     if f"{x}_se" in rows[0]:
         trace["error_x"] = trace["error_y"] | {"array": column(rows, f"{x}_se")}
     return trace
@@ -63,18 +63,18 @@ def _stable_values(curves: Curves, quantity: str, lam: Axis) -> Floats:
     )
 
 
-def _error_axis(values: Floats) -> Axis:
+def _error_axis(quantity: str, values: Floats) -> Axis:
     """Whole decades would leave most of the plot empty."""
     top = ceiling(1.05 * values.max())
-    return Axis("ε_x", (max(1 / ceiling(1.05 / values.min()), 1e-6 * top), top), log=True)
+    bottom = 1 / ceiling(1.05 / max(values.min(), 1e-5 * top))
+    return Axis(QUANTITIES[quantity], (bottom, top), log=True)
 
 
 def compared(curves: Curves, rows: Simulated, axis: Axis) -> dict[str, Figure]:
     """ε_x, ε_y, TP, FP and the AT number along λ, and the ROC curve."""
     widest = min(ceiling(_stable_values(curves, "fp", axis).max()), 1)
     axes = {
-        "eps_x": _error_axis(_stable_values(curves, "eps_x", axis)),
-        "eps_y": Axis("ε_y", decades(_stable_values(curves, "eps_y", axis), most=4), log=True),
+        **{key: _error_axis(key, _stable_values(curves, key, axis)) for key in ("eps_x", "eps_y")},
         "tp": from_zero("TP", 1.0),
         "fp": from_zero("FP", widest),
     }
@@ -129,11 +129,14 @@ def _at_marks(curve: Arrays, axis: Axis) -> list[Mark]:
 
 
 def minima(
-    name: str, curve: Arrays, rows: Sequence[Row], axis: Axis, starts: int
+    name: str, curve: Arrays, rows: Sequence[Row], axis: Axis, starts: int, empty: float
 ) -> dict[str, Figure]:
-    """Random starts beside the annealed path, their spread, and how many minima they find."""
+    """Random starts beside the annealed path, their spread, and how many minima they find.
+
+    ``empty`` is the ε_x of an estimate of 0. Far past the AT line, starts end at a few times it.
+    """
     color, marks, lams = PENALTY_COLORS[name], _at_marks(curve, axis), column(rows, "lam")
-    theory = _stable_values({name: curve}, "eps_x", axis)
+    spread = np.nansum([column(rows, "spread"), column(rows, "spread_se")], axis=0)
     one_minimum = np.where(curve["phase"] == Phase.STABLE, 1, np.nan)
 
     def measured(key: str, text: str, ink: str = color, symbol: str = "circle") -> list[Trace]:
@@ -148,12 +151,14 @@ def minima(
         *measured("eps_x_random", "Random starts", INK, "square-open"),
         *measured("eps_x", "Annealed"),
     ]
-    shown = np.concatenate([theory, worst, column(rows, "eps_x")])
+    shown = np.r_[_stable_values({name: curve}, "eps_x", axis), 2.8 * empty, worst, best]
     return {
         "spread": Figure(
             f"Spread of the solutions from {starts} random starts",
             axis,
-            from_zero("Variance per coefficient ÷ 2", ceiling(_largest(rows, theory.min()))),
+            from_zero(
+                "Half their variance per coefficient", ceiling(spread.max(initial=1.9 * empty))
+            ),
             [
                 line(curve["lam"], 0 * one_minimum, "Theory: one minimum", color),
                 *measured("spread", "Simulation"),
@@ -170,11 +175,6 @@ def minima(
             ],
             marks,
         ),
-        "starts": Figure(TITLES["eps_x"], axis, _error_axis(shown), errors, marks),
+        "starts": Figure(TITLES["eps_x"], axis, _error_axis("eps_x", shown), errors, marks),
         "at": stability({name: curve}, axis, marks),
     }
-
-
-def _largest(rows: Sequence[Row], least_error: float) -> float:
-    """A spread matters on the scale of the error, so the axis is never much shorter than that."""
-    return max([least_error / 2, *(row["spread"] + (row["spread_se"] or 0) for row in rows)])

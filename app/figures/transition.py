@@ -10,14 +10,13 @@ import numpy as np
 from sparsephase.app.figures import recovery
 from sparsephase.app.figures.regression import column
 from sparsephase.app.requests import Arrays, Row
-from sparsephase.app.ui.colors import INK, MUTED, PENALTY_COLORS, tint
+from sparsephase.app.ui.colors import ACCENT, MUTED, PENALTY_COLORS, tint
 from sparsephase.app.ui.figure import Axis, Figure, Mark, Trace, label, line, points, rule
 from sparsephase.solvers.scaling import Scaling, collapse
 from sparsephase.theory.penalties import Floats
 
 _FRACTION = Axis("Fraction recovered", (-0.04, 1.04))
-#: Smallest size first. The colour stays the penalty's, so the sizes differ in shape and weight.
-_SYMBOLS = ("triangle-up", "square-open", "circle")
+_RECOVERED = ("recovered", "recovered_low", "recovered_high")
 
 
 class Setting(NamedTuple):
@@ -41,11 +40,11 @@ class Setting(NamedTuple):
 
 
 def ceiling(value: float) -> float:
-    """The least 1, 2 or 5 times a power of ten that holds the value: an end that seldom moves."""
+    """The least round number that holds the value: an end of an axis that seldom moves."""
     if not 0 < value < math.inf:
         return 1.0
     power = 10.0 ** math.floor(math.log10(value))
-    return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= value)
+    return next(digit * power for digit in (1, 1.5, 2, 3, 4, 6, 10) if digit * power >= value)
 
 
 def from_zero(title: str, top: float) -> Axis:
@@ -60,14 +59,21 @@ def _by_size(
     place: Callable[[int, Floats], Floats] = lambda n, alpha: alpha,
 ) -> list[Trace]:
     """A series for each size. ``keys`` name a value and the ends of its bar."""
-    color, traces = PENALTY_COLORS[setting.penalty], []
-    for n, symbol, shade in zip(setting.sizes, _SYMBOLS, (MUTED, color, color), strict=True):
+    # The bars stand at the same α, so each size has caps of its own width.
+    styles = (
+        (MUTED, "diamond-open", 6),
+        (ACCENT, "square-open", 4),
+        (PENALTY_COLORS[setting.penalty], "circle", 2),
+    )
+    traces = []
+    for n, (color, symbol, cap) in zip(setting.sizes, styles, strict=True):
         own = [row for row in rows if row["n"] == n]
         value, low, high = (column(own, key) for key in keys)
         x = place(n, column(own, "alpha"))
-        if own:
-            traces.append(points(x, value, f"N = {n}", shade, interval=(low, high), symbol=symbol))
-    return traces
+        trace = points(x, value, f"N = {n}", color, interval=(low, high), symbol=symbol)
+        trace["error_y"] |= {"width": cap, "thickness": 1}
+        traces.append(trace)
+    return traces if rows else []
 
 
 def _thresholds(setting: Setting) -> list[Mark]:
@@ -87,17 +93,14 @@ def errors(setting: Setting, theory: Arrays, rows: Sequence[Row]) -> Figure:
     return Figure(
         "Error of AMP: median and quartiles",
         setting.axis,
-        from_zero("Mean squared error", ceiling(theory["mse"].max(initial=0))),
+        from_zero("Mean squared error", ceiling(1.3 * theory["mse"].max(initial=0))),
         [line(alpha, np.append(theory["mse"], [0, 0]), "State evolution", width=1.8), *traces],
         _thresholds(setting),
     )
 
 
-def _step(ends: Sequence[float], at: float, name: str, color: str = INK) -> Trace:
-    return line([ends[0], at, at, ends[1]], [0, 0, 1, 1], name, color, width=1.8)
-
-
-_RECOVERED = ("recovered", "recovered_low", "recovered_high")
+def _step(ends: Sequence[float], at: float, name: str) -> Trace:
+    return line([ends[0], at, at, ends[1]], [0, 0, 1, 1], name, width=1.4)
 
 
 def recovered(setting: Setting, rows: Sequence[Row], fit: Scaling | None) -> Figure:
@@ -105,12 +108,14 @@ def recovered(setting: Setting, rows: Sequence[Row], fit: Scaling | None) -> Fig
     curves = []
     if fit:
         alpha = np.linspace(*setting.window, 120)
-        for n, trace in zip(setting.sizes, traces, strict=False):
+        for n, trace in zip(setting.sizes, traces, strict=True):
             u = collapse(n, alpha, fit.alpha_c.value, fit.exponent.value)
-            color = tint(trace["marker"]["color"], 0.5)
-            curves.append(line(alpha, fit.curve(u), f"Fit, N = {n}", color, width=1, legend=False))
+            color = tint(trace["marker"]["color"], 0.7)
+            curves.append(
+                line(alpha, fit.curve(u), f"Fit, N = {n}", color, width=1.2, legend=False)
+            )
     return Figure(
-        "Recovered problems, with 95% intervals",
+        "Recovered problems, with 95% intervals" + " and the fit" * bool(fit),
         setting.axis,
         _FRACTION,
         [_step(setting.window, setting.reached, "Theory, N → ∞"), *curves, *traces],

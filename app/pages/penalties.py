@@ -24,11 +24,10 @@ from sparsephase.theory import L1, PENALTIES, Phase
 EXPERIMENT = Choice(
     name="experiment",
     label="Compare",
-    help="Errors along λ, random starts, or the best at each noise.",
+    help="Along λ, from random starts, or against noise.",
     default="errors",
     options={"errors": "Errors", "minima": "Local minima", "noise": "Noise"},
 )
-_DOTTED = "Lines are theory, dotted where it is unstable; bars are standard errors."
 
 
 def _lasso(state: State, results: Results) -> Arrays:
@@ -44,10 +43,10 @@ def _curves(state: State, results: Results, name: str) -> tuple[Arrays, Arrays]:
 
 
 def _simulated_lams(sketch: Arrays, least: float) -> list[float]:
-    """Where the estimate is not empty and theory has a solution, on a grid that all share."""
+    """Where the estimate is far from empty and theory has a solution, on a grid that all share."""
     stride = 1 if least > 0.02 else 2
     lam, tp = sketch["lam"][::stride], sketch["tp"][::stride]
-    return lam[(tp > 0.01) & (lam >= least)].tolist()
+    return lam[(tp > 0.15) & (lam > 1.1 * least)].tolist()
 
 
 def _errors_verdict(curves: figures.Curves, a: float) -> str:
@@ -72,7 +71,7 @@ def _errors(state: State, results: Results) -> View:
     least = (axis.range or (LAM.low,))[0]
     pairs = [(name, lam) for name in both for lam in _simulated_lams(both[name][0], least)]
     names, lams = [name for name, _ in pairs], [lam for _, lam in pairs]
-    notes = [_DOTTED]
+    notes = ["Lines are theory, dotted where unstable. Near that, points need a large N to follow."]
     job = common.offer(lambda: Comparison.of(state, penalty=names, lam=lams), notes)
     rows = results.rows(job) if job else []
     return View(
@@ -91,11 +90,7 @@ def _minima_verdict(name: str, curve: Arrays, rows: list[Row]) -> str:
     else:
         theory = f"As λ falls, {who} loses stability at the AT line, λ = {crossings[0]:.3g}"
     if not rows:
-        return (
-            theory
-            + ": below it, expect many local minima." * bool(crossings)
-            + "." * (not crossings)
-        )
+        return f"{theory}: below it, expect many local minima." if crossings else f"{theory}."
     if split := [row["lam"] for row in rows if row["minima"] >= 2]:
         return f"{theory}; the starts find two minima or more, on average, from λ = {split[0]:g}."
     return (
@@ -115,7 +110,9 @@ def _minima(state: State, results: Results) -> View:
     axis = Axis("λ", (lams[-1] / 1.1, lams[0] * 1.1), log=True)
     return View(
         _minima_verdict(name, curve, rows),
-        figures.minima(name, curve, rows, axis, state["starts"]),
+        figures.minima(
+            name, curve, rows, axis, state["starts"], state["rho"] * state["signal_var"] / 2
+        ),
         notes=notes + common.convergence_notes(rows),
         job=job,
         commands=[simulate_command("minima", job)] if job else [],
@@ -143,6 +140,13 @@ def _sharing_a(state: State) -> list[str]:
 
 
 _ALPHA, _RHO, _NOISE = common.REGRESSION_MODEL
+_N, _TRIALS, _SEED = common.run_controls(n=1000)
+# Local minima cost a run for every start and every λ.
+_RUN = (
+    replace(_N, adapt=lambda state: {"default": 400} if _during("minima")(state) else {}),
+    replace(_TRIALS, adapt=lambda state: {"default": 10} if _during("minima")(state) else {}),
+    _SEED,
+)
 
 PAGE = Page(
     path="penalties",
@@ -169,7 +173,7 @@ PAGE = Page(
                 common.REGRESSION_SIGNAL_VAR,
             ],
         ),
-        Section("Simulation", [Control(SOLVER, when=_during("errors")), *common.run_controls()]),
+        Section("Simulation", [Control(SOLVER, when=_during("errors")), *_RUN]),
         Section("More", [Control(STARTS, when=_during("minima")), SIGNAL, MATRIX], folded=True),
     ],
     panels=(

@@ -38,14 +38,14 @@ from sparsephase.app.tasks.recovery import ITERATIONS
 from sparsephase.app.ui.colors import PENALTY_COLORS
 from sparsephase.app.ui.controls import attributes
 from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
+from sparsephase.solvers.instances import MATRICES
 from sparsephase.solvers.scaling import Estimate, Scaling
 from sparsephase.theory import L1, PENALTIES, Horseshoe
 
 ALPHA_C = Number(
     name="alpha_c",
-    symbol="α",
-    label="Critical point",
-    help="α_c, where the collapse is centred.",
+    label="Critical α",
+    help="Where the collapse is centred.",
     default=0.0,  # stands for theory's
     low=0,
     high=ALPHA.high,
@@ -120,9 +120,9 @@ def _verdict(state: State, setting: Setting, fit: Scaling | None, lasso: float) 
     name = in_sentence(setting.penalty)
     if fit:
         return (
-            f"Simulation puts the transition of {name} at α_c = {_with_interval(fit.alpha_c, 4)}, "
-            f"with exponent β = {_with_interval(fit.exponent, 2)}; "
-            f"theory puts it at {setting.reached:.4f}."
+            f"Simulation gives α_c = {_with_interval(fit.alpha_c, 4)} "
+            f"and β = {_with_interval(fit.exponent, 2)}; "
+            f"theory puts the transition at {setting.reached:.4f}."
         )
     start = f"At ρ = {state['rho']:g}, theory says that"
     if setting.is_hard:
@@ -131,7 +131,16 @@ def _verdict(state: State, setting: Setting, fit: Scaling | None, lasso: float) 
             f"but that AMP finds it only above α = {setting.reached:.4f}."
         )
     against = f", against {lasso:.4f} for ℓ1" * (setting.penalty != L1.name)
-    return f"{start} {name} recovers a large signal above α_c = {setting.reached:.4f}{against}."
+    return f"{start} {name} recovers the signal above α_c = {setting.reached:.4f}{against}."
+
+
+def _matrix_notes(state: State) -> list[str]:
+    matrix = MATRICES[state["matrix"]]
+    if matrix.recovery_theory_holds and not matrix.regression_theory_holds:
+        return [
+            f"Of the curves, only the transition's place applies to this matrix: {matrix.label}."
+        ]
+    return common.matrix_notes(state, regression=False)
 
 
 def _simulation_notes(rows: list[Row], fit: Scaling | None) -> list[str]:
@@ -141,15 +150,15 @@ def _simulation_notes(rows: list[Row], fit: Scaling | None) -> list[str]:
             sum(row[key] for row in near) for key in ("trials", "diverged", "out_of_iterations")
         )
         notes.append(
-            f"Of {runs:,} AMP runs, {diverged:,} diverged and {unfinished:,} ran out of "
-            "iterations; these count as not recovered."
+            f"Of {runs:,} AMP runs, {diverged:,} diverged and {unfinished:,} stalled, "
+            "as is usual below the transition."
         )
         if fit is None:
             notes.append("Too few points lie inside the transition for a fit.")
         else:
             notes.append(
-                "Brackets are 95% bootstrap intervals. "
-                f"The fitted fraction at α_c is {_with_interval(fit.fraction, 2)}."
+                f"The fit has a fraction of {_with_interval(fit.fraction, 2)} at α_c. Brackets are "
+                "95% bootstrap intervals, which leave out the bias of small sizes."
             )
         if fit and fit.misfit > 2:
             notes.append(f"The sizes collapse poorly: the misfit is {fit.misfit:.1f}, not near 1.")
@@ -197,7 +206,7 @@ def view(state: State, results: Results) -> View:
     alphas = simulated_alphas(reached, n)
     setting = Setting(name, (n, 2 * n, 4 * n), _window(alphas, reached), stable, reached)
 
-    notes = common.matrix_notes(state, regression=False)
+    notes = _matrix_notes(state)
     # The rate averages over a problem's zeros, so it needs fewer problems than a fraction does.
     beyond = {
         "fpr_alpha": [tenths / 10 for tenths in range(1, 11) if tenths / 10 > lasso + 0.03] or 1.0,

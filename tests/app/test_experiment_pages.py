@@ -1,0 +1,87 @@
+"""The transition, penalties and close-up pages, without a browser."""
+
+import math
+import re
+import shlex
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from sparsephase.app import api
+from sparsephase.app.cli import main, simulate
+from sparsephase.app.fields import Choice, Flag
+from sparsephase.app.pages import close_up, penalties, transition
+from sparsephase.app.tasks.close_up import CloseUp
+from sparsephase.app.ui.page import Results
+from sparsephase.app.ui.state import read_query
+
+
+class EmptyStore:
+    def stored(self, calculation):
+        return None
+
+    def read(self, batch):
+        return {"trial": np.empty(0, int)}
+
+
+def dragged_to(page, query):
+    """The view while a slider moves, which has no result from the worker."""
+    return page.view(read_query(page.controls(), query).state, Results(EmptyStore(), moving=True))
+
+
+def random_value(parameter, rng):
+    if isinstance(parameter, Choice):
+        return rng.choice(list(parameter.options))
+    if isinstance(parameter, Flag):
+        return rng.choice(["0", "1"])
+    inside = np.exp(rng.uniform(np.log(parameter.low or 1e-5), np.log(parameter.high), 3))
+    value = rng.choice([parameter.low, parameter.high, *inside])
+    return round(value) if parameter.integer else value
+
+
+@pytest.mark.parametrize("page", [transition.PAGE, penalties.PAGE, close_up.PAGE])
+def test_any_setting_has_axes_and_words_without_the_worker(page):
+    rng = np.random.default_rng(0)
+    parameters = [control.parameter for control in page.controls()]
+    for _ in range(60):
+        query = {p.name: random_value(p, rng) for p in parameters if rng.random() < 0.6}
+        view = dragged_to(page, query | {"matrix": "gaussian", "n": 1000})
+        assert not re.search(r"\b(nan|inf)\b", " ".join([view.verdict, *view.notes])), query
+        assert len(view.figures) >= 4
+        for axis in (axis for figure in view.figures.values() for axis in (figure.x, figure.y)):
+            assert (0 if axis.log else -math.inf) < axis.range[0] < axis.range[1] < math.inf, query
+
+
+@pytest.mark.parametrize(
+    ("page", "query"),
+    [
+        (transition.PAGE, {"tau": 0.3, "n": 300}),
+        (transition.PAGE, {"penalty": "l1"}),
+        (transition.PAGE, {"penalty": "mcp", "lam": 0.7, "signal": "binary"}),
+        (penalties.PAGE, {"solver": "amp", "a": 7}),
+        (penalties.PAGE, {"experiment": "minima", "penalty": "horseshoe"}),
+        (penalties.PAGE, {"experiment": "noise", "seed": 3}),
+    ],
+)
+def test_the_commands_ask_for_the_very_trials_of_the_page(page, query, monkeypatch, tmp_path):
+    view, read, asked = dragged_to(page, query), EmptyStore().read, set()
+    monkeypatch.setattr(simulate, "run_job", lambda job, *_: asked.update(job.plan(read)) or read)
+    for command in view.commands:
+        result = CliRunner().invoke(main, [*shlex.split(command), "--data-dir", str(tmp_path)])
+        assert result.exit_code == 0, result.output
+    assert asked == set(view.job.plan(read))
+
+    monkeypatch.setattr(api, "run", lambda job: read)
+    exec(view.python, names := {})
+    assert names["request"] == view.job
+
+
+def test_the_close_up_is_reproduced_by_its_command_and_its_python(tmp_path):
+    view = dragged_to(close_up.PAGE, {"n": 100, "onsager": "0", "tau": 2, "step": 3})
+    exec(view.python, names := {})
+    assert isinstance(names["request"], CloseUp)
+    error = names["result"]["mse"][2]
+    assert f"error is {error:.3g} " in view.verdict
+    arguments = [*shlex.split(view.commands[0]), "--data-dir", str(tmp_path)]
+    assert f"{error:.6g}" in CliRunner().invoke(main, arguments).output
