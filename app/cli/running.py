@@ -23,6 +23,11 @@ data_dir_option = setting(
     default=default_data_dir,
     help="Where results are stored.  [default: the user's data folder]",
 )
+lessons_option = setting(
+    "--lessons",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder of your own lessons.  [default: lessons, in the data folder]",
+)
 _workers_option = setting(
     "--workers",
     type=click.IntRange(1, 1024),

@@ -1,13 +1,11 @@
 """``sparsephase serve``."""
 
-import http.client
 import os
 import re
 import secrets
 import socket
 import sys
 import threading
-import webbrowser
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,7 +13,7 @@ from urllib.parse import quote
 
 import click
 
-from sparsephase.app.cli.running import job_options, setting
+from sparsephase.app.cli.running import job_options, lessons_option, setting
 from sparsephase.app.fields import InputError
 from sparsephase.app.jobs import wire
 from sparsephase.app.jobs.machine import default_workers
@@ -66,6 +64,7 @@ def _check_prefix(ctx: click.Context, param: click.Parameter, given: str) -> str
     show_default=True,
     help="gunicorn does not run on Windows.",
 )
+@lessons_option
 @job_options
 @_limit("n", "The largest N that a visitor may simulate.")
 @_limit("trials", "The most new trials in one job, over all its points.")
@@ -82,6 +81,7 @@ def serve(
     allow_host: tuple[str, ...],
     prefix: str,
     web_server: str,
+    lessons: Path | None,
     data_dir: Path,
     workers: int | None,
     scheduler: str | None,
@@ -95,7 +95,9 @@ def serve(
     if not (token or public or is_loopback(bound)):
         token = secrets.token_urlsafe(18)
     hosts = None if token or public else tuple(name.lower() for name in (host, *allow_host))
-    options = WebOptions(token=token or None, hosts=hosts, prefix=prefix, server=web_server)
+    options = WebOptions(
+        token=token or None, hosts=hosts, prefix=prefix, server=web_server, lessons=lessons
+    )
     folder = store_folder(data_dir)
     settings = Settings(
         data_dir=folder.parent,
@@ -128,6 +130,9 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _open_when_ready(host: str, port: int, link: str) -> None:
+    import http.client
+    import webbrowser
+
     with suppress(OSError, http.client.HTTPException):
         connection = http.client.HTTPConnection(host, port)
         connection.request("GET", "/healthz")

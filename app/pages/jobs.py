@@ -102,8 +102,8 @@ def _disk_and_limits(client: Client) -> list[Component]:
         f"as needed. The disk has {size_text(free)} free."
     )
     allowed = (
-        f"A job may have N up to {limits.n:,}, {limits.trials:,} new trials in all, and "
-        f"{limits.hours:g} processor hours. The queue holds {limits.queue} jobs, and "
+        f"A job may take {limits.hours:g} processor hours and {limits.trials:,} new trials, with "
+        f"N up to {limits.n:,}. The queue holds {limits.queue} jobs, and "
         f"{limits.queue_each} from each visitor. Visitors take turns on the workers."
     )
     return [html.H2("Disk use and limits"), html.P(disk), html.P(allowed)]
@@ -115,7 +115,7 @@ def view(state: State, results: Results) -> View:
     finished = sorted((job for job in jobs if not job.active), key=lambda job: me not in job.askers)
     running = sum(job.state == "running" for job in active)
     verdict = f"{running} running, {len(active) - running} queued and {len(finished)} finished."
-    hidden = len(finished) - LISTED
+    more = f"Only {LISTED} finished jobs are shown. “sparsephase store list” has them all."
     return View(
         verdict if jobs else "No jobs yet. “Simulate” on any diagram starts one.",
         content={
@@ -123,9 +123,7 @@ def view(state: State, results: Results) -> View:
             "jobs-finished": _table("Finished", ("Disk", "Table"), finished[:LISTED], me),
             "jobs-disk": _disk_and_limits(results.client),
         },
-        notes=[f"{hidden} older jobs are not shown: `sparsephase store list` has them all."]
-        if hidden > 0
-        else [],
+        notes=[more] if len(finished) > LISTED else [],
     )
 
 

@@ -2,6 +2,7 @@
 
 import ipaddress
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -12,6 +13,7 @@ class WebOptions:
     hosts: tuple[str, ...] | None = ()
     prefix: str = "/"
     server: str = "gunicorn"
+    lessons: Path | None = None
 
 
 def is_loopback(host: str) -> bool:

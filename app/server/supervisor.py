@@ -4,6 +4,7 @@ gunicorn would reap a coordinator of its own without restarting it. The supervis
 listening sockets, so callers wait through a restart and are not refused.
 """
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -45,8 +46,11 @@ def _coordinate(listener: socket.socket, address: Address, settings: Settings) -
 
 
 def _serve_web(*arguments: Any) -> None:
+    gc.disable()  # Imports make much to search and little to free: this saves a fifth of them.
     from sparsephase.app.server import web
 
+    gc.freeze()  # Later collections skip the libraries too, so forks keep sharing their memory.
+    gc.enable()
     web.serve(*arguments)
 
 

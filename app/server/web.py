@@ -1,6 +1,6 @@
 """The web process: the dashboard behind its gate, on gunicorn or waitress."""
 
-import gc
+import importlib
 import socket
 import threading
 import time
@@ -51,7 +51,6 @@ def serve(
 ) -> None:
     client = Client(settings.data_dir, address, viewer)
     app = guard(create_app(client, prefix=options.prefix).server, client, options)
-    gc.freeze()  # Collections skip the libraries' objects, and forks keep sharing their memory.
     if options.server == "waitress":
         import waitress
 
@@ -104,6 +103,8 @@ def _load_theory_soon(client: Client) -> None:
             time.sleep(0.5)  # The first page goes first.
             with suppress(InputError):
                 if client.compiled().theory:
-                    return warm_up("theory")
+                    break
+        warm_up("theory")
+        importlib.import_module("scipy.ndimage")  # Figures import it late, for a quick start.
 
     threading.Thread(target=load, daemon=True).start()

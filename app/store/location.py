@@ -24,7 +24,7 @@ def store_folder(data_dir: Path | str | None) -> Path:
 
 def size_text(size: float) -> str:
     unit, name = (1e9, "GB") if size >= 1e9 else (1e6, "MB") if size >= 1e6 else (1e3, "kB")
-    return f"{size / unit:,.{1 if size < 10 * unit else 0}f} {name}"
+    return f"{size / unit:,.{1 if 0 < size < 10 * unit else 0}f} {name}"
 
 
 def folder_bytes(folder: Path) -> int:

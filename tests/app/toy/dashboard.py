@@ -10,7 +10,7 @@ from sparsephase.app.server.visitors import visitor
 from sparsephase.app.tasks.toys import Rolls, Square
 
 
-def create_app(client, prefix="/"):
+def create_app(client, prefix="/", lessons=None):
     server = Flask(__name__)
     server.register_error_handler(InputError, lambda error: ({"error": str(error)}, 400))
 
