@@ -9,7 +9,7 @@ from sparsephase.app.parameters import A
 from sparsephase.app.requests import Arrays, Row
 from sparsephase.app.ui.colors import MUTED, PENALTY_COLORS
 from sparsephase.app.ui.figure import Axis, Figure, Mark, Trace, decades, label, line, notice
-from sparsephase.theory import L1, PENALTIES
+from sparsephase.theory import L1, PENALTIES, Scad
 
 #: By penalty: "noise", and the best "eps_x", "lam" and "a" at each.
 Best = Mapping[str, Arrays]
@@ -21,8 +21,15 @@ def against_lasso(noise: np.ndarray, error: np.ndarray, lasso: Arrays) -> np.nda
 
 
 def _lines(best: Best, key: str) -> list[Trace]:
+    """The nonconvex penalties nearly coincide, so those that are drawn over SCAD are thin."""
     return [
-        line(own["noise"], own[key], PENALTIES[name].label, PENALTY_COLORS[name])
+        line(
+            own["noise"],
+            own[key],
+            PENALTIES[name].label,
+            PENALTY_COLORS[name],
+            width=2.8 if name in (L1.name, Scad.name) else 1.2,
+        )
         for name, own in best.items()
     ]
 
@@ -65,9 +72,9 @@ def figures(best: Best, rows: Simulated, enough: float | None, waiting: bool) ->
     return {
         "best": Figure("Least stable error", axis, error_axis, errors, marks),
         "gain": Figure(
-            "The same, as a fraction of the LASSO's",
+            "Least stable error, as a fraction of the LASSO's",
             axis,
-            Axis("ε_x ÷ the LASSO's ε_x", (-0.04, 1.25)),
+            Axis("ε_x ÷ the LASSO's ε_x", (-0.05, 1.5)),
             _relative(errors, lasso),
             marks,
         ),
@@ -79,7 +86,7 @@ def figures(best: Best, rows: Simulated, enough: float | None, waiting: bool) ->
             marks,
         ),
         "best_a": Figure(
-            f"The best a, where {A.high:g} is all but the LASSO",
+            f"The best a, up to {A.high:g}",
             axis,
             Axis("a", (1, 1.3 * A.high), log=True),
             _lines(nonconvex, "a"),

@@ -67,7 +67,8 @@ def _error_axis(quantity: str, values: Floats) -> Axis:
     """Whole decades would leave most of the plot empty."""
     top = ceiling(1.05 * values.max())
     bottom = 1 / ceiling(1.05 / max(values.min(), 1e-5 * top))
-    return Axis(QUANTITIES[quantity], (bottom, top), log=True)
+    ticks = {"dtick": "D2"} if top < 30 * bottom else {}  # 1, 2 and 5
+    return Axis(QUANTITIES[quantity], (bottom, top), log=True, plotly=ticks)
 
 
 def compared(curves: Curves, rows: Simulated, axis: Axis) -> dict[str, Figure]:

@@ -56,8 +56,8 @@ def _verdict(noise: np.ndarray, share: np.ndarray, enough: float | None) -> str:
     if enough is None:
         return f"Here SCAD beats the LASSO up to the largest noise shown, {gain}."
     return (
-        f"SCAD beats the LASSO below a noise of about {enough:.2g}, {gain}; above that it gains "
-        f"under {1 - _ENOUGH:.0%}, and the LASSO is enough."
+        f"SCAD beats the LASSO below a noise of about {enough:.2g}, {gain}; at higher noise the "
+        f"LASSO is enough, within {1 - _ENOUGH:.0%} of SCAD."
     )
 
 
@@ -73,7 +73,10 @@ def view(state: State, results: Results) -> View:
         enough = _enough_from(noise, share)
         verdict = _verdict(noise, share, enough)
 
-    notes = ["Points are coordinate descent at theory's best (λ, a); bars are standard errors."]
+    notes = [
+        "Points are coordinate descent at theory's best (λ, a). Near a recovery boundary, "
+        "a finite N lifts them above the line."
+    ]
     job = common.offer(
         lambda: BestError.of(state, noise=_SIMULATED, penalty=list(PENALTIES)), notes
     )

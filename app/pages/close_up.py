@@ -83,14 +83,15 @@ def view(state: State, results: Results) -> View:
     request = _request(state)
     seen = results.refined(_preview(request), request)
     theory = results.now(request.derive(Evolutions))["mse"][0]
-    row, color = min(state["step"], len(seen["mse"])) - 1, PENALTY_COLORS[request.penalty]
+    taken, color = len(seen["mse"]), PENALTY_COLORS[request.penalty]
+    row = min(state["step"], taken) - 1
 
     notes = [_ending(request, seen), *common.matrix_notes(state, regression=True)]
     if seen["x0"].size != request.n:
         notes.insert(0, f"A preview at N = {seen['x0'].size}, while N = {request.n:,} is computed.")
     if np.isnan(theory[-1]):
         notes.append("State evolution ends where the score function stops being continuous.")
-    notes.append("AMP is undamped here, as state evolution assumes; the simulations damp it.")
+    notes.append("As in state evolution, AMP is undamped here and anneals the penalty at first.")
     return View(
         _verdict(request, seen, row),
         {
@@ -100,7 +101,12 @@ def view(state: State, results: Results) -> View:
             "histogram": figures.histogram(seen, row, color),
         },
         notes=notes,
-        adapted={STEP.name: {"high": request.steps, "default": min(STEP.default, request.steps)}},
+        adapted={
+            STEP.name: {
+                "high": taken,
+                "default": taken if request.regression else min(STEP.default, taken),
+            }
+        },
         commands=[simulate_command("instance", request)],
         python=python_lines(request),
     )
@@ -130,11 +136,19 @@ PAGE = Page(
     path="close-up",
     title="Up close",
     sections=[
-        Section("AMP", [STEP, _STEP_BUTTONS, ONSAGER]),
+        Section(
+            "AMP",
+            [
+                REGRESSION,
+                # Regression's point is where AMP ends; recovery's is how it gets there.
+                Control(STEP, adapt=lambda state: _usual(state, STEP.default, STEP.high)),
+                _STEP_BUTTONS,
+                ONSAGER,
+            ],
+        ),
         Section(
             "Problem",
             [
-                REGRESSION,
                 Control(ALPHA, adapt=lambda state: _usual(state, 0.4, ALPHA.default)),
                 Control(RHO, adapt=lambda state: _usual(state, 0.1, RHO.default)),
                 Control(

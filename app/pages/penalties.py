@@ -71,7 +71,10 @@ def _errors(state: State, results: Results) -> View:
     least = (axis.range or (LAM.low,))[0]
     pairs = [(name, lam) for name in both for lam in _simulated_lams(both[name][0], least)]
     names, lams = [name for name, _ in pairs], [lam for _, lam in pairs]
-    notes = ["Lines are theory, dotted where unstable. Near that, points need a large N to follow."]
+    notes = [
+        "Lines are theory, dotted where it is unstable. "
+        "Points are means over the same problems, with standard errors."
+    ]
     job = common.offer(lambda: Comparison.of(state, penalty=names, lam=lams), notes)
     rows = results.rows(job) if job else []
     return View(
@@ -140,10 +143,10 @@ def _sharing_a(state: State) -> list[str]:
 
 
 _ALPHA, _RHO, _NOISE = common.REGRESSION_MODEL
-_N, _TRIALS, _SEED = common.run_controls(n=1000)
-# Local minima cost a run for every start and every λ.
+_N, _TRIALS, _SEED = common.run_controls()
 _RUN = (
-    replace(_N, adapt=lambda state: {"default": 400} if _during("minima")(state) else {}),
+    replace(_N, adapt=lambda state: {"default": 2000} if _during("errors")(state) else {}),
+    # Local minima cost a run for every start and every λ.
     replace(_TRIALS, adapt=lambda state: {"default": 10} if _during("minima")(state) else {}),
     _SEED,
 )

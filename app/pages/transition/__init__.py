@@ -14,6 +14,7 @@ from sparsephase.app.figures.recovery import Edge
 from sparsephase.app.figures.transition import Setting
 from sparsephase.app.pages import common
 from sparsephase.app.pages.recipes import python_lines, simulate_command
+from sparsephase.app.pages.transition import words
 from sparsephase.app.parameters import (
     ALPHA,
     LAM,
@@ -26,9 +27,9 @@ from sparsephase.app.parameters import (
     TRIALS,
     A,
     N,
-    in_sentence,
     least_a,
 )
+from sparsephase.app.parameters import in_sentence as in_sentence
 from sparsephase.app.requests import Arrays, Row
 from sparsephase.app.tasks.boundaries import Boundary, Reach
 from sparsephase.app.tasks.joined import Transition, rows_of
@@ -38,7 +39,7 @@ from sparsephase.app.tasks.recovery import ITERATIONS
 from sparsephase.app.ui.colors import PENALTY_COLORS
 from sparsephase.app.ui.controls import attributes
 from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
-from sparsephase.solvers.instances import MATRICES
+from sparsephase.solvers.instances import MATRICES as MATRICES
 from sparsephase.solvers.scaling import Estimate, Scaling
 from sparsephase.theory import L1, PENALTIES, Horseshoe
 
@@ -111,66 +112,6 @@ def _fit(rows: list[Row], results: Results) -> Scaling | None:
     return Scaling(alpha_c, exponent, fraction, float(fit["slope"]), float(fit["misfit"]))
 
 
-def _with_interval(estimate: Estimate, digits: int) -> str:
-    value, low, high = (f"{x:.{digits}f}" for x in estimate)
-    return value if math.isnan(estimate.low) else f"{value} ({low}–{high})"
-
-
-def _verdict(state: State, setting: Setting, fit: Scaling | None, lasso: float) -> str:
-    name = in_sentence(setting.penalty)
-    if fit:
-        return (
-            f"Simulation gives α_c = {_with_interval(fit.alpha_c, 4)} "
-            f"and β = {_with_interval(fit.exponent, 2)}; "
-            f"theory puts the transition at {setting.reached:.4f}."
-        )
-    start = f"At ρ = {state['rho']:g}, theory says that"
-    if setting.is_hard:
-        return (
-            f"{start} the signal is stable under {name} above α_c = {setting.stable:.4f}, "
-            f"but that AMP finds it only above α = {setting.reached:.4f}."
-        )
-    against = f", against {lasso:.4f} for ℓ1" * (setting.penalty != L1.name)
-    return f"{start} {name} recovers the signal above α_c = {setting.reached:.4f}{against}."
-
-
-def _matrix_notes(state: State) -> list[str]:
-    matrix = MATRICES[state["matrix"]]
-    if matrix.recovery_theory_holds and not matrix.regression_theory_holds:
-        return [
-            f"Of the curves, only the transition's place applies to this matrix: {matrix.label}."
-        ]
-    return common.matrix_notes(state, regression=False)
-
-
-def _simulation_notes(rows: list[Row], fit: Scaling | None) -> list[str]:
-    notes = []
-    if near := rows_of("recovery", rows):
-        runs, diverged, unfinished = (
-            sum(row[key] for row in near) for key in ("trials", "diverged", "out_of_iterations")
-        )
-        notes.append(
-            f"Of {runs:,} AMP runs, {diverged:,} diverged and {unfinished:,} stalled, "
-            "as is usual below the transition."
-        )
-        if fit is None:
-            notes.append("Too few points lie inside the transition for a fit.")
-        else:
-            notes.append(
-                f"The fit has a fraction of {_with_interval(fit.fraction, 2)} at α_c. Brackets are "
-                "95% bootstrap intervals, which leave out the bias of small sizes."
-            )
-        if fit and fit.misfit > 2:
-            notes.append(f"The sizes collapse poorly: the misfit is {fit.misfit:.1f}, not near 1.")
-    beyond = [row for row in rows if "fpr" in row]
-    runs = sum(row["trials"] for row in beyond)
-    if lost := runs - sum(round(row["recovered"] * row["trials"]) for row in beyond):
-        notes.append(f"The FPR leaves out {lost:,} of {runs:,} problems, which were not recovered.")
-    if failed := runs - sum(row["converged"] for row in beyond):
-        notes.append(f"{failed:,} of its runs did not converge.")
-    return notes
-
-
 def _buttons(fit: Scaling | None) -> list[Component]:
     fitted = fit and {
         ALPHA_C.name: round(fit.alpha_c.value, 4),
@@ -206,7 +147,7 @@ def view(state: State, results: Results) -> View:
     alphas = simulated_alphas(reached, n)
     setting = Setting(name, (n, 2 * n, 4 * n), _window(alphas, reached), stable, reached)
 
-    notes = _matrix_notes(state)
+    notes = words.matrix_notes(state)
     # The rate averages over a problem's zeros, so it needs fewer problems than a fraction does.
     beyond = {
         "fpr_alpha": [tenths / 10 for tenths in range(1, 11) if tenths / 10 > lasso + 0.03] or 1.0,
@@ -220,7 +161,7 @@ def view(state: State, results: Results) -> View:
     fit = _fit(near, results)
     centre = round(reached, 4)
     return View(
-        _verdict(state, setting, fit, lasso),
+        words.verdict(state, setting, fit, lasso),
         {
             "mse": figures.errors(
                 setting, _final_errors(state, results, setting, fields[name]), near
@@ -234,7 +175,7 @@ def view(state: State, results: Results) -> View:
             ),
         },
         content={"collapse-buttons": _buttons(fit)},
-        notes=notes + _simulation_notes(rows, fit),
+        notes=notes + words.simulation_notes(rows, fit),
         job=job,
         adapted={"alpha_c": {"default": centre, "slider": setting.window}},
         commands=_commands(job, fit is not None) if job else [],
