@@ -1,6 +1,7 @@
 """The data page's plots, as pure functions of fits."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -182,6 +183,9 @@ def errors(
     """Approximate LOO against λ, with literal CV and the replica theory over it."""
     cv = np.where(np.isfinite(fit.cv), fit.cv, np.nan)
     low, high = y.range or (0, 1)
+    if any(literal):  # random starts end far above the annealed path
+        high *= 3
+        y = replace(y, range=(low, high))
     spread = np.maximum(cv - fit.cv_se, low), cv + fit.cv_se
     traces = [
         *_shading(fit, low, high, legend=True),
@@ -205,11 +209,11 @@ def errors(
             points(fit.lams[~fit.converged], cv[~fit.converged], "not converged", INK, symbol="x")
         )
     for index, name, symbol in (
-        (fit.one_se, "1 s.e.", "diamond"),
+        (fit.one_se, "1 s.e.", "diamond-open"),
         (fit.best, "best", "star"),
     ):
         if index is not None:
-            traces.append(points(fit.lams[index], cv[index], name, INK, symbol=symbol, size=10))
+            traces.append(points(fit.lams[index], cv[index], name, INK, symbol=symbol, size=11))
     marks = [rule(x=lam, color=INK, dash="solid")]
     for at in theory["at_lams"].tolist() if theory else []:
         marks += [rule(x=at), label(at, 1, "AT", yref="paper", yanchor="top", xanchor="right")]
@@ -248,16 +252,10 @@ def _names(fit: Fit, heights: Floats, columns: Any, span: float) -> list[Mark]:
     """Labels for the largest effects, as far as they keep clear of each other."""
     taken, marks = [0.0], []
     for j in columns[:8]:
-        if min(abs(heights[j] - other) for other in taken) > 0.07 * span:
+        if min(abs(heights[j] - other) for other in taken) > 0.085 * span:
             taken.append(heights[j])
             name = fit.names[j] if len(fit.names[j]) <= 20 else fit.names[j][:19] + "…"
-            place: dict[str, Any] = {
-                "xanchor": "left",
-                "xshift": 3,
-                "yanchor": "bottom" if heights[j] > 0 else "top",
-            }
-            font = {"color": INK, "size": 11.5}
-            marks.append(
-                label(fit.lams[fit.best or 0], heights[j], name, font=font, borderpad=0, **place)
-            )
+            style: dict[str, Any] = {"font": {"color": INK, "size": 11.5}, "borderpad": 0}
+            style |= {"xanchor": "right", "xshift": -4, "bgcolor": tint(PAPER, 0.85)}
+            marks.append(label(fit.lams[fit.best or 0], heights[j], name, **style))
     return marks

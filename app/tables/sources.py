@@ -1,16 +1,21 @@
 """Where a request's table comes from: an upload, or a generated example."""
 
-from functools import lru_cache
+import os
+from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
+import orjson
 
 from sparsephase.app.store.uploads import upload_folder
+from sparsephase.app.tables.arrays import ZIP_ERRORS
 from sparsephase.app.tables.files import read_table
 from sparsephase.app.tables.table import Column, Reading, Table, preview_of
 from sparsephase.solvers.examples import correlated_sample, slides_sample
 
 EXAMPLES = {"slides": slides_sample, "correlated": correlated_sample}
+_PARSED = "parsed.npz"
 
 
 def upload_file(folder: Path, name: str) -> Path:
@@ -19,9 +24,28 @@ def upload_file(folder: Path, name: str) -> Path:
     return folder / f"table{suffix if suffix[1:].isalnum() and len(suffix) < 10 else '.txt'}"
 
 
-@lru_cache(maxsize=2)
 def uploaded_table(upload: str, reading: Reading) -> Table:
-    return read_table(next(upload_folder(upload).glob("table.*")), reading)
+    """Parsing is the slow part, so its last result is kept beside the file, for every worker."""
+    folder, recipe = upload_folder(upload), f"{version('sparsephase')} {reading}"
+    with suppress(KeyError, ValueError, *ZIP_ERRORS), np.load(folder / _PARSED) as parsed:
+        about = orjson.loads(parsed["about"].tobytes())
+        if about.pop("recipe") == recipe:
+            about["columns"] = [Column(**column) for column in about["columns"]]
+            return Table(values=parsed["values"], row_numbers=parsed["row_numbers"], **about)
+    table = read_table(next(folder.glob("table.*")), reading)
+    _keep(table, recipe, folder)
+    return table
+
+
+def _keep(table: Table, recipe: str, folder: Path) -> None:
+    about = {name: getattr(table, name) for name in ("columns", "notices", "preview")}
+    packed = np.frombuffer(orjson.dumps(about | {"recipe": recipe}), np.uint8)
+    draft = folder / f"{os.getpid()}-{_PARSED}"
+    try:
+        np.savez(draft, about=packed, values=table.values, row_numbers=table.row_numbers)
+        draft.replace(folder / _PARSED)
+    except OSError:  # a full disk costs only time
+        draft.unlink(missing_ok=True)
 
 
 def example_table(example: str, seed: int) -> Table:

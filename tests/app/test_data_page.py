@@ -9,6 +9,8 @@ from sparsephase.app.dashboard import create_app
 from sparsephase.app.pages.data import PAGE
 from sparsephase.app.server.visitors import COOKIE
 from sparsephase.app.tables import table as limits
+from sparsephase.app.tables.sources import uploaded_table
+from sparsephase.app.tables.table import Reading
 from sparsephase.app.ui.exchange import answer
 from sparsephase.theory import PENALTIES
 
@@ -80,6 +82,18 @@ def test_only_the_chosen_predictors_are_used(visitor):
     assert "2 of 2" in visitor.view(upload=upload, choices=json.dumps(chosen))["verdict"]
     reply = visitor.view(upload=upload, choices=json.dumps({"only_chosen": True}))
     assert "No column is left" in reply["content"]["table"].data["error"]
+
+
+def test_a_parsed_table_is_reused_only_for_the_same_reading_and_if_whole(visitor):
+    upload = visitor.upload(csv())["added"]
+    first = uploaded_table(upload, Reading())
+    again = uploaded_table(upload, Reading())
+    assert again.columns == first.columns and again.preview == first.preview
+    assert (again.values == first.values).all()
+    assert len(uploaded_table(upload, Reading(header_row=3)).values) == 28
+    parsed = visitor.client.uploads.root / upload / "parsed.npz"
+    parsed.write_bytes(parsed.read_bytes()[:-200])
+    assert len(uploaded_table(upload, Reading(header_row=3)).values) == 28
 
 
 def test_a_files_name_never_reaches_the_disk(visitor):

@@ -78,7 +78,7 @@ def test_a_click_on_the_diagram_shows_that_model(tab):
     tab.page.mouse.click(box["x"] + 0.1 * box["width"], box["y"] + 0.8 * box["height"])
     tab.page.wait_for_url("**lam=*")
     lam, a = (float(tab.settle().query()[name]) for name in ("lam", "a"))
-    fit = fit_path(*slides_sample(1)[:2], Scad(a=a))
+    fit = fit_path(*slides_sample(6)[:2], Scad(a=a))
     point = fit.point(np.abs(np.log(fit.lams / lam)).argmin())
     assert "local minima compete" in tab.text("#verdict") and not point["stable"]
     assert coefficients(tab) == pytest.approx({"(intercept)": point["intercept"]} | point["coef"])

@@ -128,7 +128,7 @@ SECTIONS = [
             Widget("Uploads"),
             Control(EXAMPLE, when=lambda state: not state["upload"]),
             Control(
-                replace(SEED, default=1, slider=(0, 30)), when=lambda state: not state["upload"]
+                replace(SEED, default=6, slider=(0, 30)), when=lambda state: not state["upload"]
             ),
         ],
     ),
