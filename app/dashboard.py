@@ -7,6 +7,7 @@ from typing import Any
 from dash import ALL, ClientsideFunction, Dash, Input, Output, State
 
 from sparsephase.app.jobs.client import Client
+from sparsephase.app.lessons.library import lessons_folder
 from sparsephase.app.pages import PAGES, find_page, missing_page
 from sparsephase.app.ui.exchange import answer
 from sparsephase.app.ui.layout import page_layout, shell
@@ -15,11 +16,12 @@ from sparsephase.app.ui.page import Page
 logger = logging.getLogger(__name__)
 
 
-def _page(path: str) -> Page:
-    return find_page(path) or missing_page(path)
+def create_app(client: Client, prefix: str = "/", lessons: Path | None = None) -> Dash:
+    folder = lessons_folder(client.store.folder.parent, lessons)
 
+    def page_at(path: str) -> Page:
+        return find_page(path, folder) or missing_page(path)
 
-def create_app(client: Client, prefix: str = "/") -> Dash:
     app = Dash(
         __name__,
         title="sparsephase",
@@ -34,12 +36,12 @@ def create_app(client: Client, prefix: str = "/") -> Dash:
 
     @app.callback(Output("page", "children"), Input("route", "data"), prevent_initial_call=True)
     def mount(path: str) -> Any:
-        return page_layout(_page(path))
+        return page_layout(page_at(path))
 
     @app.callback(Output("reply", "data"), Input("request", "data"), prevent_initial_call=True)
     def exchange(request: dict[str, Any]) -> dict[str, Any]:
         try:
-            reply = answer(_page(request["path"]), request, client)
+            reply = answer(page_at(request["path"]), request, client)
         except Exception:
             logger.exception("Could not draw %s", request.get("path"))
             reply = {"failure": "This view could not be drawn. The server's log says why."}

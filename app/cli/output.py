@@ -14,7 +14,7 @@ from sparsephase.app.requests import Row
 from sparsephase.app.sheets import to_csv
 
 
-def _check_folder(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
+def check_folder(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
     """Refuse now, not after a long run."""
     if path is not None and not os.access(path.parent, os.W_OK):
         raise click.BadParameter(f"the folder {path.parent} is missing or read-only.")
@@ -26,7 +26,7 @@ output_options = stack(
     click.option(
         "--out",
         type=click.Path(dir_okay=False, writable=True, path_type=Path),
-        callback=_check_folder,
+        callback=check_folder,
         help="Write the table to this CSV file.",
     ),
 )

@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from sparsephase.app import api
 from sparsephase.app.cli.options import option
-from sparsephase.app.cli.output import _check_folder, emit, format_table
+from sparsephase.app.cli.output import check_folder, emit, format_table
 from sparsephase.app.cli.running import job_options, run_job, setting
 from sparsephase.app.fields import InputError
 from sparsephase.app.jobs.client import Client
@@ -38,7 +38,7 @@ lessons_option = setting(
 @click.option(
     "--out",
     type=click.Path(dir_okay=False, writable=True, path_type=Path),
-    callback=_check_folder,
+    callback=check_folder,
     help="Save FILE.html, which opens offline, or one plot's points as FILE.csv.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
