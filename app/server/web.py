@@ -50,7 +50,7 @@ def serve(
     listener: socket.socket, address: Address, settings: Settings, options: WebOptions
 ) -> None:
     client = Client(settings.data_dir, address, viewer)
-    app = guard(create_app(client, prefix=options.prefix).server, client, options)
+    app = guard(create_app(client, options.prefix, options.lessons).server, client, options)
     if options.server == "waitress":
         import waitress
 
