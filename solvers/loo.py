@@ -2,25 +2,74 @@
 
 On the support S, H = A_SᵀA_S + diag J″(x_S) and h_μ = a_μᵀH⁻¹a_μ, and row μ's term is
 ½(res_μ/(1 − h_μ))². From one λ to the next H⁻¹ gains a few terms s·vvᵀ, and so h gains s·(Av)².
-Where that does not hold or is not accurate, H is factorised afresh.
+With a smooth penalty, or once those updates lose accuracy, H is factorised afresh at each λ.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparsephase.solvers.ccd.inverse import Inverse, add_solution, drop, empty_inverse, revise
-from sparsephase.solvers.ccd.loops import Indices, add_rows, lean
+from sparsephase.solvers.ccd.loops import Indices, add_rows, inlined, outer
 from sparsephase.theory.penalties import Floats, Penalty, curvature
 
 #: A leverage this near 1 is 1: the row fixes a coefficient alone, and its term is infinite.
 LEAST_SLACK = 1e-8
-#: Terms that one matrix product takes.
-BATCH = 64
+#: Vectors that one matrix product takes.
+BATCH = 128
 
 
-@lean
+class Record(NamedTuple):
+    """Vectors to multiply by A: for each λ, the v of its new terms and then its solution."""
+
+    vectors: Floats
+    scales: Floats  # the s of each v
+    lam_index: Indices  # of a solution; −1 for a v
+    width: Indices  # of the leading part that is not 0, in this vector and all before
+
+
+def approximate_loo(
+    columns: Floats,
+    y: Floats,
+    gram: Floats | None,
+    penalty: Penalty,
+    lams: Floats,
+    coef: Floats,
+    base: Floats,
+) -> tuple[Floats, NDArray[np.bool_]]:
+    """The terms at each λ, and whether H is free of negative eigenvalues there.
+
+    ``columns`` is Aᵀ, ``gram`` is AᵀA if it is at hand, and ``base`` is added to the leverages.
+    """
+    nonzero = coef != 0
+    used = np.flatnonzero(nonzero.any(axis=0))
+    # In order of entry, the early λ need only the leading columns.
+    used = used[nonzero[:, used].argmax(axis=0).argsort(kind="stable")]
+    coef = coef.take(used, axis=1)
+    gram = _gram(columns[used]) if gram is None else gram[used].take(used, axis=1)
+    bends = np.empty_like(coef)
+    _find_bends(bends, coef, lams, penalty.kind, penalty.a)
+
+    terms, convex, done = np.empty((lams.size, y.size)), np.ones(lams.size, bool), 0
+    if penalty.piecewise_quadratic:
+        record, done = _record(gram, bends, coef)
+        _replay(terms, record, columns, used, y, base)
+    if done < lams.size:
+        columns = columns[used]
+        residuals = y - coef[done:] @ columns
+        for k, residual in enumerate(residuals, done):
+            leverage, convex[k] = _leverages(columns, gram, bends[k])
+            _square(terms[k], residual, base + leverage)
+    return terms, convex
+
+
+def _gram(columns: Floats) -> Floats:
+    return columns @ columns.T
+
+
+@outer
 def _find_bends(bends: Floats, coef: Floats, lams: Floats, kind: int, a: float) -> None:
     """J″ at each coefficient, and ∞ at those that are 0."""
     for k in range(lams.size):
@@ -29,110 +78,23 @@ def _find_bends(bends: Floats, coef: Floats, lams: Floats, kind: int, a: float) 
             bends[k, s] = curvature(kind, abs(x), lams[k], a) if x != 0 else math.inf
 
 
-@lean
-def _is_accurate(inverse: Inverse, gram: Floats, bends: Floats, table: Floats) -> bool:
-    """Whether H⁻¹ undoes H, tried on one vector."""
-    size = inverse.size[0]
-    probe, image, gathered, back = table[0], table[1], table[2][:size], table[3][:size]
-    for s in range(bends.size):
-        signal = (s * 0.618034) % 1 + 0.5
-        probe[s], image[s] = signal / math.sqrt(gram[s, s]) if bends[s] < math.inf else 0.0, 0.0
-    add_rows(image, gram, probe)
-    for i in range(size):
-        s = inverse.slot[i]
-        gathered[i], back[i] = image[s] + bends[s] * probe[s], 0.0
-    add_solution(back, inverse, gathered)
-    for i in range(size):
-        if not abs(back[i] / probe[inverse.slot[i]] - 1) < 1e-7:
-            return False
-    return True
-
-
-@lean
-def _record_terms(
-    vectors: Floats,
-    scales: Floats,
-    ends: Indices,
-    inverse: Inverse,
-    gram: Floats,
-    bends: Floats,
-    table: Floats,
-) -> int:
-    """Note each term of H⁻¹, and where each λ's end. Returns how many λ are accurate."""
-    count = 0
-    for k in range(ends.size):
-        before = count
-        for softening in (False, True):
-            for s in range(gram.shape[0]):
-                old, new = bends[k - 1, s] if k else math.inf, bends[k, s]
-                if new == old or (new < old) != softening:
-                    continue
-                scales[count], v = revise(inverse, gram, s, new)
-                for i in range(v.size):
-                    vectors[count, inverse.slot[i]] = v[i]
-                count += 1
-                if new == math.inf:
-                    drop(inverse, s)
-        if count > before and not _is_accurate(inverse, gram, bends[k], table):
-            return k
-        ends[k] = count
-    return ends.size
-
-
-@lean
-def _square_into(out: Floats, residual: Floats, leverage: Floats) -> None:
-    for m in range(out.size):
+@outer
+def _square(out: Floats, residual: Floats, leverage: Floats) -> None:
+    for m in range(residual.size):
         slack = 1 - leverage[m]
-        out[m] = 0.5 * (residual[m] / slack) ** 2 if abs(slack) > LEAST_SLACK else math.inf
+        left_out = residual[m] / slack
+        out[m] = 0.5 * left_out * left_out if abs(slack) > LEAST_SLACK else math.inf
 
 
-@lean
-def _add_squares(leverage: Floats, images: Floats, scales: Floats) -> None:
-    for e in range(scales.size):
-        for m in range(leverage.size):
-            leverage[m] += scales[e] * images[e, m] * images[e, m]
-
-
-@lean
-def _accumulate(
-    terms: Floats, leverage: Floats, images: Floats, scales: Floats, ends: Indices
-) -> None:
-    """Turn residuals into LOO terms, λ by λ, as the leverages gain their terms."""
-    e = 0
-    for k in range(ends.size):
-        _add_squares(leverage, images[e : ends[k]], scales[e : ends[k]])
-        _square_into(terms[k], terms[k], leverage)
-        e = ends[k]
-
-
-def _by_updates(terms: Floats, used: Floats, gram: Floats, bends: Floats, base: Floats) -> int:
-    """Turn the leading rows of residuals into LOO terms. Returns how many."""
-    count, slots = np.count_nonzero(bends[1:] != bends[:-1]) + bends.shape[1], gram.shape[0]
-    vectors, scales, ends = np.zeros((count, slots)), np.empty(count), np.empty(len(bends), np.intp)
-    table = np.empty((4, slots))
-    done = _record_terms(vectors, scales, ends, empty_inverse(slots), gram, bends, table)
-    reach = np.maximum.accumulate(
-        np.where(bends < math.inf, np.arange(1, slots + 1), 0).max(1, initial=0)
-    )
-    leverage, k, first = base.copy(), 0, 0
-    while k < done:
-        stop = max(int(np.searchsorted(ends[:done], first + BATCH, "right")), k + 1)
-        last, width = ends[stop - 1], reach[stop - 1]
-        images = vectors[first:last, :width] @ used[:width]
-        _accumulate(terms[k:stop], leverage, images, scales[first:last], ends[k:stop] - first)
-        k, first = stop, last
-    return done
-
-
-def _leverages(used: Floats, gram: Floats, bends: Floats) -> tuple[Floats, bool]:
-    """The leverages at one λ, and whether H is positive definite, or would be but for duplicates."""
+def _leverages(columns: Floats, gram: Floats, bends: Floats) -> tuple[Floats, bool]:
+    """The leverages at one λ, and whether H is convex. A singular H gets its pseudo-inverse."""
     from scipy.linalg.blas import dtrmm
     from scipy.linalg.lapack import dpotrf, dtrtri
 
     support = np.flatnonzero(bends < math.inf)
     if support.size == 0:
-        return np.zeros(used.shape[1]), True
-    hessian, columns = gram[support][:, support], used[support]
+        return np.zeros(columns.shape[1]), True
+    hessian, columns = gram[support].take(support, axis=1), columns[support]
     norms = np.sqrt(hessian.diagonal())
     hessian.flat[:: support.size + 1] += bends[support]
     factor, failed = dpotrf(hessian.T, lower=True)
@@ -145,32 +107,95 @@ def _leverages(used: Floats, gram: Floats, bends: Floats) -> tuple[Floats, bool]
     return (1 / values[kept]) @ (vectors[:, kept].T / norms @ columns) ** 2, values[0] > -1e-11
 
 
-def approximate_loo(
-    columns: Floats,
+def _record(gram: Floats, bends: Floats, coef: Floats) -> tuple[Record, int]:
+    """The record of a path, and the number of leading λ for which it is accurate."""
+    steps, slots = bends.shape
+    most = np.count_nonzero(bends[1:] != bends[:-1]) + slots + steps
+    record = Record(np.zeros((most, slots)), np.empty(most), np.full(most, -1), np.empty(most, int))
+    done, count = _fill(record, empty_inverse(slots), gram, bends, coef, np.empty((4, slots)))
+    return Record(*(array[:count] for array in record)), done
+
+
+@outer
+def _fill(
+    record: Record, inverse: Inverse, gram: Floats, bends: Floats, coef: Floats, table: Floats
+) -> tuple[int, int]:
+    count = width = 0
+    for k in range(bends.shape[0]):
+        before = count
+        for softening in (False, True):
+            for s in range(bends.shape[1]):
+                old, new = bends[k - 1, s] if k else math.inf, bends[k, s]
+                if new == old or (new < old) != softening:
+                    continue
+                record.scales[count], v = revise(inverse, gram, s, new)
+                for i in range(v.size):
+                    record.vectors[count, inverse.slot[i]] = v[i]
+                record.width[count] = width = max(width, s + 1)
+                count += 1
+                if new == math.inf:
+                    drop(inverse, s)
+        if count > before and not _is_accurate(inverse, gram, bends[k, :width], table):
+            return k, before
+        for s in range(width):
+            record.vectors[count, s] = coef[k, s]
+        record.lam_index[count], record.width[count] = k, width
+        count += 1
+    return bends.shape[0], count
+
+
+@inlined
+def _is_accurate(inverse: Inverse, gram: Floats, bends: Floats, table: Floats) -> bool:
+    """Whether H⁻¹ undoes H, tried on one vector without a pattern."""
+    size = inverse.size[0]
+    probe, image = table[0][: bends.size], table[1][: bends.size]
+    gathered, back = table[2][:size], table[3][:size]
+    for s in range(bends.size):
+        weight = s * 0.618034 - math.floor(s * 0.618034) + 0.5
+        probe[s], image[s] = weight / math.sqrt(gram[s, s]) if bends[s] < math.inf else 0.0, 0.0
+    add_rows(image, gram, probe)
+    for i in range(size):
+        s = inverse.slot[i]
+        gathered[i], back[i] = image[s] + bends[s] * probe[s], 0.0
+    add_solution(back, inverse, gathered)
+    good = 0
+    for i in range(size):
+        good += abs(back[i] / probe[inverse.slot[i]] - 1) < 1e-7
+    return good == size
+
+
+def _replay(
+    terms: Floats, record: Record, columns: Floats, used: Indices, y: Floats, base: Floats
+) -> None:
+    """Multiply the record by A, a block of rows that fits the cache at a time."""
+    vectors, scales, lam_index, width = record
+    height = max(512, 2**16 // max(used.size, 1))
+    for top in range(0, y.size, height):
+        rows = slice(top, top + height)
+        block, response, leverage = columns[used, rows], y[rows].copy(), base[rows].copy()
+        for first in range(0, scales.size, BATCH):
+            batch = slice(first, first + BATCH)
+            leading = width[batch][-1]
+            images = vectors[batch, :leading] @ block[:leading]
+            _accumulate(terms, top, response, leverage, images, scales[batch], lam_index[batch])
+
+
+@outer
+def _accumulate(
+    terms: Floats,
+    top: int,
     y: Floats,
-    gram: Floats | None,
-    penalty: Penalty,
-    lams: Floats,
-    coef: Floats,
-    base: Floats,
-) -> tuple[Floats, NDArray[np.bool_]]:
-    """The terms at each λ, and whether H is positive definite there.
-
-    ``columns`` is Aᵀ, ``gram`` is AᵀA if it is at hand, and ``base`` is added to the leverages.
-    """
-    ever = np.flatnonzero(coef.any(axis=0))
-    # In order of entry, the early λ need only the leading columns.
-    ever = ever[np.argsort((coef[:, ever] != 0).argmax(axis=0), kind="stable")]
-    used, coef = columns[ever], coef.take(ever, axis=1)
-    gram = used @ used.T if gram is None else gram[ever].take(ever, axis=1)
-    bends = np.empty_like(coef)
-    _find_bends(bends, coef, lams, penalty.kind, penalty.a)
-
-    terms = coef @ used
-    terms -= y
-    convex = np.ones(lams.size, bool)
-    done = _by_updates(terms, used, gram, bends, base) if penalty.piecewise_quadratic else 0
-    for k in range(done, lams.size):
-        leverage, convex[k] = _leverages(used, gram, bends[k])
-        _accumulate(terms[k : k + 1], base + leverage, terms[:0], base[:0], np.zeros(1, np.intp))
-    return terms, convex
+    leverage: Floats,
+    images: Floats,
+    scales: Floats,
+    lam_index: Indices,
+) -> None:
+    for e in range(scales.size):
+        image, scale = images[e], scales[e]
+        if lam_index[e] < 0:
+            for m in range(y.size):
+                leverage[m] += scale * image[m] * image[m]
+        else:
+            for m in range(y.size):
+                image[m] -= y[m]
+            _square(terms[lam_index[e]][top:], image, leverage)

@@ -167,6 +167,8 @@ def _as_regression(A: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
             f"y must have one number for each of A's {len(matrix)} rows, not shape {response.shape}"
         )
     _check_finite("y", response)
+    if not matrix.flags.forc:
+        matrix = np.asfortranarray(matrix)
     return matrix, np.ascontiguousarray(response)
 
 

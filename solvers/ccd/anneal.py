@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparsephase.solvers.ccd.inverse import Inverse, empty_inverse
-from sparsephase.solvers.ccd.loops import copied_into, lean
+from sparsephase.solvers.ccd.loops import aligned, copied_into, inlined, inner, outer
 from sparsephase.solvers.ccd.newton import ROWS, newton_step
 from sparsephase.solvers.ccd.screen import Screen, find_suspects
 from sparsephase.solvers.ccd.sweeps import Coordinates, Goal, sweep
@@ -17,9 +17,9 @@ from sparsephase.theory.penalties import Floats
 #: λ falls by at most this factor at a time.
 LONGEST_STEP = 0.9
 #: A column joins the working set when its gradient is this fraction of what it needs to enter,
-NEAR = 0.9
+NEAR = 0.95
 #: and may lose its slot below this one.
-FAR = 0.75
+FAR = 0.82
 
 
 class Course(NamedTuple):
@@ -35,13 +35,13 @@ class Course(NamedTuple):
     converged: NDArray[np.bool_]
 
 
-@lean
+@inner
 def goal_at(course: Course, lam: float) -> Goal:
     # A tolerance near λ would not tell the support, and none can be finer than rounding.
     return Goal(course.kind, lam, course.a, max(min(course.tol, 1e-3 * lam), course.least_tol))
 
 
-@lean
+@inlined
 def _descend(
     working: WorkingSet,
     inverse: Inverse,
@@ -54,22 +54,22 @@ def _descend(
 
     A sweep costs one, and so does each leg of a Newton step.
     """
-    plain_sweeps = 0
+    plain_sweeps, pause = 0, 1
     while budget > 0:
         if plain_sweeps == 0:
-            legs = newton_step(working, inverse, table, goal, budget)
+            legs, spoilt = newton_step(working, inverse, table, goal, budget)
             budget -= legs
-            # After a spoilt step, sweep for about as long as a new inverse will take.
-            plain_sweeps = 0 if legs else working.size[0] + 1
-        if plain_sweeps == 0 and sweep(working, coordinates, goal, np.bool_(True)):
+            if spoilt:
+                plain_sweeps, pause = pause, 2 * pause
+        if plain_sweeps == 0 and sweep(working, coordinates, goal, zeros_only=True):
             continue
-        if not sweep(working, coordinates, goal, np.bool_(False)):
+        if not sweep(working, coordinates, goal, zeros_only=False):
             return budget
         budget, plain_sweeps = budget - 1, max(plain_sweeps - 1, 0)
     return -1
 
 
-@lean
+@inlined
 def _nearest_first(screen: Screen, count: int, wanted: int) -> None:
     """Bring the suspects that are nearest to entering to the front."""
     suspects, gradients = screen.suspects, screen.gradients
@@ -83,7 +83,7 @@ def _nearest_first(screen: Screen, count: int, wanted: int) -> None:
         gradients[k], gradients[best] = gradients[best], gradients[k]
 
 
-@lean
+@inlined
 def _admit(
     working: WorkingSet,
     inverse: Inverse,
@@ -112,7 +112,7 @@ def _admit(
     return entering
 
 
-@lean
+@outer
 def _follow(
     working: WorkingSet,
     inverse: Inverse,
@@ -122,10 +122,11 @@ def _follow(
     course: Course,
     k: int,
     lam: float,
-) -> tuple[int, float]:
-    """Solve at λ, then go on to lams[k:]. Returns k and λ again, early if out of slots."""
+    stop: int,
+) -> tuple[int, float, bool]:
+    """Solve at λ, then go on to lams[k:stop]. Returns k and λ again, and whether slots ran out."""
     budget = course.max_sweeps
-    while k < course.lams.size:
+    while k < stop:
         x = course.coef[k]
         budget = _descend(working, inverse, table, coordinates, goal_at(course, lam), budget)
         for s in range(working.size[0]):
@@ -134,7 +135,7 @@ def _follow(
             found = find_suspects(screen, x, NEAR * lam)
             count = min(found, 16 + working.size[0] // 4)
             if working.size[0] + count > working.x.size:
-                return k, lam
+                return k, lam, True
             _nearest_first(screen, found, count)
             if _admit(working, inverse, screen, coordinates, lam, count) and budget >= 0:
                 continue
@@ -143,20 +144,20 @@ def _follow(
             k += 1
         if k < course.lams.size:
             lam, budget = max(course.lams[k], LONGEST_STEP * lam), course.max_sweeps
-    return k, lam
+    return k, lam, False
 
 
 def follow(
     working: WorkingSet, screen: Screen, coordinates: Coordinates, course: Course, lam: float
 ) -> None:
     """Fill in the course's results, annealing from this λ, and making room as it is needed."""
-    k, capacity = 0, working.x.size
-    inverse = empty_inverse(capacity)
-    while True:
-        table = np.empty((ROWS, capacity))
-        k, lam = _follow(working, inverse, table, screen, coordinates, course, k, lam)
-        if k == course.lams.size:
-            return
-        capacity = min(capacity * 3 // 2 + 16, course.coef.shape[1])
-        working = copied_into(empty_working_set(capacity), working)
-        inverse = copied_into(empty_inverse(capacity), inverse)
+    (steps, count), k, capacity = course.coef.shape, 0, working.x.size
+    inverse, table = empty_inverse(capacity), aligned(ROWS, capacity)
+    while k < steps:
+        # A large problem comes back after each λ, so that Ctrl-C is heard.
+        stop = k + 1 if capacity > 1000 else steps
+        k, lam, full = _follow(working, inverse, table, screen, coordinates, course, k, lam, stop)
+        if full:
+            capacity = min(capacity * 3 // 2 + 16, count)
+            working = copied_into(empty_working_set(capacity), working)
+            inverse, table = copied_into(empty_inverse(capacity), inverse), aligned(ROWS, capacity)

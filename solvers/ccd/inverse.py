@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsephase.solvers.ccd.loops import Indices, add_rows, dot, lean
+from sparsephase.solvers.ccd.loops import Indices, add_rows, aligned, dot, inlined, inner
+from sparsephase.solvers.ccd.triangle import add_product, empty_triangle, move_last, read_row, row
 from sparsephase.theory.penalties import Floats
 
 QUEUE = 8
-#: The least pivot, over its column's squared norm.
-LEAST_PIVOT = 1e-7
+#: The least pivot, over its column's squared norm. Smaller ones would cost H⁻¹ its accuracy.
+LEAST_PIVOT = 1e-5
 
 
 class Inverse(NamedTuple):
@@ -32,8 +33,8 @@ class Inverse(NamedTuple):
 
 def empty_inverse(capacity: int) -> Inverse:
     return Inverse(
-        matrix=np.empty((capacity, capacity)),
-        terms=np.empty((QUEUE, capacity)),
+        matrix=empty_triangle(capacity),
+        terms=aligned(QUEUE, capacity),
         scales=np.empty(QUEUE),
         curvature=np.empty(capacity),
         slot=np.empty(capacity, np.intp),
@@ -44,24 +45,24 @@ def empty_inverse(capacity: int) -> Inverse:
     )
 
 
-@lean
+@inlined
 def clear(inverse: Inverse) -> None:
     for i in range(inverse.size[0]):
         inverse.member[inverse.slot[i]] = -1
     inverse.size[0] = inverse.queued[0] = 0
 
 
-@lean
+@inlined
 def add_solution(out: Floats, inverse: Inverse, vector: Floats) -> None:
     """Add H⁻¹·vector to ``out``. Both have one entry a member."""
-    add_rows(out, inverse.matrix, vector)
+    add_product(out, inverse.matrix, vector)
     weights = inverse.scratch[-QUEUE:][: inverse.queued[0]]
     for e in range(weights.size):
         weights[e] = inverse.scales[e] * dot(vector, inverse.terms[e])
     add_rows(out, inverse.terms, weights)
 
 
-@lean
+@inlined
 def _add_queued(out: Floats, inverse: Inverse, i: int) -> None:
     """Add the queue's share of row i."""
     weights = inverse.scratch[-QUEUE:][: inverse.queued[0]]
@@ -70,15 +71,15 @@ def _add_queued(out: Floats, inverse: Inverse, i: int) -> None:
     add_rows(out, inverse.terms, weights)
 
 
-@lean
+@inlined
 def diagonal(inverse: Inverse, i: int) -> float:
-    total = inverse.matrix[i, i]
+    total = inverse.matrix[row(i)][i]
     for e in range(inverse.queued[0]):
         total += inverse.scales[e] * inverse.terms[e, i] * inverse.terms[e, i]
     return total
 
 
-@lean
+@inner
 def revise(inverse: Inverse, gram: Floats, slot: int, curvature: float) -> tuple[float, Floats]:
     """Give a slot this curvature, making it a member if need be. Returns the term's s and v.
 
@@ -87,28 +88,27 @@ def revise(inverse: Inverse, gram: Floats, slot: int, curvature: float) -> tuple
     """
     size, i = inverse.size[0], inverse.member[slot]
     if inverse.queued[0] == QUEUE:
-        for row in range(size):
-            _add_queued(inverse.matrix[row][:size], inverse, row)
+        for j in range(size):
+            _add_queued(inverse.matrix[row(j)], inverse, j)
         inverse.queued[0] = 0
     queued = inverse.queued[0]
     v = inverse.terms[queued][:size]
 
     if i >= 0:
-        for j in range(size):
-            v[j] = inverse.matrix[i, j]
+        read_row(v, inverse.matrix, i)
         _add_queued(v, inverse, i)
         pivot = 1 / v[i] + (curvature - inverse.curvature[i])
     else:
-        overlap = inverse.scratch[:size]
+        overlap, new_row = inverse.scratch[:size], inverse.matrix[row(size)]
         for j in range(size):
             overlap[j] = gram[slot, inverse.slot[j]]
-            v[j] = inverse.matrix[size, j] = inverse.matrix[j, size] = 0.0
+            v[j] = new_row[j] = 0.0
         add_solution(v, inverse, overlap)
         pivot = gram[slot, slot] + curvature - dot(v, overlap)
         for e in range(queued):
             inverse.terms[e, size] = 0.0
         v = inverse.terms[queued][: size + 1]
-        v[size], inverse.matrix[size, size] = -1.0, 0.0
+        v[size], new_row[size] = -1.0, 0.0
         inverse.slot[size], inverse.member[slot], inverse.size[0] = slot, size, size + 1
 
     safe = max(abs(pivot), LEAST_PIVOT * gram[slot, slot])
@@ -120,15 +120,11 @@ def revise(inverse: Inverse, gram: Floats, slot: int, curvature: float) -> tuple
     return scale, v
 
 
-@lean
+@inlined
 def drop(inverse: Inverse, slot: int) -> None:
     """Forget a member of infinite curvature. The last member takes its place."""
     i, last = inverse.member[slot], inverse.size[0] - 1
-    matrix = inverse.matrix
-    corner = matrix[last, last]
-    for j in range(last):
-        matrix[i, j] = matrix[j, i] = matrix[last, j]
-    matrix[i, i] = corner
+    move_last(inverse.matrix, last, i)
     for e in range(inverse.queued[0]):
         inverse.terms[e, i] = inverse.terms[e, last]
     inverse.curvature[i], inverse.slot[i] = inverse.curvature[last], inverse.slot[last]

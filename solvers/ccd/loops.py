@@ -3,6 +3,7 @@
 from typing import Any, TypeVar
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from sparsephase.theory.jit import kernel
@@ -11,11 +12,17 @@ from sparsephase.theory.penalties import Floats
 Indices = NDArray[np.intp]
 Four = tuple[float, float, float, float]
 
-#: For kernels that allocate nothing, and so need not count references to their arrays.
-lean = kernel(fastmath={"reassoc", "contract"}, _nrt=False, no_cfunc_wrapper=True)
+# No kernel here allocates, so none needs to count references to its arrays.
+_OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "_nrt": False}
+#: A kernel that Python calls.
+outer = kernel(**_OPTIONS, no_cfunc_wrapper=True)
+#: One that only kernels call. Without a wrapper for Python, it compiles much faster.
+inner = register_jitable(**_OPTIONS, error_model="numpy", forceinline=False)
+#: One that is small, or called from one place: passing it tuples of arrays would cost more.
+inlined = register_jitable(**_OPTIONS, error_model="numpy", forceinline=True)
 
 
-@lean
+@inlined
 def dot(u: Floats, v: Floats) -> float:
     """u·v, over the length of u."""
     total = 0.0
@@ -24,7 +31,7 @@ def dot(u: Floats, v: Floats) -> float:
     return total
 
 
-@lean
+@inner
 def add_rows(out: Floats, matrix: Floats, weights: Floats) -> None:
     """Add Σ weights[i]·matrix[i] to ``out``, four rows a pass. Rows of weight 0 are not read."""
     held = p = q = r = 0
@@ -46,12 +53,29 @@ def add_rows(out: Floats, matrix: Floats, weights: Floats) -> None:
         q, r = p, q
 
 
-@lean
+@inlined
+def exceeds(vector: Floats, bound: float) -> bool:
+    """Whether any entry's size is above the bound."""
+    count = 0
+    for i in range(vector.size):
+        count += abs(vector[i]) > bound
+    return count > 0
+
+
+@inlined
+def four(indices: Indices, first: int) -> tuple[int, int, int, int]:
+    """Four entries from ``first`` on, the last repeated where they run out."""
+    last = indices.size - 1
+    second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
+    return indices[first], indices[second], indices[third], indices[fourth]
+
+
+@inlined
 def _add_products(sums: Four, u: float, v: Four) -> Four:
     return sums[0] + u * v[0], sums[1] + u * v[1], sums[2] + u * v[2], sums[3] + u * v[3]
 
 
-@lean
+@inner
 def dot_tile(
     matrix: Floats, left: tuple[int, ...], right: tuple[int, ...]
 ) -> tuple[Four, Four, Four, Four]:
@@ -66,7 +90,7 @@ def dot_tile(
     return s0, s1, s2, s3
 
 
-@lean
+@outer
 def _transpose(out: Floats, matrix: Floats) -> None:
     rows, columns = matrix.shape
     for left in range(0, columns, 256):
@@ -83,6 +107,16 @@ def columns_of(A: Floats) -> Floats:
     columns = np.empty(A.shape[::-1])
     _transpose(columns, read_only(A))
     return columns
+
+
+def aligned(rows: int, length: int) -> Floats:
+    """An empty matrix with rows of at least this length, which start on cache lines if long."""
+    if length < 64:
+        return np.empty((rows, length))
+    length += -length % 8
+    memory = np.empty(rows * length + 7)
+    first = -memory.ctypes.data % 64 // 8
+    return memory[first : first + rows * length].reshape(rows, length)
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:

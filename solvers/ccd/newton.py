@@ -8,17 +8,20 @@ only close (a smooth penalty, or a saddle), the walk is conjugate gradients prec
 import math
 
 from sparsephase.solvers.ccd.inverse import Inverse, add_solution, clear, diagonal, drop, revise
-from sparsephase.solvers.ccd.loops import add_rows, dot, lean
+from sparsephase.solvers.ccd.loops import add_rows, dot, exceeds, inlined, inner
 from sparsephase.solvers.ccd.sweeps import Goal, pull
 from sparsephase.solvers.ccd.working_set import WorkingSet
-from sparsephase.theory.penalties import PIECEWISE_QUADRATIC, Floats, curvature, next_knot
+from sparsephase.theory.penalties import PIECEWISE_QUADRATIC, Floats, curvature, next_knot, slope
 
 # The rows of a walk's table, which has a column for each member of the inverse.
-ROWS = 10
+ROWS = 13
 (
     X,
     FORCE,  # minus the objective's gradient
+    PULL,  # the penalty's derivative, kept up if it is smooth
     BEND,  # J″ at x
+    NEXT_PULL,  # those two at the end of the leg
+    NEXT_BEND,
     LOW,  # the ends of the piece that holds x
     HIGH,
     NEWTON,  # H⁻¹·force
@@ -29,44 +32,61 @@ ROWS = 10
 ) = range(ROWS)
 
 #: A smooth penalty's curvature is revised once it would change a pivot by this fraction.
-STALE = 0.3
+STALE = 0.2
 #: Legs in a row that may end short of a boundary before the walk does.
-PATIENCE = 12
+PATIENCE = 8
 
 
-@lean
-def _match(inverse: Inverse, working: WorkingSet, goal: Goal) -> None:
+@inlined
+def _match(inverse: Inverse, working: WorkingSet, goal: Goal, wanted: Floats) -> None:
     """Bring the inverse to the present support and curvatures, stiffening before softening."""
     kind, lam, a, _ = goal
     slack = 0.0 if PIECEWISE_QUADRATIC[kind] else STALE
+    for s in range(working.size[0]):
+        x = working.x[s]
+        wanted[s] = curvature(kind, abs(x), lam, a) if x != 0 else math.inf
     for softening in (False, True):
         for s in range(working.size[0]):
-            x, i = working.x[s], inverse.member[s]
-            if x == 0 and i < 0:
+            i = inverse.member[s]
+            held = inverse.curvature[i] if i >= 0 else math.inf
+            if wanted[s] == held or (wanted[s] < held) != softening:
                 continue
-            wanted = curvature(kind, abs(x), lam, a) if x != 0 else math.inf
-            change = wanted - inverse.curvature[i] if i >= 0 else -math.inf
-            if change == 0 or (change < 0) != softening:
-                continue
-            if i < 0 or abs(change * diagonal(inverse, i)) > slack:
-                revise(inverse, working.gram, s, wanted)
-                if x == 0:
+            if i < 0 or abs((wanted[s] - held) * diagonal(inverse, i)) > slack:
+                revise(inverse, working.gram, s, wanted[s])
+                if wanted[s] == math.inf:
                     drop(inverse, s)
 
 
-@lean
+@inlined
 def _locate(table: Floats, i: int, goal: Goal) -> None:
     """Note the curvature at member i, and the ends of its piece."""
     kind, lam, a, _ = goal
     x = table[X, i]
-    inner, outer = 0.0, next_knot(kind, 0.0, lam, a)
-    while outer <= abs(x) < math.inf:
-        inner, outer = outer, next_knot(kind, outer, lam, a)
-    table[LOW, i], table[HIGH, i] = (inner, outer) if x > 0 else (-outer, -inner)
+    near, far = 0.0, next_knot(kind, 0.0, lam, a)
+    while far <= abs(x) < math.inf:
+        near, far = far, next_knot(kind, far, lam, a)
+    table[LOW, i], table[HIGH, i] = (near, far) if x > 0 else (-far, -near)
     table[BEND, i] = curvature(kind, abs(x), lam, a)
 
 
-@lean
+@inner
+def _look_ahead(table: Floats, size: int, goal: Goal, stride: float) -> float:
+    """Evaluate a smooth penalty at the end of a leg. Returns how much it can stiffen on the way.
+
+    J″ is monotone on a piece, so its larger value at the leg's two ends bounds the objective.
+    """
+    kind, lam, a, _ = goal
+    stiffening = 0.0
+    for i in range(size):
+        x, heading = table[X, i], table[HEADING, i]
+        there = abs(x + stride * heading)
+        table[NEXT_PULL, i] = math.copysign(slope(kind, there, lam, a), x)
+        table[NEXT_BEND, i] = bend = curvature(kind, there, lam, a)
+        stiffening += max(bend - table[BEND, i], 0.0) * heading * heading
+    return stiffening
+
+
+@inlined
 def _stride(table: Floats, inverse: Inverse, goal: Goal) -> tuple[float, int]:
     """How far to go along the heading, and the member that blocks the way there, or −1."""
     size = inverse.size[0]
@@ -83,40 +103,36 @@ def _stride(table: Floats, inverse: Inverse, goal: Goal) -> tuple[float, int]:
             end = table[HIGH, i] if heading[i] > 0 else table[LOW, i]
             stride, blocker = (end - x[i]) / heading[i], i
     if not PIECEWISE_QUADRATIC[goal.kind]:
-        # J″ is monotone on a piece, so its larger value at the leg's ends bounds the objective.
-        for i in range(size):
-            there = curvature(goal.kind, abs(x[i] + stride * heading[i]), goal.lam, goal.a)
-            rise += max(there - bend[i], 0.0) * heading[i] * heading[i]
+        rise += _look_ahead(table, size, goal, stride)
         if stride * rise > 1.5 * fall:
-            return fall / rise, -1
+            stride, blocker = fall / rise, -1
+            _look_ahead(table, size, goal, stride)
     return stride, blocker
 
 
-@lean
+@inlined
 def _advance(table: Floats, inverse: Inverse, goal: Goal, stride: float) -> None:
     """Move along the heading, and carry the force and the Newton direction along."""
-    kind, lam, a, _ = goal
     size = inverse.size[0]
     x, heading, bend, excess = table[X], table[HEADING], table[BEND], table[EXCESS][:size]
-    if PIECEWISE_QUADRATIC[kind]:
+    if PIECEWISE_QUADRATIC[goal.kind]:
         for i in range(size):
             excess[i] = (inverse.curvature[i] - bend[i]) * stride * heading[i]
     else:
         for i in range(size):
-            step = stride * heading[i]
-            new = math.copysign(x[i] + step, x[i])
-            excess[i] = inverse.curvature[i] * step - (pull(new, goal) - pull(x[i], goal))
-        for i in range(size):
-            bend[i] = curvature(kind, abs(x[i] + stride * heading[i]), lam, a)
+            change = table[NEXT_PULL, i] - table[PULL, i]
+            excess[i] = inverse.curvature[i] * stride * heading[i] - change
+            table[PULL, i], bend[i] = table[NEXT_PULL, i], table[NEXT_BEND, i]
     force, newton, push = table[FORCE], table[NEWTON][:size], table[PUSH]
     for i in range(size):
         x[i] += stride * heading[i]
         force[i] += excess[i] - stride * push[i]
         newton[i] -= stride * heading[i]
-    add_solution(newton, inverse, excess)
+    if exceeds(excess, 0.0):
+        add_solution(newton, inverse, excess)
 
 
-@lean
+@inlined
 def _cross(table: Floats, inverse: Inverse, gram: Floats, goal: Goal, i: int) -> None:
     """Take member i into its next piece, or out of the support."""
     heading, slot = table[HEADING, i], inverse.slot[i]
@@ -133,15 +149,7 @@ def _cross(table: Floats, inverse: Inverse, gram: Floats, goal: Goal, i: int) ->
             table[row, i] = table[row, v.size - 1]
 
 
-@lean
-def _exceeds(vector: Floats, bound: float) -> bool:
-    count = 0
-    for i in range(vector.size):
-        count += abs(vector[i]) > bound
-    return count > 0
-
-
-@lean
+@inlined
 def _walk(table: Floats, inverse: Inverse, gram: Floats, goal: Goal, max_legs: int) -> int:
     """Walk until the force is spent. Returns the number of legs."""
     force, newton, heading, push = table[FORCE], table[NEWTON], table[HEADING], table[PUSH]
@@ -155,27 +163,33 @@ def _walk(table: Floats, inverse: Inverse, gram: Floats, goal: Goal, max_legs: i
             heading[i] = newton[i] + momentum * heading[i]
             push[i] = force[i] + momentum * push[i]
         stride, blocker = _stride(table, inverse, goal)
-        _advance(table, inverse, goal, stride)
         legs, unblocked = legs + 1, unblocked + 1
+        if stride == 0 and blocker < 0:
+            break
+        _advance(table, inverse, goal, stride)
         if blocker >= 0:
             _cross(table, inverse, gram, goal, blocker)
             unblocked = 0
-        elif stride == 0 or not _exceeds(force[:size], goal.tol / 2):
+        elif not exceeds(force[:size], 0.8 * goal.tol):
             break
     return legs
 
 
-@lean
+@inlined
 def newton_step(
     working: WorkingSet, inverse: Inverse, table: Floats, goal: Goal, max_legs: int
-) -> int:
-    """Minimise over the support. Returns the legs walked, or 0 if rounding spoilt the step."""
-    _match(inverse, working, goal)
+) -> tuple[int, bool]:
+    """Minimise over the support. Returns the legs walked, and whether rounding spoilt the step.
+
+    A spoilt step is not taken, and the inverse starts afresh.
+    """
+    _match(inverse, working, goal, table[SHIFT])
     size, slots = inverse.size[0], working.size[0]
     gradient, shift = working.gradient[:slots], table[SHIFT][:slots]
     for i in range(size):
         s = inverse.slot[i]
-        table[X, i], table[FORCE, i] = working.x[s], gradient[s] - pull(working.x[s], goal)
+        table[X, i], table[PULL, i] = working.x[s], pull(working.x[s], goal)
+        table[FORCE, i] = gradient[s] - table[PULL, i]
         table[NEWTON, i] = table[HEADING, i] = table[PUSH, i] = 0.0
         _locate(table, i, goal)
     force = table[FORCE][:size]
@@ -194,7 +208,7 @@ def newton_step(
         drift = updated[inverse.slot[i]] - pull(table[X, i], goal) - table[FORCE, i]
         if not abs(drift) <= allowed_drift:
             clear(inverse)
-            return 0
+            return legs, True
     for s in range(slots):
         working.x[s], gradient[s] = working.x[s] - shift[s], updated[s]
-    return legs
+    return legs, False

@@ -1,6 +1,7 @@
 """Sets a regression up for the kernels, and runs them."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -22,7 +23,7 @@ class Problem:
         rows, count = A.shape
         self.gram: Floats | None = None
         # Below these sizes the whole Gram matrix costs less than screening at every λ.
-        if count <= max(min(rows, 1000), 100):
+        if count <= min(rows, 1000):
             with np.errstate(over="ignore", invalid="ignore"):
                 self.gram, self.gradient = A.T @ A, y @ A
             self.screen, self.stiffness = _NO_SCREEN, self.gram.diagonal().copy()
@@ -36,7 +37,11 @@ class Problem:
         """Aᵀ, with contiguous rows if there is such a copy."""
         return self.screen.columns if self.gram is None else self.A.T
 
-    def coordinates(self, course: Course) -> Coordinates:
+    @cached_property
+    def _contiguous_columns(self) -> Floats:
+        return read_only(np.ascontiguousarray(self.columns))
+
+    def _coordinates(self, course: Course) -> Coordinates:
         coordinates = Coordinates(self.stiffness, np.empty_like(self.stiffness))
         find_entries(coordinates, course.kind, course.a)
         return coordinates
@@ -44,15 +49,15 @@ class Problem:
     def anneal(self, course: Course, lam_max: float) -> None:
         """Follow the course from x = 0 at λ_max."""
         lam = max(course.lams[0], LONGEST_STEP * lam_max)
-        self._follow(course, self.coordinates(course), None, lam)
+        self._follow(course, self._coordinates(course), None, lam)
 
     def descend(self, course: Course, start: Floats) -> None:
         """Reach the course's first λ by plain sweeps from ``start``, and anneal from there.
 
         Newton steps take over only once the sweeps have settled in a basin.
         """
-        coordinates, goal = self.coordinates(course), goal_at(course, course.lams[0])
-        columns = read_only(np.ascontiguousarray(self.columns))
+        coordinates, goal = self._coordinates(course), goal_at(course, course.lams[0])
+        columns = self._contiguous_columns
         x = np.where(self.stiffness > 0, start, 0.0)
         residual, rough = self.y - x @ columns, goal._replace(tol=max(1e-3 * goal.lam, goal.tol))
         plain_descent(columns, residual, x, coordinates, rough, course.max_sweeps)

@@ -10,7 +10,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sparsephase.solvers.ccd.loops import Indices, add_rows, dot, lean, read_only
+from sparsephase.solvers.ccd.loops import (
+    Indices,
+    add_rows,
+    dot,
+    four,
+    inlined,
+    inner,
+    outer,
+    read_only,
+)
 from sparsephase.theory.penalties import Floats
 
 Shorts = NDArray[np.int16]
@@ -39,7 +48,7 @@ def empty_screen(columns: Floats, y: Floats) -> Screen:
     return Screen(
         columns=read_only(columns),
         y=read_only(y),
-        sketches=np.empty((count + 1, -(-rows // 32) * 32), np.int16),
+        sketches=np.empty((count + 1, rows + -rows % 64), np.int16),
         norms=np.empty(count),
         bound=np.empty(count),
         bar=np.empty(count),
@@ -49,7 +58,7 @@ def empty_screen(columns: Floats, y: Floats) -> Screen:
     )
 
 
-@lean
+@inner
 def _sketch(out: Shorts, vector: Floats, norm: float) -> None:
     scale = UNIT / norm if 0 < norm < math.inf else 0.0
     for m in range(vector.size):
@@ -58,7 +67,7 @@ def _sketch(out: Shorts, vector: Floats, norm: float) -> None:
         out[m] = 0
 
 
-@lean
+@outer
 def survey(screen: Screen) -> None:
     """The one pass over the whole matrix. Leaves Aᵀy in ``gradients``."""
     for j in range(screen.norms.size):
@@ -73,15 +82,19 @@ def survey(screen: Screen) -> None:
         _sketch(screen.sketches[j], column, norm)
 
 
-@lean
-def _sketch_dot(u: Shorts, v: Shorts) -> int:
-    total = np.int32(0)
-    for m in range(u.size):
-        total = np.int32(total + np.int32(u[m]) * np.int32(v[m]))
-    return int(total)
+@inlined
+def _sketch_dots(sketches: Shorts, chosen: tuple[int, ...], v: Shorts) -> tuple[np.int32, ...]:
+    """Four dot products at once, so that their waits for memory overlap."""
+    u0, u1 = sketches[chosen[0]], sketches[chosen[1]]
+    u2, u3 = sketches[chosen[2]], sketches[chosen[3]]
+    s0 = s1 = s2 = s3 = np.int32(0)
+    for m in range(v.size):
+        s0, s1 = np.int32(s0 + u0[m] * v[m]), np.int32(s1 + u1[m] * v[m])
+        s2, s3 = np.int32(s2 + u2[m] * v[m]), np.int32(s3 + u3[m] * v[m])
+    return s0, s1, s2, s3
 
 
-@lean
+@inlined
 def _move_residual(screen: Screen, x: Floats) -> tuple[float, float]:
     """Go to the residual r of x. Returns |c| and ‖e‖, where r = c·(the last residual) + e."""
     residual, fitted = screen.residuals[0], screen.residuals[1]
@@ -97,7 +110,7 @@ def _move_residual(screen: Screen, x: Floats) -> tuple[float, float]:
     return abs(along), math.sqrt(across)
 
 
-@lean
+@inner
 def find_suspects(screen: Screen, x: Floats, level: float) -> int:
     """List the outside columns that would enter at λ = level, with their gradients; count them."""
     bound, bar, suspects, residual = screen.bound, screen.bar, screen.suspects, screen.residuals[0]
@@ -112,9 +125,11 @@ def find_suspects(screen: Screen, x: Floats, level: float) -> int:
     norm, sketch = math.sqrt(dot(residual, residual)), screen.sketches[bound.size]
     _sketch(sketch, residual, norm)
     rounding = UNIT * math.sqrt(residual.size) + residual.size / 4
-    for k in range(doubtful):
-        j = suspects[k]
-        bound[j] = (abs(_sketch_dot(screen.sketches[j], sketch)) + rounding) * norm / UNIT**2
+    for k in range(0, doubtful, 4):
+        chosen = four(suspects[:doubtful], k)
+        dots = _sketch_dots(screen.sketches, chosen, sketch)
+        for i in range(4):
+            bound[chosen[i]] = (abs(dots[i]) + rounding) * (norm / UNIT**2)
 
     count = 0
     for k in range(doubtful):

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from sparsephase.solvers.ccd.loops import lean
+from sparsephase.solvers.ccd.loops import inlined, inner, outer
 from sparsephase.solvers.ccd.working_set import WorkingSet
 from sparsephase.theory.penalties import Floats, continuity_limit, score, slope
 
@@ -24,7 +24,7 @@ class Goal(NamedTuple):
     tol: float
 
 
-@lean
+@outer
 def find_entries(coordinates: Coordinates, kind: int, a: float) -> None:
     """Fill in ``entry``: 1, or less where the score function jumps, or ∞ for a zero column."""
     for j in range(coordinates.entry.size):
@@ -42,13 +42,13 @@ def find_entries(coordinates: Coordinates, kind: int, a: float) -> None:
         coordinates.entry[j] = high
 
 
-@lean
+@inlined
 def pull(x: float, goal: Goal) -> float:
     """The penalty's derivative at x ≠ 0."""
     return math.copysign(slope(goal.kind, abs(x), goal.lam, goal.a), x)
 
 
-@lean
+@inlined
 def _updated(x: float, gradient: float, stiffness: float, entry: float, goal: Goal) -> float:
     """The coordinate's minimiser, or x itself if that is within the tolerance."""
     kind, lam, a, tol = goal
@@ -61,7 +61,7 @@ def _updated(x: float, gradient: float, stiffness: float, entry: float, goal: Go
     return x if stationary and best != 0 and abs(best - x) * stiffness <= tol else best
 
 
-@lean
+@inner
 def sweep(working: WorkingSet, coordinates: Coordinates, goal: Goal, zeros_only: bool) -> bool:
     """One pass over the working set, by its Gram matrix. Returns whether anything moved."""
     x, gradient = working.x, working.gradient[: working.size[0]]
@@ -79,7 +79,7 @@ def sweep(working: WorkingSet, coordinates: Coordinates, goal: Goal, zeros_only:
     return moved
 
 
-@lean
+@outer
 def plain_descent(
     columns: Floats,
     residual: Floats,

@@ -18,7 +18,7 @@ class Projection:
         self.stiffness[free] = 0.0
 
         basis, sizes, turn = np.linalg.svd(A[:, free] / norms, full_matrices=False)
-        kept = sizes > sizes[0] * max(basis.shape) * np.finfo(float).eps
+        kept = sizes > 1e-8 * sizes[0]  # past this, coefficients would lose more than they fit
         basis = basis[:, kept]
         self._to_coefficients = turn[kept] / sizes[kept, None] / norms
         self._A_within, self._y_within = A.T @ basis, y @ basis

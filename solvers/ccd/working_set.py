@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsephase.solvers.ccd.loops import Indices, dot_tile, lean
+from sparsephase.solvers.ccd.loops import Indices, aligned, dot_tile, four, inner
 from sparsephase.theory.penalties import Floats
 
 
@@ -20,7 +20,7 @@ class WorkingSet(NamedTuple):
 
 def empty_working_set(capacity: int) -> WorkingSet:
     return WorkingSet(
-        gram=np.empty((capacity, capacity)),
+        gram=aligned(capacity, capacity),
         column=np.empty(capacity, np.intp),
         x=np.empty(capacity),
         gradient=np.empty(capacity),
@@ -28,22 +28,14 @@ def empty_working_set(capacity: int) -> WorkingSet:
     )
 
 
-@lean
-def _four(indices: Indices, first: int) -> tuple[int, int, int, int]:
-    """Four entries from ``first`` on, the last repeated where they run out."""
-    last = indices.size - 1
-    second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
-    return indices[first], indices[second], indices[third], indices[fourth]
-
-
-@lean
+@inner
 def fill_gram(working: WorkingSet, columns: Floats, slots: Indices) -> None:
     """Compute the Gram matrix's rows and columns for these slots."""
     size, column, gram = working.size[0], working.column, working.gram
     for old in range(0, size, 4):
-        left = _four(column[:size], old)
+        left = four(column[:size], old)
         for first in range(0, slots.size, 4):
-            new = _four(slots, first)
+            new = four(slots, first)
             right = column[new[0]], column[new[1]], column[new[2]], column[new[3]]
             tile = dot_tile(columns, left, right)
             for i in range(min(4, size - old)):

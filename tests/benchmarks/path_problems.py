@@ -1,0 +1,62 @@
+"""The problems on which paths are timed, and the benchmark's own measure of accuracy."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.signal import lfilter
+
+from sparsephase.theory.penalties import Floats, Penalty
+
+
+class Problem(NamedTuple):
+    """Centred columns of unit norm, column-major as most solvers like them, and 100 λ."""
+
+    name: str
+    A: Floats
+    y: Floats
+    lams: Floats
+
+
+def standardised(A: Floats) -> Floats:
+    A = np.asfortranarray(A - A.mean(axis=0))
+    A /= np.linalg.norm(A, axis=0)
+    return A
+
+
+def with_lams(name: str, A: Floats, y: Floats, span: float) -> Problem:
+    y = y - y.mean()
+    return Problem(name, A, y, np.abs(y @ A).max() * np.geomspace(1, 1 / span, 100))
+
+
+def generated(rows: int, columns: int, nonzeros: int, span: float, correlation=0.0) -> Problem:
+    """Signal variance 5 and noise 0.1, down to λ_max/span; ``correlation`` is of neighbours."""
+    rng = np.random.default_rng([rows, columns])
+    A = standardised(lfilter([1], [1, -correlation], rng.standard_normal((rows, columns))))
+    signal = np.zeros(columns)
+    signal[rng.choice(columns, nonzeros, replace=False)] = rng.normal(0, 5**0.5, nonzeros)
+    return with_lams(f"{rows}×{columns}", A, A @ signal + rng.normal(0, 0.1**0.5, rows), span)
+
+
+def problems(data: Path | None) -> Iterator[Problem]:
+    yield generated(100, 200, 40, span=50)
+    yield generated(1000, 2000, 400, span=33)
+    yield generated(500, 20_000, 20, span=20, correlation=0.6)
+    yield generated(10_000, 200, 40, span=100)
+    for file in sorted(data.glob("*.csv")) if data else []:
+        table = np.loadtxt(file, delimiter=",", skiprows=1)
+        yield with_lams(file.stem, standardised(table[:, 1:]), table[:, 0], span=100)
+
+
+def kkt_residual(problem: Problem, penalty: Penalty, coef: Floats) -> float:
+    """The worst breach of the optimality conditions along a path, over λ_max."""
+    _, A, y, lams = problem
+    if len(coef) < len(lams) or not np.isfinite(coef).all():
+        return np.inf
+    gradient = (y - coef @ A.T) @ A
+    breach = np.abs(gradient) - lams[:, None]
+    for k, j in zip(*np.nonzero(coef), strict=True):
+        pull = np.sign(coef[k, j]) * penalty.slope(abs(coef[k, j]), lams[k], penalty.a)
+        breach[k, j] = abs(gradient[k, j] - pull)
+    return max(breach.max(), 0.0) / lams[0]

@@ -1,0 +1,90 @@
+"""Solution paths at 100 λ, with and without cross-validation, at a KKT residual of 1e-6·λ_max."""
+
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import geometric_mean
+from typing import NamedTuple
+
+import numpy as np
+from benchmarks.harness import Row, best_time, duration, figure
+from benchmarks.path_peers import PEERS, SKGLM, Peer
+from benchmarks.path_problems import Problem, kkt_residual, problems
+
+from sparsephase.solvers.path import solve_path
+from sparsephase.theory.penalties import L1, Horseshoe, Mcp, Penalty, Scad
+
+ACCURACY = 1e-6
+FOLDS = 10
+A = 5.0
+
+
+class Attempt(NamedTuple):
+    """A peer at the loosest of its tolerances that is accurate, or else at its tightest."""
+
+    peer: Peer
+    tol: float
+    seconds: float
+    residual: float
+    steps: int
+
+    def __str__(self) -> str:
+        text = f"{self.peer.name} {duration(self.seconds)}"
+        if self.residual == np.inf:
+            return f"{text} (stops after {self.steps} λ)"
+        return text if self.residual <= ACCURACY else f"{text} (residual {self.residual:.0e})"
+
+
+def attempt(peer: Peer, problem: Problem, penalty: Penalty) -> Attempt:
+    for tol in peer.tolerances:
+        seconds, coef = peer.solve(problem, penalty, tol)
+        result = Attempt(peer, tol, seconds, kkt_residual(problem, penalty, coef), len(coef))
+        if result.residual <= ACCURACY:
+            break
+    return result
+
+
+def cross_validation_time(best: Attempt, problem: Problem, penalty: Penalty) -> float:
+    """The path on all rows and on each fold's training rows. Predicting is not charged."""
+    seconds, fold = best.seconds, np.arange(len(problem.y)) % FOLDS
+    for kept in (fold != k for k in range(FOLDS)):
+        part = Problem(problem.name, problem.A[kept], problem.y[kept], problem.lams)
+        seconds += best.peer.solve(part, penalty, best.tol, budget=0.02)[0]
+    return seconds
+
+
+def our_time(problem: Problem, penalty: Penalty, loo: bool = False) -> float:
+    def solve():
+        path = solve_path(problem.A, problem.y, penalty, problem.lams, loo=loo)
+        return path.coef, path.cv if loo else None
+
+    solve()
+    seconds, (coef, _) = best_time(solve, budget=0.3)
+    residual = kkt_residual(problem, penalty, coef)
+    if residual > ACCURACY:
+        raise RuntimeError(f"{penalty.label} on {problem.name} has a KKT residual of {residual}")
+    return seconds
+
+
+def run(data: Path | None) -> Iterator[Row]:
+    warnings.simplefilter("ignore")  # the peers' warnings; their residuals tell the same
+    beside_skglm = []
+    for problem in problems(data):
+        for penalty, target in (L1(), 4), (Scad(a=A), 10), (Mcp(a=A), 10):
+            work, ours = f"{penalty.label} path, {problem.name}", our_time(problem, penalty)
+            attempts = [attempt(peer, problem, penalty) for peer in PEERS[penalty.name]]
+            best = min(attempts, key=lambda one: (max(one.residual, ACCURACY), one.seconds))
+            others = "; ".join(
+                str(one) for one in attempts if one is not best or one.residual > ACCURACY
+            )
+            yield Row(work, ours, best.peer.name, best.seconds, target, others)
+            if not penalty.is_convex():
+                beside_skglm += [(ours, one.seconds) for one in attempts if one.peer is SKGLM]
+            theirs = cross_validation_time(best, problem, penalty)
+            ours = our_time(problem, penalty, loo=True)
+            yield Row(f"{work}, LOO", ours, f"{best.peer.name} CV", theirs, 20)
+        horseshoe, mcp = (our_time(problem, penalty) for penalty in (Horseshoe(a=A), Mcp(a=A)))
+        note = f"{figure(horseshoe / mcp)} times as long"
+        yield Row(f"Horseshoe path, {problem.name}", horseshoe, "our MCP", mcp, 0.5, note)
+    ours, theirs = map(geometric_mean, zip(*beside_skglm, strict=True))
+    yield Row("SCAD and MCP, geometric mean", ours, SKGLM.name, theirs, 25)
