@@ -10,7 +10,7 @@ from tqdm import tqdm
 from sparsephase.app import api
 from sparsephase.app.cli.options import option
 from sparsephase.app.cli.output import check_folder, emit, format_table
-from sparsephase.app.cli.running import job_options, run_job, setting
+from sparsephase.app.cli.running import job_options, lessons_option, run_job
 from sparsephase.app.fields import InputError
 from sparsephase.app.jobs.client import Client
 from sparsephase.app.jobs.limits import Estimate
@@ -23,12 +23,6 @@ from sparsephase.app.requests import Job
 from sparsephase.app.store.records import JobStatus
 from sparsephase.app.ui.checking import check_names, checked_reading
 from sparsephase.app.views import Address, check_ending, read_link
-
-lessons_option = setting(
-    "--lessons",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="A folder of your own lessons.  [default: lessons, in the data folder]",
-)
 
 
 @click.command()
