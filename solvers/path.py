@@ -88,7 +88,7 @@ def solve_path(
         anneal: If false, every λ is solved on its own, from ``start`` or from 0.
         loo: Also compute the approximate leave-one-out error.
         centred: A and y were centred to fit an intercept, which adds 1/M to each leverage.
-        tol: The largest KKT residual, over λ_max. A λ within 1000 times that is held tighter.
+        tol: The largest KKT residual, over λ_max. At a tiny λ, the aim is λ/1000 if that is less.
         max_sweeps: For each λ. One that needs more is marked as out of iterations.
     """
     matrix, response = _as_regression(A, y)
@@ -101,11 +101,13 @@ def solve_path(
     problem = Problem(projection.A, projection.y) if projection else Problem(matrix, response)
     if projection:
         problem.stiffness = projection.stiffness
-    scale = math.sqrt(float(problem.stiffness.max()) * float(response @ response))
+    scale = math.sqrt(float(problem.stiffness.max()) * float(np.vdot(response, response)))
     if not scale < math.inf:
         _check_finite("A", matrix)
         raise ValueError("A or y holds numbers too large to square: rescale it")
     top = float(np.abs(problem.gradient).max())
+    if top > 0 and scale < 1e-140:
+        raise ValueError("A or y holds only numbers too small to square: rescale it")
     lams = default_lams(top) if lams is None else _as_lams(lams)
 
     coef, converged = np.zeros((lams.size, count)), np.ones(lams.size, bool)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from plain_descent import kkt_residuals
 from scipy.signal import lfilter
 
 from sparsephase.theory.penalties import Floats, Penalty
@@ -54,9 +55,4 @@ def kkt_residual(problem: Problem, penalty: Penalty, coef: Floats) -> float:
     _, A, y, lams = problem
     if len(coef) < len(lams) or not np.isfinite(coef).all():
         return np.inf
-    gradient = (y - coef @ A.T) @ A
-    breach = np.abs(gradient) - lams[:, None]
-    for k, j in zip(*np.nonzero(coef), strict=True):
-        pull = np.sign(coef[k, j]) * penalty.slope(abs(coef[k, j]), lams[k], penalty.a)
-        breach[k, j] = abs(gradient[k, j] - pull)
-    return max(breach.max(), 0.0) / lams[0]
+    return kkt_residuals(A, y, penalty, lams, coef).max() / lams[0]
