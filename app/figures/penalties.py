@@ -119,8 +119,15 @@ def shade(x0: float, x1: float) -> Mark:
 def _at_marks(curve: Arrays, axis: Axis) -> list[Mark]:
     """The AT lines, with a shade on the side that is not stable."""
     low, high = axis.range or (0, np.inf)
-    ends = np.clip([*at_lams(curve), low], low, high).tolist()
-    marks = [shade(*pair) for pair in zip(ends[::2], ends[1::2], strict=False)]
+    first = [high] if curve["phase"][0] != Phase.STABLE else []
+    ends = np.clip([*first, *at_lams(curve), low], low, high).tolist()
+    stripes = [(x0, x1) for x0, x1 in zip(ends[::2], ends[1::2], strict=False) if x0 > x1]
+    marks = [shade(*stripe) for stripe in stripes]
+    marks += [
+        label(1.03 * x1, 0.06, "Not stable", yref="paper", xanchor="left")
+        for x0, x1 in stripes
+        if x0 > 1.5 * x1
+    ]
     crossings = [x for x in ends if low < x < high]
     marks += [rule(x=x, color=INK, dash="solid") for x in crossings]
     return marks + [

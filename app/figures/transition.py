@@ -77,12 +77,14 @@ def _by_size(
 
 
 def _thresholds(setting: Setting) -> list[Mark]:
-    named = {"α_c": setting.stable} | ({"AMP": setting.reached} if setting.is_hard else {})
+    named = [(setting.stable, 0.95, "α_c")]
+    if setting.is_hard:
+        named = [(setting.stable, 0.95, "Stable"), (setting.reached, 0.87, "AMP finds it")]
     return [
         mark
-        for text, x in named.items()
+        for x, y, text in named
         if x > setting.window[0]
-        for mark in (rule(x=x), label(x, 0.93, text, yref="paper", xanchor="right", xshift=-3))
+        for mark in (rule(x=x), label(x, y, text, yref="paper", xanchor="right", xshift=-3))
     ]
 
 

@@ -91,7 +91,9 @@ def view(state: State, results: Results) -> View:
         notes.insert(0, f"A preview at N = {seen['x0'].size}, while N = {request.n:,} is computed.")
     if np.isnan(theory[-1]):
         notes.append("State evolution ends where the score function stops being continuous.")
-    notes.append("As in state evolution, AMP is undamped here and anneals the penalty at first.")
+    notes.append(
+        "AMP is undamped here. One problem strays from the prediction, less so at larger N."
+    )
     return View(
         _verdict(request, seen, row),
         {

@@ -88,6 +88,8 @@ def _errors(state: State, results: Results) -> View:
 
 def _minima_verdict(name: str, curve: Arrays, rows: list[Row]) -> str:
     crossings, who = figures.at_lams(curve), in_sentence(name)
+    if curve["phase"][0] != Phase.STABLE:
+        return f"Here {who} is not stable even at λ = {LAM.high:g}: raise a, or lower the signal."
     if not crossings:
         theory = f"Here {who} is stable at every λ, so all starts should end at one minimum"
     else:
@@ -107,7 +109,7 @@ def _minima(state: State, results: Results) -> View:
     centre = [*figures.at_lams(sketch), float(_lasso(state, results)["least_error.lam"])][0]
     centre = min(round_lams(5)[2:-2], key=lambda lam: abs(np.log(lam / centre)))
     lams = [lam for lam in round_lams(15) if centre / 2.6 <= lam <= 4.1 * centre]
-    notes = ["Grey is where theory is not stable. At finite N, minima appear a little before it."]
+    notes = ["At finite N, a second minimum appears a little before the AT line."]
     job = common.offer(lambda: LocalMinima.of(state, lam=lams), notes)
     rows = results.rows(job) if job else []
     axis = Axis("λ", (lams[-1] / 1.1, lams[0] * 1.1), log=True)

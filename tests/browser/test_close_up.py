@@ -11,8 +11,12 @@ def against_theory(tab):
 
 
 def test_amp_follows_state_evolution_only_with_the_onsager_term(tab):
-    tab.open("close-up?step=5&n=4000")
-    assert_allclose(against_theory(tab), np.ones(5), rtol=0.3)
+    tab.open("close-up?step=5&n=4000").page.click("summary:has-text('More')")
+    # One problem drifts from the prediction as a whole, so the check is on the mean of several.
+    logs = np.log([against_theory(tab.type("trial", trial)) for trial in range(6)])
+    assert logs.shape == (6, 5)
+    assert (abs(logs.mean(axis=0)) < 3 * logs.std(axis=0, ddof=1) / np.sqrt(6)).all()
+    assert logs.std(axis=0).max() < 0.5
     assert "recovers the signal" in tab.text("#notes")
     histogram = tab.traces("histogram")
     bars, theory = histogram["Measured"], histogram["State evolution"]

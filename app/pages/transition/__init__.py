@@ -46,7 +46,7 @@ from sparsephase.theory import L1, PENALTIES, Horseshoe
 ALPHA_C = Number(
     name="alpha_c",
     label="Critical α",
-    help="Where the collapse is centred.",
+    help="The collapse's centre; 0 takes theory's.",
     default=0.0,  # stands for theory's
     low=0,
     high=ALPHA.high,
@@ -151,7 +151,7 @@ def view(state: State, results: Results) -> View:
     # The rate averages over a problem's zeros, so it needs fewer problems than a fraction does.
     beyond = {
         "fpr_alpha": [tenths / 10 for tenths in range(1, 11) if tenths / 10 > lasso + 0.03] or 1.0,
-        "fpr_trials": max(state["trials"] // 10, 2),
+        "fpr_trials": max(state["trials"] // 10, 5),
     }
     job = common.offer(
         lambda: Transition.of(state, alpha=alphas, n=setting.sizes, **beyond, **fields[name]), notes

@@ -24,7 +24,7 @@ def verdict(state: State, setting: Setting, fit: Scaling | None, lasso: float) -
         return (
             f"Simulation gives α_c = {_with_interval(fit.alpha_c, 4)} "
             f"and β = {_with_interval(fit.exponent, 2)}; "
-            f"theory puts the transition at {setting.reached:.4f}."
+            f"theory puts AMP's transition at {setting.reached:.4f}."
         )
     start = f"At ρ = {state['rho']:g}, theory says that"
     if setting.is_hard:
