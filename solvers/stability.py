@@ -23,6 +23,7 @@ NOTABLE = 1 / 8
 # These count steps of the standard grid, on which λ falls by 4.5% a step.
 JUMP_MEMORY = 20
 CALM_STEPS = 12
+CALM_STEPS_AFTER_SPIKE = 8
 CALM_STEPS_IF_TALL = 4
 
 
@@ -73,8 +74,13 @@ class Stability:
         # non-zeros a calm path only fits the noise; a tall table has little noise to pick from.
         rows, columns = self._problem.A.shape
         calm = ~irregular & ~jumped & (2 * sizes < rows)
-        needed = CALM_STEPS_IF_TALL if rows >= 4 * columns else CALM_STEPS
         for last, following in pairwise([*np.flatnonzero(irregular), cv.size]):
+            if rows >= 4 * columns:
+                needed = CALM_STEPS_IF_TALL
+            elif jumped[max(last - JUMP_MEMORY, 0) : last + 1].any():
+                needed = CALM_STEPS
+            else:
+                needed = CALM_STEPS_AFTER_SPIKE
             if calm[last + 1 : last + 1 + needed].sum() == needed:
                 stable[last + 1 : following] = True
         return stable

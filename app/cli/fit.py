@@ -21,7 +21,7 @@ from sparsephase.app.tables.fitting import fit_design, read_design
 from sparsephase.app.tables.sources import upload_file
 from sparsephase.app.tables.table import Reading, printable
 from sparsephase.app.tasks.fits import FOLDS, INTERCEPT, STANDARDISE, LiteralCv
-from sparsephase.solvers.fit import Fit
+from sparsephase.solvers.fitted import Fit
 
 # On data, λ has the units of the response.
 LAM = Number(

@@ -24,7 +24,7 @@ from sparsephase.app.ui.figure import (
     rule,
 )
 from sparsephase.solvers.cross_validation import CrossValidation
-from sparsephase.solvers.fit import Fit
+from sparsephase.solvers.fitted import Fit
 from sparsephase.solvers.trace import STEP, USUAL_POINTS
 from sparsephase.theory.penalties import Floats
 
@@ -50,10 +50,10 @@ def lam_axis(fits: Sequence[Fit]) -> Axis:
 
 
 def cv_axis(fits: Sequence[Fit]) -> Axis:
-    """One range for every a, so that it holds still. Logarithmic if the error falls tenfold."""
+    """One range for every a, so that it holds still. Logarithmic if the error falls fivefold."""
     top = max(float(fits[0].cv[0]), 1e-300)
     least = min(np.min(fit.cv, where=fit.stable, initial=top) for fit in fits)
-    if least < top / 10:
+    if least < top / 5:
         return Axis("CV error", (max(0.4 * least, 1e-12 * top), 2.2 * top), log=True)
     spread = min(float(fits[0].cv_se[0]), top)
     return Axis("CV error", (max(least - 0.3 * top, 0.0), 1.15 * top + spread))
@@ -186,11 +186,13 @@ def errors(
     if any(literal):  # random starts end far above the annealed path
         high *= 3
         y = replace(y, range=(low, high))
-    spread = np.maximum(cv - fit.cv_se, low), cv + fit.cv_se
+    trusted = np.where(fit.stable, cv, np.nan)
+    spread = np.maximum(trusted - fit.cv_se, low), trusted + fit.cv_se
     traces = [
         *_shading(fit, low, high, legend=True),
         band(fit.lams, *spread, "± one standard error", tint(color, 0.18)),
-        line(fit.lams, cv, "approx. LOO ± s.e.", color, width=2),
+        line(fit.lams, cv, "approx. LOO, whole path", tint(color, 0.5), width=1, legend=False),
+        line(fit.lams, trusted, "approx. LOO ± s.e.", color),
     ]
     if fit.cheap_cv is not None:
         traces.append(line(fit.lams, fit.cheap_cv, "cheaper ℓ1 form", color, dash="dot", width=1.6))

@@ -26,7 +26,7 @@ from sparsephase.solvers.cross_validation import (
     fold_errors,
 )
 from sparsephase.solvers.examples import SLIDES_ENSEMBLE
-from sparsephase.solvers.fit import Fit
+from sparsephase.solvers.fitted import Fit
 from sparsephase.theory import PENALTIES, Penalty, at_crossings, phase_map, solve_replica
 
 INTERCEPT = Flag(

@@ -35,18 +35,12 @@ def unpack(arrays: Arrays) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Source(Request):
+class Source(Request, Reading):
     """An upload and how to read it, or else a generated example."""
 
     upload: str = ""
     example: str = EXAMPLE.field()
     seed: int = SEED.field()
-    separator: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    header_row: int | None = None
-    sheet: str | None = None
-    missing: tuple[str, ...] = ()
 
     def table(self) -> Table:
         if not self.upload:

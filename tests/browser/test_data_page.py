@@ -15,7 +15,7 @@ from sparsephase.solvers.fit import fit_path
 from sparsephase.theory import Scad
 
 MARKUP, FORMULA = "<img src=x onerror=alert(1)>", "=1+1"
-APPROXIMATE = "approx. LOO ± s.e."
+APPROXIMATE = "approx. LOO, whole path"
 
 
 @pytest.fixture

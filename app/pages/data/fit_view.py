@@ -12,7 +12,7 @@ from sparsephase.app.tables.sources import EXAMPLES
 from sparsephase.app.tasks.fits import LiteralCv, Model, SlidesAtLine, SlidesLoo
 from sparsephase.app.ui.colors import PENALTY_COLORS
 from sparsephase.app.ui.page import Results, State, View
-from sparsephase.solvers.fit import Fit
+from sparsephase.solvers.fitted import Fit
 
 
 def fit_view(state: State, results: Results, model: Model, fits: Fits, fit: Fit, name: str) -> View:

@@ -7,7 +7,7 @@ from sparsephase.app.pages.data.controls import a_grid
 from sparsephase.app.requests import Arrays, Calculation
 from sparsephase.app.tasks.fits import Model, Paths, QuickFit, as_fit
 from sparsephase.app.ui.page import Results
-from sparsephase.solvers.fit import Fit
+from sparsephase.solvers.fitted import Fit
 from sparsephase.theory import PENALTIES
 
 #: A path estimated to take longer than this is a job, which can be cancelled and is kept.

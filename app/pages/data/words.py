@@ -11,7 +11,7 @@ from sparsephase.app.sheets import to_csv
 from sparsephase.app.tables.table import counted
 from sparsephase.app.tasks.fits import Model
 from sparsephase.app.tasks.tables import Problem
-from sparsephase.solvers.fit import Fit
+from sparsephase.solvers.fitted import Fit
 from sparsephase.theory import PENALTIES
 
 MOST_LISTED = 200
@@ -48,7 +48,7 @@ def verdict(fit: Fit, index: int, model: Model) -> str:
     place = f"λ = {_rounded(fit.lams[index])}" + f", a = {model.a:.3g}" * (not family.is_convex())
     predictors = counted(model.shape[1], "predictor")
     keeps = f"At {place}, {family.label} keeps {fit.sizes[index]:,} of {predictors}"
-    error = f"{_rounded(fit.cv[index])} ± {_rounded(fit.cv_se[index], 2)}"
+    error = f"{_rounded(fit.cv[index])}\u00a0±\u00a0{_rounded(fit.cv_se[index], 2)}"
     if not fit.stable[index]:
         return f"{keeps}, but local minima compete here: trust neither them nor their CV error."
     if not fit.converged[index]:
