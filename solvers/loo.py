@@ -113,7 +113,7 @@ def _record(gram: Floats, bends: Floats, coef: Floats) -> tuple[Record, int]:
     most = np.count_nonzero(bends[1:] != bends[:-1]) + slots + steps
     record = Record(np.zeros((most, slots)), np.empty(most), np.full(most, -1), np.empty(most, int))
     done, count = _fill(record, empty_inverse(slots), gram, bends, coef, np.empty((4, slots)))
-    return Record(*(array[:count] for array in record)), done
+    return Record._make(array[:count] for array in record), done
 
 
 @outer

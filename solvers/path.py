@@ -119,15 +119,14 @@ def solve_path(
 
     # At λ_max, to within rounding, 0 is the answer, even if a jump of the score would leave it.
     below = int(np.count_nonzero(lams >= top * (1 - 1e-13))) if start is None else 0
-    if anneal and start is None:
-        if below < lams.size:
-            problem.anneal(course(below), top)
-    elif anneal:
-        problem.descend(course(0), _as_start(start, count))
-    else:
-        origin = np.zeros(count) if start is None else _as_start(start, count)
+    origin = None if start is None else _as_start(start, count)
+    if not anneal:
         for k in range(below, lams.size):
-            problem.descend(course(k, k + 1), origin)
+            problem.descend(course(k, k + 1), np.zeros(count) if origin is None else origin)
+    elif origin is not None:
+        problem.descend(course(0), origin)
+    elif below < lams.size:
+        problem.anneal(course(below), top)
 
     terms = convex = None
     if loo:
@@ -184,7 +183,7 @@ def _as_lams(values: ArrayLike) -> Floats:
     return lams
 
 
-def _as_start(values: ArrayLike | None, count: int) -> Floats:
+def _as_start(values: ArrayLike, count: int) -> Floats:
     start = _as_floats("start", values)
     if start.shape != (count,):
         raise ValueError(

@@ -7,6 +7,7 @@ call is timed, with their scaling and intercept turned off.
 import subprocess
 import tempfile
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,27 +21,6 @@ from skglm.utils.jit_compilation import compiled_clone
 from sklearn.linear_model import lasso_path
 
 from sparsephase.theory.penalties import Floats, Penalty
-
-GLMNET_SCRIPT = """
-arguments <- commandArgs(TRUE)
-setwd(arguments[1])
-suppressMessages(library(glmnet))
-glmnet.control(fdev = 0, devmax = 1)
-numbers <- function(name) readBin(name, "double", file.size(name) / 8)
-y <- numbers("y"); X <- matrix(numbers("X"), length(y)); alphas <- numbers("alphas")
-times <- c()
-solve <- function(lambda) glmnet(X, y, lambda = lambda, thresh = as.numeric(arguments[2]),
-                                 maxit = 1e7, standardize = FALSE, intercept = FALSE)
-invisible(solve(alphas[1:3]))  # loads what glmnet loads lazily
-while (sum(times) < as.numeric(arguments[3])) {
-  # R's processor clock counts milliseconds, and its wall clock counts waiting: both overstate.
-  began <- Sys.time(); used <- sum(proc.time()[1:2])
-  fit <- solve(alphas)
-  wall <- as.numeric(Sys.time() - began, units = "secs")
-  times <- c(times, min(wall, sum(proc.time()[1:2]) - used + 0.002))
-}
-writeBin(c(min(times), as.matrix(fit$beta)), "result")
-"""
 
 
 def run_skglm(X, y, alphas, penalty, tol, budget):
@@ -77,15 +57,24 @@ def run_celer(X, y, alphas, penalty, tol, budget):
     return best_time(lambda: celer.celer_path(X, y, "lasso", **options)[1].T, budget)
 
 
+@cache
+def glmnet_process():
+    """One R for every call, since it starts slowly. It ends when its input closes with us."""
+    script = Path(__file__).with_name("glmnet.R")
+    return subprocess.Popen(
+        ["Rscript", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    )
+
+
 def run_glmnet(X, y, alphas, penalty, tol, budget):
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for file, array in {"X": X.T, "y": y, "alphas": alphas}.items():
+        folder, process = Path(name), glmnet_process()
+        inputs = {"X": X.T, "y": y, "alphas": alphas, "settings": np.array([tol, budget])}
+        for file, array in inputs.items():
             array.tofile(folder / file)
-        (folder / "fit.R").write_text(GLMNET_SCRIPT)
-        subprocess.run(["Rscript", folder / "fit.R", folder, str(tol), str(budget)], check=True)
-        result = np.fromfile(folder / "result")
-    return result[0], result[1:].reshape(-1, X.shape[1])
+        print(folder, file=process.stdin, flush=True)
+        seconds = float(process.stdout.readline())
+        return seconds, np.fromfile(folder / "beta").reshape(-1, X.shape[1])
 
 
 class Peer(NamedTuple):
@@ -113,7 +102,7 @@ CELER = Peer("celer", run_celer, np.logspace(-5, -14, 10))
 
 #: The peers for each of our penalties. None has the horseshoe.
 PEERS = {
-    "l1": (GLMNET, SKLEARN, CELER, SKGLM),
+    "l1": (GLMNET, CELER, SKLEARN, SKGLM),
     "scad": (SKGLM, PYCASSO),
     "mcp": (SKGLM, PYCASSO),
 }

@@ -20,7 +20,7 @@ A = 5.0
 
 
 class Attempt(NamedTuple):
-    """A peer at the loosest of its tolerances that is accurate, or else at its tightest."""
+    """A peer at the loosest of its tolerances that is accurate, or at the last one tried."""
 
     peer: Peer
     tol: float
@@ -32,16 +32,22 @@ class Attempt(NamedTuple):
         text = f"{self.peer.name} {duration(self.seconds)}"
         if self.residual == np.inf:
             return f"{text} (stops after {self.steps} λ)"
-        return text if self.residual <= ACCURACY else f"{text} (residual {self.residual:.0e})"
+        return text if self.residual <= ACCURACY else f"{text} at {self.residual:.0e}"
 
 
-def attempt(peer: Peer, problem: Problem, penalty: Penalty) -> Attempt:
-    for tol in peer.tolerances:
-        seconds, coef = peer.solve(problem, penalty, tol)
-        result = Attempt(peer, tol, seconds, kkt_residual(problem, penalty, coef), len(coef))
-        if result.residual <= ACCURACY:
-            break
-    return result
+def race(problem: Problem, penalty: Penalty) -> list[Attempt]:
+    """Tighten each peer until it is accurate, or already slower than one that is."""
+    attempts, fastest = [], np.inf
+    for peer in PEERS[penalty.name]:
+        for tol in peer.tolerances:
+            seconds, coef = peer.solve(problem, penalty, tol)
+            residual = kkt_residual(problem, penalty, coef)
+            if residual <= ACCURACY:
+                fastest = min(fastest, seconds)
+            if seconds >= fastest:
+                break
+        attempts.append(Attempt(peer, tol, seconds, residual, len(coef)))
+    return attempts
 
 
 def cross_validation_time(best: Attempt, problem: Problem, penalty: Penalty) -> float:
@@ -72,7 +78,7 @@ def run(data: Path | None) -> Iterator[Row]:
     for problem in problems(data):
         for penalty, target in (L1(), 4), (Scad(a=A), 10), (Mcp(a=A), 10):
             work, ours = f"{penalty.label} path, {problem.name}", our_time(problem, penalty)
-            attempts = [attempt(peer, problem, penalty) for peer in PEERS[penalty.name]]
+            attempts = race(problem, penalty)
             best = min(attempts, key=lambda one: (max(one.residual, ACCURACY), one.seconds))
             others = "; ".join(
                 str(one) for one in attempts if one is not best or one.residual > ACCURACY
