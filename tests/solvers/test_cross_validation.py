@@ -40,6 +40,6 @@ def test_a_column_that_a_fold_makes_constant_is_harmless():
 
 def test_random_starts_scatter_only_where_there_are_local_minima():
     X, y, _ = slides_sample()
-    curves = [cross_validate(X, y, Scad(a=3), [5.0, 0.2], 5, start=s).cv for s in range(1, 5)]
+    curves = [cross_validate(X, y, Scad(a=3), [2.5, 0.2], 5, start=s).cv for s in range(1, 11)]
     scatter = np.std(curves, axis=0) / np.mean(curves, axis=0)
     assert scatter[0] < 1e-4 and scatter[1] > 0.05
