@@ -60,6 +60,8 @@ class FinishedView:
         check_ending(path)
         check_names([panel] if panel else [], self.figures, "panel of this view")
         figures = {panel: self.figures[panel]} if panel else self.figures
+        if not figures:
+            raise InputError("This view has no plot to save.")
         if path.suffix.lower() == ".csv":
             path.write_bytes(exports.figure_csv(next(iter(figures.values())), self.settings))
         else:

@@ -21,6 +21,7 @@ from sparsephase.app.lessons.library import Library, lessons_folder, read_librar
 from sparsephase.app.parameters import TRIALS
 from sparsephase.app.requests import Job
 from sparsephase.app.store.records import JobStatus
+from sparsephase.app.tables.table import counted
 from sparsephase.app.ui.checking import check_names, checked_reading
 from sparsephase.app.views import Address, check_ending, read_link
 
@@ -139,11 +140,11 @@ def precompute(
         ]
         total = tqdm.format_interval(sum(work.seconds for work in left.values()) / share + 1)
         click.echo(format_table(rows))
-        click.echo(f"Roughly {total} in all, on {share} worker{'s' * (share > 1)}.")
+        click.echo(f"Roughly {total} in all, on {counted(share, 'worker')}.")
     if not (estimate and order):
         for number, job in enumerate(order, start=1):
             click.echo(f"{number}/{len(order)} {jobs[job]}: {job.title()}", err=True)
             run_job(job, data_dir, workers, scheduler)
-        click.echo(f"Ready: {len(addresses)} views and {len(jobs)} simulations.")
+        click.echo(f"Ready: {counted(len(addresses), 'view')}, {counted(len(jobs), 'simulation')}.")
     if faults:
         raise InputError("\n".join(["These were left out.", *faults]))

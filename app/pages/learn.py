@@ -12,6 +12,7 @@ from sparsephase.app.fields import InputError
 from sparsephase.app.lessons.files import Lesson, Step
 from sparsephase.app.lessons.library import Library, read_library
 from sparsephase.app.lessons.steps import INDEX, step_page, typeset
+from sparsephase.app.tables.table import counted
 from sparsephase.app.ui.controls import attributes
 from sparsephase.app.ui.layout import page_link
 from sparsephase.app.ui.page import Page, Results, State, View
@@ -23,12 +24,11 @@ PAGE = Page(INDEX, "Learn", (), (), lambda state, results: View(_WELCOME))
 
 
 def _lesson_card(number: int, lesson: Lesson) -> Component:
-    count = len(lesson.steps)
     words = [
         html.Span(number, className="number"),
         html.H3(lesson.title),
         html.P(lesson.summary),
-        html.Small(f"{count} step{'s' * (count > 1)}"),
+        html.Small(counted(len(lesson.steps), "step")),
     ]
     return html.Li(page_link(words, lesson.paths()[0]))
 
