@@ -103,10 +103,8 @@ class Crew:
             series.running.difference_update(trials)
 
     def abandon(self, chunk: Chunk) -> None:
-        if isinstance(chunk.worker, Worker):
+        if isinstance(chunk.worker, Worker):  # Dask cannot stop a running task.
             chunk.worker.restart()
-        else:
-            chunk.future.cancel()
         self.release(chunk)
 
     def close(self) -> None:

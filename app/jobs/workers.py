@@ -19,6 +19,9 @@ CURVE_NICENESS, SIMULATION_NICENESS = 5, 10
 ATTEMPTS = 3
 DIED = "A worker process died each time it ran this, perhaps for lack of memory."
 
+# loky would take a cached table for a leak, and restart the worker after every trial.
+_ENVIRONMENT = ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
+
 
 def _start(parent: int, niceness: int, uploads: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
@@ -60,5 +63,5 @@ class Worker:
 
     def _new_executor(self) -> loky.ProcessPoolExecutor:
         return loky.ProcessPoolExecutor(
-            1, initializer=_start, initargs=self._arguments, env=ONE_THREAD
+            1, initializer=_start, initargs=self._arguments, env=_ENVIRONMENT
         )

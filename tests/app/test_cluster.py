@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
@@ -47,21 +47,38 @@ def dask(folder, tls, *arguments):
         process.wait()
 
 
-@pytest.fixture
-def cluster(tmp_path):
-    tls = tls_settings(tmp_path / "tls.pem")
+@contextmanager
+def running_cluster(folder, tls, port=0, size=2):
     worker = ["worker", "--nthreads", "1", "--no-nanny", "--local-directory", "."]
+    (folder / "scheduler.json").unlink(missing_ok=True)
 
     def address():
         with suppress(OSError, ValueError):
-            return json.loads((tmp_path / "scheduler.json").read_text())["address"]
+            return json.loads((folder / "scheduler.json").read_text())["address"]
 
-    with (
-        dask(tmp_path, tls, "scheduler", "--port", "0"),
-        dask(tmp_path, tls, *worker) as first,
-        dask(tmp_path, tls, *worker) as second,
-    ):
-        yield SimpleNamespace(address=eventually(address), tls=tls, workers={first.pid, second.pid})
+    with ExitStack() as stack:
+        scheduler = stack.enter_context(dask(folder, tls, "scheduler", "--port", str(port)))
+        workers = {stack.enter_context(dask(folder, tls, *worker)).pid for _ in range(size)}
+        stack.callback(scheduler.kill)  # first, with its chunks still running
+        yield SimpleNamespace(address=eventually(address), tls=tls, workers=workers)
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    with running_cluster(tmp_path, tls_settings(tmp_path / "tls.pem")) as cluster:
+        yield cluster
+
+
+def test_a_job_waits_for_a_lost_scheduler(tmp_path):
+    diary, tls = Diary(tmp_path), tls_settings(tmp_path / "tls.pem")
+    job = Rolls(trials=6, seconds=0.26, **diary.held)
+    with running_cluster(tmp_path, tls, size=1) as first:
+        command = start_command(tmp_path / "data", job, scheduler=first.address, **tls)
+        eventually(diary.entries)
+    diary.release()
+    with running_cluster(tmp_path, tls, first.address.rpartition(":")[2], size=1):
+        output, messages = command.communicate()
+    assert output and json.loads(output) == undisturbed(job), messages
 
 
 def test_commands_and_servers_get_the_local_results_even_if_a_worker_is_lost(cluster, tmp_path):

@@ -31,16 +31,13 @@ build() {
 pass() { echo "ok: $*"; }
 config() { "${buildah[@]}" inspect --type image sparsephase | jq -r ".Docker.config | $1"; }
 status() { curl --silent --output /dev/null --write-out '%{http_code}' "$@"; }
-inside() {
-    "${buildah[@]}" run --volume "$work/data:/data" --volume "$work/cgroup:/sys/fs/cgroup:ro" \
-        "$container" -- "$@"
-}
+inside() { "${buildah[@]}" run "$container" -- "$@"; }
 eventually() {
-    for _ in $(seq 900); do "$@" >/dev/null 2>&1 && return; sleep 1; done
+    for _ in $(seq 900); do "$@" >/dev/null 2>&1 && return; sleep 2; done
     echo "gave up waiting for: $*" >&2
     return 1
 }
-serve_pid() { cat "$work/data/serve.pid"; }
+serve_pid() { inside cat serve.pid; }
 start() {
     mapfile -t command < <(config '.Entrypoint + .Cmd | .[]')
     inside sh -c 'echo $$ >serve.pid; exec "$@"' - "${command[@]}" >"$work/log" 2>&1 &
@@ -50,22 +47,29 @@ start() {
 stop() {
     kill -TERM "$(serve_pid)"
     wait "$runner"
-    rm "$work/data/serve.pid"
+    runner=
 }
-compiled() { compgen -G "$work/data/kernels/theory-*" && compgen -G "$work/data/kernels/solvers-*"; }
-kernels() { find "$work/data/kernels" -name '*.nb?' -printf '%p %T@\n' | sort; }
+clean_up() {
+    [[ -z ${runner:-} ]] || stop || true
+    cat "$work/log"
+    "${buildah[@]}" rm "$container" >/dev/null
+}
+compiled() { inside sh -c 'ls kernels/theory-* kernels/solvers-*'; }
+kernels() { inside find kernels -name '*.nb?' -printf '%p %T@\n' | sort; }
 processes() { pgrep --uid 10001 --ns $$ --nslist net "$@" || true; }
 
 check() {
     ip link set lo up
     container=$("${buildah[@]}" from sparsephase)
-    trap 'kill "$(serve_pid)" 2>/dev/null || true; cat "$work/log"; "${buildah[@]}" rm "$container"' EXIT
-    rm -rf "$work/data" "$work/cgroup"
-    install -d -o 10001 -g 10001 "$work/data"
+    trap clean_up EXIT
     # What a container with --cpus 1 --memory 1500m is told. Nothing enforces it here.
-    mkdir "$work/cgroup"
+    mkdir -p "$work/cgroup"
     echo "100000 100000" >"$work/cgroup/cpu.max"
     echo $((1500 * 1024 * 1024)) >"$work/cgroup/memory.max"
+    mount --bind "$work/cgroup" /sys/fs/cgroup # in this script's own mount namespace
+    sizes='from sparsephase.app.jobs.machine import *; print(default_workers(), memory_bytes() >> 20)'
+    [[ $(inside python -c "$sizes") == "1 1500" ]]
+    pass "the container's limits are read"
     mapfile -t health < <(config '.Healthcheck.Test[1:][]')
 
     if inside "${health[@]}" 2>/dev/null; then exit 1; fi
@@ -103,9 +107,5 @@ check() {
     pass "results and kernels outlive a restart"
 }
 
-if [[ ${2:-} == check ]]; then
-    check
-else
-    build
-    unshare --net "$0" "$work" check
-fi
+build
+unshare --net --mount bash -c "$(declare -p work buildah; declare -f); set -euo pipefail; check"
