@@ -11,6 +11,7 @@ from dash.development.base_component import Component
 
 from sparsephase.app.fields import InputError
 from sparsephase.app.lessons.files import Lesson, Step
+from sparsephase.app.requests import Job, Row
 from sparsephase.app.ui.checking import public_names
 from sparsephase.app.ui.controls import attributes
 from sparsephase.app.ui.figure import Figure
@@ -62,8 +63,17 @@ def _full_link(page: Page, state: State) -> str:
     return link(page.path, **{n: state[n] for n in names if state[n] != shown[n].default})
 
 
+class _TheoryOnly(Results):
+    """Trials that someone else has run must not turn up in a step that never mentions them."""
+
+    def rows(self, job: Job) -> list[Row]:
+        return []
+
+
 def _view(step: Step, panels: Sequence[str], state: State, results: Results) -> View:
-    whole = step.page.view(state, results)
+    own = results if step.simulate else _TheoryOnly(**vars(results))
+    whole = step.page.view(state, own)
+    results.pending |= own.pending
     figures = {
         name: _clickable(whole.figures[name], step.controls)
         for name in panels

@@ -98,6 +98,14 @@ def test_a_view_simulates_only_when_asked():
     assert open_view(link).rows == simulated.rows
 
 
+def test_a_step_without_a_simulation_draws_no_stored_trials():
+    small = "?n=30&trials=2&seed=12"
+    simulated = open_view(f"figure-scad-7{small}", simulate=True)
+    assert "Simulation" in [trace["name"] for trace in simulated.figures["eps_x"].traces]
+    theory = open_view(f"figure-scad-6{small}")
+    assert "Simulation" not in [trace["name"] for trace in theory.figures["roc"].traces]
+
+
 def test_a_url_from_the_browser_gives_the_known_error(server):
     dressing = "theme=dark&projector=1&hide=all&pin=a%3D3"
     view = open_view(f"{server.url}lab/regression?lam=0.7&{dressing}#top")
