@@ -75,13 +75,19 @@ class Columns(NamedTuple):
 
 @kernel
 def _transpose(A: Floats, factor: float, packed: Packed) -> None:
-    """A strip of rows at a time, which fills whole cache lines."""
-    m, n, strip = np.uint64(A.shape[0]), np.uint64(A.shape[1]), np.uint64(32)
-    for first in range(np.uint64(0), m, strip):
-        last = min(first + strip, m)
+    """A strip of rows at a time: rounded along the rows, then moved in whole cache lines."""
+    m, n = A.shape
+    strip = np.empty((32, n), np.int16)
+    for first in range(0, m, len(strip)):
+        rows = np.uint64(min(len(strip), m - first))  # unsigned indices need no check
+        for j in range(rows):
+            row = A[first + np.intp(j)]
+            for i in range(n):
+                strip[j, i] = np.int32(np.rint(factor * row[i]))
         for i in range(n):
-            for j in range(first, last):
-                packed[i, j] = np.rint(factor * A[j, i])
+            column = packed[i, first:]
+            for j in range(rows):
+                column[j] = strip[j, i]
 
 
 @kernel(fastmath={"reassoc", "contract"})

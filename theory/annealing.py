@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 from sparsephase.theory.jit import kernel
 from sparsephase.theory.penalties import A_OFFSETS, Penalty, slope
 
-# Tuned by state evolution. With these, the least α that recovery reaches is within 0.002 of the
+# Tuned by state evolution. With these, the least α that recovery reaches is within 0.003 of the
 # least that any choice of threshold and a at each step could reach, for ρ from 0.01 to 0.8.
 WIDTH_IN_NOISES = 5.0
 CAUTION = 2.2
