@@ -60,8 +60,9 @@ class Tab:
         self.page.press(f"#box-{name}", "Enter")
         return self.settle()
 
-    def choose(self, name, value):
-        self.page.check(f"input[name={name}][value='{value}']")
+    def choose(self, name, value=None):
+        """Pick an option, or with no value tick a switch."""
+        self.page.check(f"input[name={name}]" + f"[value='{value}']" * (value is not None))
         return self.settle()
 
     def drag(self, name, to):

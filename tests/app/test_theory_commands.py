@@ -1,0 +1,86 @@
+import csv
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from sparsephase.app.cli import main
+
+USUAL = "--alpha 0.5 --rho 0.2 --noise 0.1 --signal-var 5"
+
+
+@pytest.fixture
+def run(tmp_path):
+    return lambda line: CliRunner().invoke(main, line, env={"SPARSEPHASE_DATA_DIR": str(tmp_path)})
+
+
+@pytest.fixture
+def rows(run):
+    def strict(line):
+        result = run(f"{line} --json")
+        assert result.exit_code == 0, result.output
+        return json.loads(result.stdout, parse_constant=pytest.fail)
+
+    return strict
+
+
+def test_boundary_gives_the_papers_numbers(rows):
+    low, high = rows("boundary --penalty horseshoe --rho 0.1,0.5 --alpha 0.491")
+    assert low == pytest.approx(
+        {"rho": 0.1, "kappa": 0.6219615, "alpha_c": 0.2728118, "fpr": 0.012406034}
+    )
+    assert high["fpr"] is None
+    assert rows("boundary --penalty l1 --rho 0.1 --lam 2 --a 1")[0]["alpha_c"] == pytest.approx(
+        0.3287935
+    )
+
+
+def test_boundary_adds_the_reachable_lines_and_other_priors(rows):
+    (row,) = rows("boundary --tau 0.1 --rho 0.1 --reachable --best-tau")
+    assert row["alpha_c"] < row["alpha_bayes"] < row["alpha_best"] < 0.225 > row["alpha_amp"]
+    (student,) = rows("boundary --prior student --shape 1 --tau 0.1 --rho 0.1")
+    assert student["alpha_c"] == pytest.approx(row["alpha_c"], abs=1e-6)
+
+
+def test_replica_keeps_the_order_of_lam_and_labels_each_phase(rows):
+    found = rows(f"replica --penalty scad {USUAL} --a 5 --lam 0.2,0.7,0.42")
+    assert [row["phase"] for row in found] == ["none", "stable", "unstable"]
+    assert found[0]["eps_x"] is None and found[1]["eps_x"] == pytest.approx(0.1094, abs=1e-4)
+    assert {"eps_y", "eps_loo", "tp", "fp", "at", "theta", "s", "other_solutions"} <= set(found[1])
+    assert len(rows("replica --lam 0.5:3:60")) == 60
+
+
+def test_at_line_lists_every_crossing(rows):
+    found = rows(f"at-line --penalty scad {USUAL} --noise 0.01 --a 3,5")
+    assert found[0]["lam_at"] == pytest.approx([0.866835751, 0.350153425, 0.213551572])
+    assert len(found[1]["lam_at"]) == 1 and rows("at-line --penalty l1 --a 3")[0]["lam_at"] == []
+
+
+def test_map_writes_csv_and_a_readable_table(run, tmp_path):
+    assert run(f"map {USUAL} --size 6 --out '{tmp_path}/map.csv'").exit_code == 0
+    with (tmp_path / "map.csv").open() as file:
+        cells = list(csv.DictReader(file))
+    assert len(cells) == 36 and {cell["eps_x"] == "" for cell in cells} == {True, False}
+    assert run(f"map {USUAL} --size 20 --lines").stdout.splitlines()[-1].split()[0] == "best"
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        ("boundary --rho 1.5", "--rho"),
+        ("boundary --rho 0.1:0.2", "start:stop:count"),
+        ("boundary --rho 0.1:0.2:1e9", "count"),
+        ("boundary --penalty scad --tau 1", "--tau"),
+        ("boundary --penalty scad --a 1", "a must be a finite number above 1"),
+        ("boundary --penalty l1 --prior student", "--prior"),
+        ("replica --noise nan", "--noise"),
+        ("replica --alpha half", "--alpha"),
+        ("replica --penalty ridge", "--penalty"),
+        ("replica --penalty scad --a 2", "a must be above 2"),
+        ("at-line --penalty mcp --a 3,1", "a must be above 1"),
+        ("map --out /no/such/folder/map.csv", "--out"),
+    ],
+)
+def test_bad_input_exits_2_and_is_named(run, line, named):
+    result = run(line)
+    assert result.exit_code == 2 and named in result.stderr and result.stdout == ""
