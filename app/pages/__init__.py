@@ -5,6 +5,7 @@ from pathlib import Path
 from sparsephase.app.pages import (
     close_up,
     data,
+    jobs,
     learn,
     penalties,
     recovery,
@@ -23,6 +24,7 @@ PAGES = (
     close_up.PAGE,
     data.PAGE,
     learn.PAGE,
+    jobs.PAGE,
 )
 
 
