@@ -14,7 +14,7 @@ import psutil
 from sparsephase.app.jobs.machine import ONE_THREAD, exit_with
 
 #: Pages come first, then the curves that they wait for, and then simulations.
-CURVE_NICENESS, SIMULATION_NICENESS = 5, 10
+CURVE_NICENESS, SIMULATION_NICENESS = 10, 15
 #: Work is tried this many times before the death of its worker is blamed on it.
 ATTEMPTS = 3
 DIED = "A worker process died each time it ran this, perhaps for lack of memory."

@@ -94,7 +94,7 @@ def test_the_latest_calculation_goes_first_and_forgotten_ones_are_dropped(
 def test_theory_and_short_jobs_do_not_wait_for_a_long_trial(server, client, diary):
     long, short = Rolls(**diary.held), Rolls(seed=next(SEEDS), trials=500, seconds=1e-4)
     client.submit(long, "ann")
-    assert diary.process_at("0/0").nice() == min(server.process.nice() + 10, 19)
+    assert diary.process_at("0/0").nice() == min(server.process.nice() + 15, 19)
     assert client.calculate(Square(x=7), wait=60)["square"] == 49
     client.submit(short, "bob")
     assert ended(client, short).state == "done"
