@@ -85,7 +85,8 @@ def minimum(table: Floats, by_r: bool, zooms: int, p: Problem) -> Floats:
 
 def ladder(top: float, bottom: float, per_decade: int) -> Floats:
     """Falling geometric steps."""
-    return np.geomspace(top, bottom, max(math.ceil(per_decade * math.log10(top / bottom)), 1) + 1)
+    steps = max(math.ceil(per_decade * math.log10(top / bottom)), 1)
+    return top * (bottom / top) ** (np.arange(steps + 1) / steps)
 
 
 def _whole_range(p: Problem, per_decade: int) -> Floats:
@@ -122,17 +123,19 @@ def best_lam(penalty: Penalty, ensemble: Ensemble, *, by_r: bool = False) -> Rep
     return Replica(*minimum(anneal(_whole_range(p, 20), penalty.a, p), by_r, 9, p))
 
 
-def least_error(penalty: Penalty, ensemble: Ensemble, *, zooms: int = 9) -> Replica:
+def least_error(penalty: Penalty, ensemble: Ensemble, *, rough: bool = False) -> Replica:
     """The stable point of least ε_x over λ, with the penalty's aλ held fixed.
 
-    As the noise goes to 0 this becomes noiseless recovery with that penalty.
+    As the noise goes to 0 this becomes noiseless recovery with that penalty. ``rough`` takes
+    long steps, for a first picture.
     """
-    p = problem(penalty, ensemble)
+    p = problem(penalty, ensemble, 0.5) if rough else problem(penalty, ensemble)
     top, width = empty_lam(p), penalty.a * penalty.lam
     if not penalty.is_convex():
         top = min(top, width / (1.001 * penalty.least_regression_a()))
-    lams = ladder(top, min(0.01 * max(math.sqrt(p.noise), 1e-3 * p.scale), top / 10), 12)
-    return Replica(*minimum(anneal(lams, width / lams, p), False, zooms, p))
+    bottom = min(0.01 * max(math.sqrt(p.noise), 1e-3 * p.scale), top / 10)
+    lams = ladder(top, bottom, 5 if rough else 12)
+    return Replica(*minimum(anneal(lams, width / lams, p), False, 1 if rough else 7, p))
 
 
 def best_point(family: type[Penalty], ensemble: Ensemble, largest_a: float = 1000.0) -> Replica:

@@ -1,6 +1,6 @@
 """Whole planes of replica solutions: (λ, a) for regression, and (ρ, α) under noise."""
 
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 
 import contourpy
 import numpy as np
@@ -91,13 +91,13 @@ def phase_map(
     )
 
 
-def least_error_map(penalty: Penalty, ensemble: Ensemble, rhos: Floats, alphas: Floats) -> Replica:
+def least_error_map(
+    penalty: Penalty, ensemble: Ensemble, rhos: Floats, alphas: Floats, *, rough: bool = False
+) -> Replica:
     """``least_error`` over the (ρ, α) plane, one row per α. The ensemble gives the rest."""
-    cells = [
-        [
-            astuple(least_error(penalty, replace(ensemble, alpha=alpha, rho=rho), zooms=3))
-            for rho in rhos
-        ]
-        for alpha in alphas
-    ]
-    return Replica(*np.moveaxis(np.array(cells), -1, 0))
+
+    def cell(alpha: float, rho: float) -> list[float]:
+        best = least_error(penalty, replace(ensemble, alpha=alpha, rho=rho), rough=rough)
+        return list(vars(best).values())
+
+    return Replica(*np.moveaxis([[cell(alpha, rho) for rho in rhos] for alpha in alphas], -1, 0))

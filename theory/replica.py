@@ -22,7 +22,6 @@ from sparsephase.theory.saddle import (
 
 #: The rows of the table that ``follow`` fills, in the order of ``Replica``'s fields.
 LAM, A, THETA, S, EPS_X, TP, FP, AT = range(8)
-_LONGEST_STEP = 0.125  # in log λ
 
 
 class Phase(IntEnum):
@@ -83,7 +82,7 @@ def follow(lams: Floats, a_values: Floats, start: Floats, p: Problem) -> Floats:
     q_rate = u_rate = 0.0
     for i in range(lams.size):
         distance = math.log(lams[i] / lam)
-        steps = max(math.ceil(abs(distance) / _LONGEST_STEP), 1)
+        steps = max(math.ceil(abs(distance) / p.stride), 1)
         step, a_ratio = distance / steps, (a_values[i] / a) ** (1 / steps)
         for left in range(steps - 1, -1, -1):
             lam, a = lams[i] * math.exp(-left * step), a_values[i] / a_ratio**left

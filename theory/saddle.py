@@ -26,12 +26,14 @@ class Problem(NamedTuple):
     non_zeros: Floats
     #: ``Ensemble.rms_y()``.
     scale: float
+    #: The longest step in log λ when following a solution.
+    stride: float
 
 
-def problem(penalty: Penalty | type[Penalty], ensemble: Ensemble) -> Problem:
+def problem(penalty: Penalty | type[Penalty], ensemble: Ensemble, stride: float = 0.125) -> Problem:
     kind = (penalty if isinstance(penalty, Penalty) else penalty()).kind
     alpha, rho, noise = float(ensemble.alpha), float(ensemble.rho), float(ensemble.noise)
-    return Problem(kind, alpha, rho, noise, ensemble.non_zeros(), ensemble.rms_y())
+    return Problem(kind, alpha, rho, noise, ensemble.non_zeros(), ensemble.rms_y(), stride)
 
 
 @kernel

@@ -38,7 +38,8 @@ sparsephase.address = {
 
   follow(href) {
     const target = new URL(href, location.href);
-    for (const name of ["theme", "projector"]) {
+    const sameLesson = target.pathname.replace(/\d+$/, "") === location.pathname.replace(/\d+$/, "");
+    for (const name of ["theme", "projector", ...(sameLesson ? ["hide"] : [])]) {
       const value = this.query()[name];
       if (value && !target.searchParams.has(name)) target.searchParams.set(name, value);
     }

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
 
 from sparsephase.app.figures.regression import column
 from sparsephase.app.parameters import TAU, in_sentence
@@ -22,15 +21,14 @@ from sparsephase.app.ui.figure import (
     heatmap,
     label,
     line,
-    middle_of,
     notice,
     pointer,
     points,
     rule,
     tiles,
 )
+from sparsephase.app.ui.grids import middle_of, outline_of_gaps
 from sparsephase.theory import L1, PENALTIES, Horseshoe, Penalty, alpha_c, fpr
-from sparsephase.theory.maps import region
 
 RHO_AXIS = Axis("Fraction of non-zeros, ρ", (0, 1), sets="rho")
 
@@ -91,7 +89,7 @@ def noiseless(
             widest = int(np.argmax(reached - stable))
             middle = (reached[widest] + stable[widest]) / 2
             marks.append(
-                pointer(rho[widest], middle, "Hard: stable,\nbut out of reach", INK, 95, 35)
+                pointer(rho[widest], middle, "Hard: stable,\nbut out of reach", INK, 110, 20)
             )
     return Layer("Where a noiseless signal is recovered", under, over, marks)
 
@@ -102,10 +100,7 @@ def noisy(name: str, errors: Arrays, rows: Sequence[Row], ends: tuple[float, flo
     colours = heatmap(rho, alpha, error, "Least stable ε_x", ends, log=True, bleed=True)
     under, marks = [colours], []
     if place := middle_of(rho, alpha, np.isnan(error)):
-        # Blurred, so that the outline is a curve and not the grid's staircase.
-        missing = np.pad(gaussian_filter(np.isnan(error) - 0.5, 0.8), 1, mode="edge")
-        sides = [np.pad(centres, 1, mode="reflect", reflect_type="odd") for centres in (rho, alpha)]
-        outline = region(sides[0], sides[1], missing).outline
+        outline = outline_of_gaps(rho, alpha, error)
         under.append(area(outline[0], outline[1], "No stable solution", VOID))
         marks.append(label(*place, "No stable\nsolution", INK))
     if rows:
@@ -150,8 +145,8 @@ def plane(
     marks = [*layer.marks, cursor(rho, alpha)]
     if label_regions:
         marks += [
-            label(0.16, 0.9 * top, "Recovered", INK),
-            label(0.7, 0.25, "Impossible: fewer measurements\nthan non-zeros", INK),
+            label(0.13, 0.95 * top, "Recovered", INK),
+            label(0.72, 0.2, "Impossible:\nfewer measurements\nthan non-zeros", INK),
         ]
         low, high = (float(alpha_c(0.35, edge.kappa)) for edge in (horseshoe, lasso))
         if high - low > 0.01:

@@ -20,11 +20,11 @@ from sparsephase.app.ui.figure import (
     heatmap,
     label,
     line,
-    middle_of,
     pointer,
     points,
     rule,
 )
+from sparsephase.app.ui.grids import middle_of
 from sparsephase.theory import L1, PENALTIES, Phase
 from sparsephase.theory.penalties import Floats
 

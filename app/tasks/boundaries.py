@@ -120,9 +120,13 @@ class _Noisy(_OverRho):
 class LeastErrors(Penalised, _Noisy):
     """The least stable ε_x over λ, with the penalty's aλ fixed."""
 
+    rough: bool = False
+
     def compute(self) -> Arrays:
         axes, ensemble = self._axes(), self._ensemble(self.alpha[0], self.rho[0])
-        best = least_error_map(self.chosen(), ensemble, axes["rho"], axes["alpha"])
+        best = least_error_map(
+            self.chosen(), ensemble, axes["rho"], axes["alpha"], rough=self.rough
+        )
         return axes | {"eps_x": best.eps_x, "lam": best.lam, "a": best.a}
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import orjson
@@ -139,6 +138,7 @@ def answer(page: Page, request: Message, client: Client) -> Message:
             view = view_of(page, reading.state, query.get("pin"), results)
     except InputError as error:
         view, errors = View(""), [*errors, str(error)]
+    reading.adapt(view.adapted, query)
     if action and results.pending and (action["command"] == "download" or not view.figures):
         reply["again"] = action  # never save the coarse map, or lose a click while compiling
     else:
@@ -151,10 +151,7 @@ def answer(page: Page, request: Message, client: Client) -> Message:
         reply
         | _changed_parts(view, look, request.get("digests", {}))
         | {
-            "controls": {
-                name: describe(replace(parameter, **view.adapted.get(name, {})))
-                for name, parameter in reading.shown.items()
-            },
+            "controls": {name: describe(parameter) for name, parameter in reading.shown.items()},
             "moved": {name: as_text(value) for name, value in reading.moved.items()},
             "invalid": list(reading.errors),
             "errors": [markup(error) for error in errors],

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.ndimage import distance_transform_edt
 
 from sparsephase.app.ui.colors import INK, MAP_SCALE, MUTED, PAPER, tint
 
@@ -174,16 +173,6 @@ def tiles(x: ArrayLike, y: ArrayLike, z: ArrayLike, name: str, like: Trace) -> T
 def label(x: float, y: float, text: str, color: str = MUTED, **plotly: Any) -> Mark:
     """Words on the plot."""
     return {"x": x, "y": y, "text": text, "showarrow": False, "font": {"color": color}} | plotly
-
-
-def middle_of(x: ArrayLike, y: ArrayLike, inside: ArrayLike) -> tuple[float, float] | None:
-    """The grid point deepest in a region ``inside[y, x]``, to put its label on."""
-    region = np.pad(np.asarray(inside, bool), 1)
-    if not region.any():
-        return None
-    depth = distance_transform_edt(region, sampling=1 / np.array(region.shape))[1:-1, 1:-1]
-    row, column = np.unravel_index(depth.argmax(), depth.shape)
-    return float(np.asarray(x)[column]), float(np.asarray(y)[row])
 
 
 def notice(text: str) -> Mark:

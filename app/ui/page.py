@@ -90,7 +90,7 @@ class Results:
         if self.moving:
             result = self.client.stored(calculation)
         else:
-            result = self.client.calculate(calculation, wait=0.03)
+            result = self.client.calculate(calculation, wait=0 if self.pending else 0.03)
         self.pending |= result is None
         return result
 

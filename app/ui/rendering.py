@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt
 
 from sparsephase.app.ui.colors import DARK, GRID, INK, MUTED, PAPER
 from sparsephase.app.ui.figure import Axis, Figure, Mark, Trace
+from sparsephase.app.ui.grids import bled
 
 CONFIG = {
     "displayModeBar": False,
@@ -32,24 +32,26 @@ class Look:
 
 def markup(text: str) -> str:
     """Plain text made safe for Plotly and HTML, with the model's symbols subscripted."""
-    escaped = html.escape(text, quote=False).replace("\n", "<br>")
+    escaped = (
+        html.escape(text, quote=False).replace("\n", "<br>").replace("^(1/β)", "<sup>1/β</sup>")
+    )
     return _SUBSCRIPTED.sub(r"\1<sub>\2</sub>", escaped)
 
 
 def _styled(node: Any, look: Look, key: str = "") -> Any:
     """A copy in this look, with arrays packed as Plotly's typed arrays."""
+    if isinstance(node, str):
+        return DARK.get(node, node) if look.dark and key != "name" else node
     if isinstance(node, dict):
         return {name: _styled(child, look, name) for name, child in node.items()}
-    if isinstance(node, list | tuple):
+    if isinstance(node, (list, tuple)):
         return [_styled(child, look) for child in node]
     if isinstance(node, np.ndarray):
-        if node.dtype.kind not in "fiub" or node.size == 0:
+        if node.dtype.kind not in "fiub" or node.size == 0 or node.ndim == 0:
             return node.tolist()
         dtype = "f4" if key == "z" else "f8"
         packed = base64.b64encode(node.astype("<" + dtype).tobytes()).decode()
         return {"dtype": dtype, "bdata": packed, "shape": ",".join(map(str, node.shape))}
-    if isinstance(node, str):
-        return DARK.get(node, node) if look.dark and "name" not in key else node
     node = node.item() if isinstance(node, np.generic) else node
     return node * 1.45 if look.projector and key in _SIZES else node
 
@@ -126,8 +128,7 @@ def _heatmap(trace: Trace) -> Trace:
     }
     shown = "%{z:.3g}"
     if trace["meta"]["bleed"]:
-        distance, nearest = distance_transform_edt(np.isnan(trace["z"]), return_indices=True)
-        trace = trace | {"z": np.where(distance < 1.5, trace["z"][tuple(nearest)], np.nan)}
+        trace = trace | {"z": bled(trace["z"])}
     if trace["meta"]["log"]:
         low, high = (float(_log10(trace[end])) for end in ("zmin", "zmax"))
         trace = trace | {"z": np.maximum(_log10(trace["z"]), -99), "zmin": low, "zmax": high}

@@ -33,6 +33,13 @@ class Reading:
     #: Values that a change to another control has pushed back into range.
     moved: dict[str, Any] = field(default_factory=dict)
 
+    def adapt(self, adapted: Mapping[str, Mapping[str, Any]], query: Mapping[str, Any]) -> None:
+        """Take on the ranges and defaults that a view has drawn from its results."""
+        for name in self.shown.keys() & adapted.keys():
+            self.shown[name] = replace(self.shown[name], **adapted[name])
+            if name not in query or name in self.errors:
+                self.state[name] = self.shown[name].default
+
 
 def as_text(value: Any) -> str:
     """A value as it stands in a URL, a box or a command."""

@@ -1,0 +1,63 @@
+"""The recovery page without noise: what AMP reaches, in theory and in simulation."""
+
+from sparsephase.app.figures import recovery as figures
+from sparsephase.app.figures.recovery import Edge
+from sparsephase.app.pages import common
+from sparsephase.app.pages.recovery.setting import chosen_fields, rhos
+from sparsephase.app.parameters import (
+    in_sentence,
+)
+from sparsephase.app.tasks.boundaries import (
+    BestTau,
+    Reach,
+)
+from sparsephase.app.tasks.plane import RecoveryPlane
+from sparsephase.app.tasks.recovery import half_points
+from sparsephase.app.ui.page import Results, State, View
+from sparsephase.theory import L1, alpha_c
+
+
+def _verdict(state: State, edge: Edge, reached: float) -> str:
+    alpha, rho, name = state["alpha"], state["rho"], in_sentence(state["penalty"])
+    stable, lasso = float(alpha_c(rho, edge.kappa)), float(alpha_c(rho))
+    where = f"At ρ = {rho:g} and α = {alpha:g},"
+    if alpha <= rho:
+        return f"{where} recovery is impossible: there are no more measurements than non-zeros."
+    if alpha <= stable:
+        return f"{where} {name} does not recover the signal: it needs α above {reached:.3f}."
+    if alpha <= reached:
+        return (
+            f"{where} the signal is stable under {name} (α_c = {stable:.3f}), "
+            f"but AMP finds it only above α = {reached:.3f}."
+        )
+    if state["penalty"] == L1.name:
+        return f"{where} {name} recovers the signal: it needs α above {reached:.3f}."
+    other = "and so does ℓ1" if alpha > lasso else "and ℓ1 does not"
+    return (
+        f"{where} {name} recovers the signal {other}: "
+        f"they need α above {reached:.3f} and {lasso:.3f}."
+    )
+
+
+def view(state: State, results: Results, edges: dict[str, Edge]) -> tuple[figures.Layer, View]:
+    edge, chosen = edges[state["penalty"]], chosen_fields(state)
+    notes = common.matrix_notes(state, regression=False)
+    job = common.offer(lambda: RecoveryPlane.of(state, **chosen), notes)
+    rows = results.rows(job) if job else []
+    if rows:
+        runs, diverged, unfinished = (
+            sum(row[key] for row in rows) for key in ("trials", "diverged", "out_of_iterations")
+        )
+        notes.append(
+            f"Of {runs:,} AMP runs, {diverged:,} diverged and {unfinished:,} "
+            "ran out of iterations; these count as not recovered."
+        )
+    reach = None
+    if state["reachable"]:
+        reach = results.refined(*(Reach.of(state, rho=rhos(count), **chosen) for count in (12, 60)))
+    picture = job.picture(results.client.read) if job and rows else None
+    reached = float(results.now(Reach.of(state, **chosen))["alpha_amp"][0])
+    best = results.later(BestTau.of(state, rho=rhos(25)))
+    third = {"best_tau": figures.best_scale(best, state["rho"], state["tau"])}
+    layer = figures.noiseless(edge, reach, picture, half_points(rows))
+    return layer, View(_verdict(state, edge, reached), third, notes=notes, job=job)
