@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from sparsephase.app.figures.penalties import Simulated, shade, simulated
+from sparsephase.app.figures.axes import shade
+from sparsephase.app.figures.penalties import Simulated, simulated
 from sparsephase.app.parameters import A
 from sparsephase.app.requests import Arrays, Row
 from sparsephase.app.ui.colors import MUTED, PENALTY_COLORS

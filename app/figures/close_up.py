@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from sparsephase.app.figures.transition import from_zero
+from sparsephase.app.figures.axes import from_zero
 from sparsephase.app.requests import Arrays
 from sparsephase.app.ui.colors import ACCENT, INK, MUTED, tint
 from sparsephase.app.ui.figure import Axis, Figure, Trace, area, cursor, decades, line, points, rule
@@ -88,7 +88,7 @@ def error(seen: Arrays, row: int, color: str, theory: Floats) -> Figure:
 
 def histogram(seen: Arrays, row: int, color: str) -> Figure:
     """In units of the measured spread s, which falls by decades as AMP converges."""
-    s, z = seen["s"][row], np.linspace(-4.5, 4.5, 181)
+    s, s_theory, z = seen["s"][row], seen["s_theory"][row], np.linspace(-4.5, 4.5, 181)
     centres, heights = seen["centres"][row] / s, seen["density"][row] * s
     edges = np.add.outer(centres, np.array([-0.5, 0.5]) * (centres[1] - centres[0])).ravel()
     bars = np.r_[edges[0], edges, edges[-1]], np.r_[0, np.repeat(heights, 2), 0]
@@ -97,11 +97,10 @@ def histogram(seen: Arrays, row: int, color: str) -> Figure:
         return np.exp(-((z / sd) ** 2) / 2) / (sd * math.sqrt(2 * math.pi))
 
     # A prediction narrower than the grid would fall between its points.
-    predicted = gaussian(np.maximum(seen["s_theory"][row] / s, 1e-6))
+    predicted = gaussian(np.maximum(s_theory / s, 1e-6))
+    title = f"Noise on AMP's input: s = {s:.3g}"
     return Figure(
-        f"Noise on AMP's input: s = {s:.3g}, predicted {seen['s_theory'][row]:.3g}".replace(
-            ", predicted nan", ""
-        ),
+        title if math.isnan(s_theory) else f"{title}, predicted {s_theory:.3g}",
         Axis("(r − x₀)/s", (z[0], z[-1])),
         from_zero("Density", 0.7),
         [

@@ -1,6 +1,5 @@
 """Recovery near its transition (Nagano–Hukushima Figs. 3–5)."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparsephase.app.figures import recovery
+from sparsephase.app.figures.axes import ceiling, from_zero
 from sparsephase.app.figures.regression import column
 from sparsephase.app.requests import Arrays, Row
 from sparsephase.app.ui.colors import ACCENT, MUTED, PENALTY_COLORS, tint
@@ -37,19 +37,6 @@ class Setting(NamedTuple):
     @property
     def axis(self) -> Axis:
         return Axis("Measurements per unknown, α", self.window)
-
-
-def ceiling(value: float) -> float:
-    """The least round number that holds the value: an end of an axis that seldom moves."""
-    if not 0 < value < math.inf:
-        return 1.0
-    power = 10.0 ** math.floor(math.log10(value))
-    return next(digit * power for digit in (1, 1.5, 2, 3, 4, 6, 10) if digit * power >= value)
-
-
-def from_zero(title: str, top: float) -> Axis:
-    """A linear axis with a little room under 0, so that points there are whole."""
-    return Axis(title, (-top / 25, top))
 
 
 def _by_size(

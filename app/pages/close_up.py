@@ -24,6 +24,7 @@ from sparsephase.app.parameters import (
     make_penalty,
 )
 from sparsephase.app.requests import Arrays
+from sparsephase.app.tables.table import counted
 from sparsephase.app.tasks.close_up import CLOSE_UP_N, ONSAGER, REGRESSION, STEPS, TRIAL, CloseUp
 from sparsephase.app.tasks.predictions import Evolutions
 from sparsephase.app.tasks.problems import MATRIX, penalty_fields
@@ -53,23 +54,19 @@ def _preview(request: CloseUp) -> CloseUp:
     return replace(request, n=min(request.n, max(_PREVIEW_N, math.ceil(1 / request.rho))))
 
 
-def _count(number: int, noun: str, plural: str) -> str:
-    return f"{number:,} {noun if number == 1 else plural}"
-
-
 def _verdict(request: CloseUp, seen: Arrays, row: int) -> str:
     mse, predicted = seen["mse"][row], seen["mse_theory"][row]
     start = "At" if request.onsager else "Without the Onsager term, at"
     theory = "gives none" if np.isnan(predicted) else f"predicts {predicted:.3g}"
     return (
         f"{start} iteration {row + 1} AMP's error is {mse:.3g} where theory {theory}, with "
-        f"{_count(seen['false_positives'][row], 'false positive', 'false positives')} and "
+        f"{counted(seen['false_positives'][row], 'false positive')} and "
         f"{seen['misses'][row]:,} of {np.count_nonzero(seen['x0']):,} non-zeros missed."
     )
 
 
 def _ending(request: CloseUp, seen: Arrays) -> str:
-    taken = _count(len(seen["mse"]), "iteration", "iterations")
+    taken = counted(len(seen["mse"]), "iteration")
     if seen["status"] == Status.DIVERGED:
         return f"This run diverges after {taken}."
     if not request.regression and seen["mse"][-1] < RECOVERED_MSE:

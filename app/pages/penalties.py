@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from sparsephase.app.fields import Choice
+from sparsephase.app.figures import minima
 from sparsephase.app.figures import penalties as figures
 from sparsephase.app.figures.regression import lam_axis
 from sparsephase.app.pages import best_errors, common
@@ -87,7 +88,7 @@ def _errors(state: State, results: Results) -> View:
 
 
 def _minima_verdict(name: str, curve: Arrays, rows: list[Row]) -> str:
-    crossings, who = figures.at_lams(curve), in_sentence(name)
+    crossings, who = minima.at_lams(curve), in_sentence(name)
     if curve["phase"][0] != Phase.STABLE:
         return f"Here {who} is not stable even at λ = {LAM.high:g}: raise a, or lower the signal."
     if not crossings:
@@ -106,7 +107,7 @@ def _minima_verdict(name: str, curve: Arrays, rows: list[Row]) -> str:
 def _minima(state: State, results: Results) -> View:
     name = state["penalty"]
     sketch, curve = _curves(state, results, name)
-    centre = [*figures.at_lams(sketch), float(_lasso(state, results)["least_error.lam"])][0]
+    centre = [*minima.at_lams(sketch), float(_lasso(state, results)["least_error.lam"])][0]
     centre = min(round_lams(5)[2:-2], key=lambda lam: abs(np.log(lam / centre)))
     lams = [lam for lam in round_lams(15) if centre / 2.6 <= lam <= 4.1 * centre]
     notes = ["At finite N, a second minimum appears a little before the AT line."]
@@ -115,7 +116,7 @@ def _minima(state: State, results: Results) -> View:
     axis = Axis("λ", (lams[-1] / 1.1, lams[0] * 1.1), log=True)
     return View(
         _minima_verdict(name, curve, rows),
-        figures.minima(
+        minima.figures(
             name, curve, rows, axis, state["starts"], state["rho"] * state["signal_var"] / 2
         ),
         notes=notes + common.convergence_notes(rows),

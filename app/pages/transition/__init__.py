@@ -29,7 +29,6 @@ from sparsephase.app.parameters import (
     N,
     least_a,
 )
-from sparsephase.app.parameters import in_sentence as in_sentence
 from sparsephase.app.requests import Arrays, Row
 from sparsephase.app.tasks.boundaries import Boundary, Reach
 from sparsephase.app.tasks.joined import Transition, rows_of
@@ -39,7 +38,6 @@ from sparsephase.app.tasks.recovery import ITERATIONS
 from sparsephase.app.ui.colors import PENALTY_COLORS
 from sparsephase.app.ui.controls import attributes
 from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
-from sparsephase.solvers.instances import MATRICES as MATRICES
 from sparsephase.solvers.scaling import Estimate, Scaling
 from sparsephase.theory import L1, PENALTIES, Horseshoe
 
