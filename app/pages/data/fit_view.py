@@ -8,6 +8,7 @@ from sparsephase.app.figures import data as figures
 from sparsephase.app.pages.data import words
 from sparsephase.app.pages.data.controls import Widget
 from sparsephase.app.pages.data.fitting import Fits
+from sparsephase.app.pages.data.recipe import recipe
 from sparsephase.app.tables.sources import EXAMPLES
 from sparsephase.app.tasks.fits import LiteralCv, Model, SlidesAtLine, SlidesLoo
 from sparsephase.app.ui.colors import PENALTY_COLORS
@@ -53,7 +54,7 @@ def fit_view(state: State, results: Results, model: Model, fits: Fits, fit: Fit,
 
     truth = None if model.upload else _truth(model.example, model.seed)
     table = Widget("Coefficients", **words.coefficients(fit, index, model, truth))
-    commands, python = words.recipe(model, name)
+    commands, python = recipe(model, name)
     slider = {"slider": x.range, "low": 1e-100, "default": float(f"{fit.lams[best]:.3g}")}
     return View(
         words.verdict(fit, index, model),
