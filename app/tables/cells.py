@@ -36,7 +36,7 @@ def _plain(text: str) -> str:
 
 def number(cell: Any, decimal: str = ".", grouped: bool = False) -> float | None:
     """The cell as a number, or None. ``grouped`` allows separators between thousands."""
-    if isinstance(cell, int | float | np.number | np.bool_):
+    if isinstance(cell, float | np.number | np.bool_):  # an int may overflow, so it goes as text
         return float(cell)
     text = _plain(tidy(cell))
     if grouped and _GROUPED[decimal].fullmatch(text):

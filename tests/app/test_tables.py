@@ -139,6 +139,7 @@ REFUSED = {
     "nothing left": (text(), {"drop": NAMES}, "No column is left"),
     "stray text": (text(with_cell("<0.1")), {}, "“dose”.* row 5 has “<0.1”"),
     "infinity": (text(with_cell("inf")), {}, "“dose” has inf in row 5"),
+    "huge whole number": ("y,dose\n1,2\n2,3\n4," + "9" * 400, {}, "“dose” has inf in row 4"),
     "units in cells": (text(with_column("w", [f"{i % 3} kg" for i in range(40)])), {}, "“0 kg”"),
     "row of units": (text([ROWS[0], ["s", "mg", "kg", "yr"], *ROWS[1:]]), {}, "row 2 has “s”"),
     "thousands or decimals": (text(with_cell('"1,234"')), {}, "“1,234”.*--decimal"),
