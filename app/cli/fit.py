@@ -112,7 +112,10 @@ def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
         document["literal_cv"] = _literal_cv(file, design.X.shape, result, given)
         _add_literal_columns(rows, document["literal_cv"])
     if others:
-        rows = document["diagram"] = [{"a": p.a} | r for p in others for r in fit_with(p).rows()]
+        document["diagram"] = [{"a": p.a} | row for p in others for row in fit_with(p).rows()]
+        # Literal CV belongs to the path at --a, so that path joins the table.
+        checked = [{"a": penalty.a} | row for row in rows if given["cv"]]
+        rows = checked + [r for r in document["diagram"] if not checked or r["a"] != penalty.a]
     elif out:
         rows = [row | more for row, more in zip(rows, result.coef_rows(), strict=True)]
     emit(rows, as_json, out, document)

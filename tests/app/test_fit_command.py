@@ -75,6 +75,14 @@ def test_the_diagram_has_a_path_for_each_a(run, file):
     assert rows[2:] == [{"a": 8} | row for row in fit_file(file, "Yield", a=8, lams=[9, 1]).rows()]
 
 
+def test_the_diagrams_table_keeps_literal_cv(run, tmp_path):
+    options = ["--lam", "9", "--a", "3", "--diagram", "3,8", "--cv", "2", "--workers", "1"]
+    document = strict(run("--json", "--out", str(out := tmp_path / "both.csv"), *options))
+    rows = csv.DictReader(out.read_text().splitlines())
+    literal = str(document["literal_cv"][0]["cv"])
+    assert [(row["a"], row["literal_cv"]) for row in rows] == [("3.0", literal), ("8.0", "")]
+
+
 def test_literal_cv_is_pythons_and_a_second_run_reuses_it(run, file, tmp_path):
     options = ["--json", "--lam", "9,1", "--cv", "50", "--workers", "1"]
     document, design = strict(run(*options)), read_design(file, "Yield")
