@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sparsephase.solvers.fit import check_data, check_lams
-from sparsephase.solvers.path import solve_path
+from sparsephase.solvers.fit import check_data
+from sparsephase.solvers.path import check_lams, solve_path
 from sparsephase.solvers.standardise import standardise
 from sparsephase.theory.penalties import Floats, Penalty
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sparsephase.solvers.fitted import Fit
-from sparsephase.solvers.path import lam_max
+from sparsephase.solvers.path import check_lams, lam_max
 from sparsephase.solvers.stability import Flags
 from sparsephase.solvers.standardise import Standardised, standardise
 from sparsephase.solvers.trace import (
@@ -109,14 +109,6 @@ def check_data(X: ArrayLike, y: ArrayLike, unpenalised: Sequence[int]) -> tuple[
     ):
         raise ValueError(f"unpenalised must hold column numbers from 0 to {X.shape[1] - 1}")
     return X, y.ravel(), np.isin(np.arange(X.shape[1]), numbers)
-
-
-def check_lams(lams: ArrayLike) -> Floats:
-    """The λ, largest first; or a ValueError."""
-    ordered = -np.sort(-np.asarray(lams, dtype=np.float64).ravel())
-    if not ordered.size or not 0 < ordered[-1] <= ordered[0] < math.inf:
-        raise ValueError("lams must be one or more finite numbers above 0")
-    return ordered
 
 
 def _intercept_only(problem: Standardised, lams: Floats) -> Trace:

@@ -108,7 +108,7 @@ def solve_path(
     top = float(np.abs(problem.gradient).max())
     if top > 0 and scale < 1e-140:
         raise ValueError("A or y holds only numbers too small to square: rescale it")
-    lams = default_lams(top) if lams is None else _as_lams(lams)
+    lams = default_lams(top) if lams is None else check_lams(lams)
 
     coef, converged = np.zeros((lams.size, count)), np.ones(lams.size, bool)
 
@@ -173,7 +173,8 @@ def _as_regression(A: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
     return matrix, np.ascontiguousarray(response)
 
 
-def _as_lams(values: ArrayLike) -> Floats:
+def check_lams(values: ArrayLike) -> Floats:
+    """The λ, largest first; or a ValueError."""
     lams = np.sort(_as_floats("lams", values), axis=None)[::-1].copy()
     if lams.size == 0:
         raise ValueError("lams is empty")

@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from sparsephase.app.fields import Flag, InputError, Number
 from sparsephase.app.parameters import NOISE, TRIALS, N, make_penalty
 from sparsephase.app.requests import Arrays, Calculation, Cost, Experiment, Row
-from sparsephase.app.tasks.problems import NoisyPoint, Penalised
+from sparsephase.app.tasks.problems import NoisyPoint, Penalised, as_arrays
 from sparsephase.solvers.watch import watch
 
 REGRESSION = Flag(
@@ -63,7 +61,7 @@ class CloseUp(Penalised, NoisyPoint, Calculation):
             regression=self.regression,
             onsager=self.onsager,
         )
-        return {name: np.asarray(value) for name, value in seen._asdict().items()}
+        return as_arrays(seen)
 
 
 def step_rows(seen: Arrays) -> list[Row]:

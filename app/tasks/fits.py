@@ -17,6 +17,7 @@ from sparsephase.app.requests import (
     Row,
 )
 from sparsephase.app.tables.fitting import fit_design
+from sparsephase.app.tasks.problems import as_arrays
 from sparsephase.app.tasks.tables import Problem, pack, unpack
 from sparsephase.solvers.cross_validation import (
     CrossValidation,
@@ -166,7 +167,7 @@ class Fold(Split, Experiment):
             standardised=self.standardise,
             unpenalised=design.unpenalised,
         )
-        return {name: np.asarray(value) for name, value in errors._asdict().items()}
+        return as_arrays(errors)
 
     def cost(self) -> Cost:
         seconds, memory, _ = self.path_cost()

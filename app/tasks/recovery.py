@@ -50,9 +50,8 @@ class RecoveryTrials(Penalised, Point, Trials):
         count, mse = len(trials["trial"]), trials["mse"]
         fraction = binomial(int(np.count_nonzero(mse < RECOVERED_MSE)), count)
         places = [(count - 1) * share for share in (0.5, 0.25, 0.75)]
-        quartiles = np.interp(
-            places, np.arange(count), np.sort(mse)
-        ).tolist()  # np.quantile, faster
+        # What np.quantile gives, but quicker: a page summarises every point at every frame.
+        quartiles = np.interp(places, np.arange(count), np.sort(mse)).tolist()
         return {
             **self.place(),
             "trials": count,
