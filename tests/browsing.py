@@ -12,11 +12,12 @@ from playwright.sync_api import sync_playwright
 
 _TRACES = """panel => document.querySelector(`[data-panel=${panel}] .js-plotly-plot`)?._fullData
     ?.map(t => ({name: t.name, x: Array.from(t.x ?? []), y: Array.from(t.y ?? []),
-                 z: t.z?.map(row => Array.from(row)), error: Array.from(t.error_y?.array ?? [])}))"""
+        z: t.z?.map(row => Array.from(row)), error: Array.from(t.error_y?.array ?? [])}))"""
 _DRAWN = """() => document.getElementById("page")?.dataset.settled === "true"
     && !sparsephase.exchange.next
     && [...document.querySelectorAll("figure.plotted:not([hidden])")].every(box =>
-        box.querySelector(".js-plotly-plot")?.data === sparsephase.display.figures[box.dataset.panel].data)"""
+        box.querySelector(".js-plotly-plot")?.data
+            === sparsephase.display.figures[box.dataset.panel].data)"""
 
 
 @contextmanager
@@ -81,7 +82,8 @@ class Tab:
         """Press the page's button, and wait for its job to end."""
         self.page.click("#submit")
         self.page.wait_for_function(
-            "/^(Done|Failed)/.test(document.getElementById('job-status').textContent) && !sparsephase.exchange.unsettled"
+            "/^(Done|Failed)/.test(document.getElementById('job-status').textContent)"
+            " && !sparsephase.exchange.unsettled"
         )
         assert self.text("#job-status").startswith("Done")
         return self.settle()
