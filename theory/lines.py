@@ -52,7 +52,7 @@ def _locate(table: Floats, column: int, level: float, halvings: int, p: Problem)
 def crossings(table: Floats, level: float, halvings: int, p: Problem) -> Floats:
     """Every λ where a table at one a passes an AT ``level``, largest first."""
     below = table[AT] < level
-    changes = np.flatnonzero(below[1:] != below[:-1])
+    changes = np.flatnonzero(below[1:] != below[:-1]).tolist()
     return np.array([_locate(table, column, level, halvings, p) for column in changes])
 
 
@@ -100,7 +100,7 @@ def _phase_changes(penalty: Penalty, ensemble: Ensemble, level: float) -> Floats
     # Two crossings can hide within one step, at a peak or dip of the AT number.
     rise = np.diff(table[AT])
     turns = np.flatnonzero((rise[1:] * rise[:-1] < 0) & (abs(table[AT, 1:-1] - level) < 0.02)) + 1
-    finer = [np.geomspace(*table[LAM, [turn - 1, turn + 1]], 200)[1:-1] for turn in turns]
+    finer = [np.geomspace(table[LAM, i - 1], table[LAM, i + 1], 200)[1:-1] for i in turns]
     if finer:
         table = anneal(np.unique(np.concatenate([table[LAM], *finer]))[::-1], penalty.a, p)
     return crossings(table, level, 32, p)

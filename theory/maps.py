@@ -100,4 +100,5 @@ def least_error_map(
         best = least_error(penalty, replace(ensemble, alpha=alpha, rho=rho), rough=rough)
         return list(vars(best).values())
 
-    return Replica(*np.moveaxis([[cell(alpha, rho) for rho in rhos] for alpha in alphas], -1, 0))
+    cells = np.array([[cell(alpha, rho) for rho in rhos] for alpha in alphas])
+    return Replica(*np.moveaxis(cells, -1, 0))

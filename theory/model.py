@@ -54,7 +54,7 @@ def checked_rho(rho: ArrayLike) -> Floats:
     """ρ as an array of its own, or a ValueError."""
     rhos = np.array(rho, dtype=np.float64)
     if not np.all((rhos > 0) & (rhos < 1)):
-        raise ValueError(f"rho must be between 0 and 1, not {rho}")
+        raise ValueError(f"rho must be between 0 and 1, not {rhos}")
     return rhos
 
 

@@ -18,11 +18,11 @@ from sparsephase.app.ui.figure import (
     heatmap,
     label,
     line,
-    middle_of,
     notice,
     points,
     rule,
 )
+from sparsephase.app.ui.grids import middle_of
 from sparsephase.solvers.cross_validation import CrossValidation
 from sparsephase.solvers.fitted import Fit
 from sparsephase.solvers.trace import STEP, USUAL_POINTS

@@ -50,7 +50,7 @@ TITLES = {
 
 def lam_axis(lasso: Arrays, lam: float) -> Axis:
     """One of a few ranges of λ: the narrowest that holds the slider and ℓ1's ``Curve``'s action."""
-    least = min(lasso["least_error.lam"] / 3, lam)
+    least = min(float(lasso["least_error.lam"]) / 3, lam)
     most = max(lasso["lam"][np.argmax(lasso["tp"] > 0.01)], lam)
     low = next((end for end in (0.05, 0.01) if end <= least), LAM.low)
     return Axis("λ", (low, 10.0 if most <= 10 else LAM.high), log=True, sets="lam")
