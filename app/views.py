@@ -12,6 +12,7 @@ from sparsephase.app.fields import InputError
 from sparsephase.app.jobs.client import Client
 from sparsephase.app.lessons.library import lessons_folder
 from sparsephase.app.pages import PAGES, find_page
+from sparsephase.app.pages.common import NOT_OFFERED
 from sparsephase.app.requests import Job, Row
 from sparsephase.app.ui import exports
 from sparsephase.app.ui.checking import check_names, checked_reading
@@ -23,8 +24,6 @@ from sparsephase.app.ui.viewing import public_settings, view_of
 #: Parts of a link that change no number.
 _DRESSING = (THEME.name, PROJECTOR.name, "hide", "token")
 _POLL_SECONDS = 0.05
-#: How a page begins the note that says why it offers no job.
-_NOT_OFFERED = "This cannot be simulated"
 
 
 @dataclass(frozen=True)
@@ -96,7 +95,7 @@ class Address:
         """``run`` takes each job that the page offers: a fit may lead on to its check."""
         view, done = self.settle(client), set()
         for note in view.notes:
-            if run and not view.job and note.startswith(_NOT_OFFERED):
+            if run and not view.job and note.startswith(NOT_OFFERED):
                 raise InputError(note)
         while run and view.job and view.job not in done:
             run(view.job)

@@ -6,10 +6,10 @@ from itertools import cycle
 import numpy as np
 
 from sparsephase.app.figures.axes import ceiling, from_zero
-from sparsephase.app.figures.regression import QUANTITIES, TITLES, column, theory_lines
+from sparsephase.app.figures.regression import QUANTITIES, TITLES, row_points, theory_lines
 from sparsephase.app.requests import Arrays, Row
 from sparsephase.app.ui.colors import INK, PENALTY_COLORS
-from sparsephase.app.ui.figure import Axis, Figure, Mark, Trace, label, points, rule
+from sparsephase.app.ui.figure import Axis, Figure, Mark, Trace, label, rule
 from sparsephase.theory import PENALTIES, Phase
 from sparsephase.theory.penalties import Floats
 
@@ -21,20 +21,9 @@ SYMBOLS = dict(zip(PENALTIES, cycle(("circle", "square", "diamond", "triangle-up
 
 
 def simulated(name: str, rows: Sequence[Row], x: str, y: str) -> Trace:
-    """A penalty's points, with a standard error either way where the rows have one."""
-    trace = points(
-        column(rows, x),
-        column(rows, y),
-        f"{PENALTIES[name].label}, simulated",
-        PENALTY_COLORS[name],
-        error=column(rows, f"{y}_se") if f"{y}_se" in rows[0] else None,
-        symbol=SYMBOLS[name],
-        size=6,
-        legend=False,
-    )
+    text, color = f"{PENALTIES[name].label}, simulated", PENALTY_COLORS[name]
+    trace = row_points(rows, x, y, text, color, symbol=SYMBOLS[name], size=6, legend=False)
     trace["marker"]["line"]["width"] = 0  # outlines this close together would cut the lines
-    if f"{x}_se" in rows[0]:
-        trace["error_x"] = trace["error_y"] | {"array": column(rows, f"{x}_se")}
     return trace
 
 

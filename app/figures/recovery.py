@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sparsephase.app.figures.axes import ceiling, from_zero
 from sparsephase.app.figures.regression import column
 from sparsephase.app.parameters import TAU, in_sentence
 from sparsephase.app.requests import Arrays, Row
@@ -171,11 +172,10 @@ def false_positives(edges: Mapping[str, Edge], rho: float, alpha: float, top: fl
         alphas = start + (top - start) * np.linspace(0, 1, 80) ** 2
         traces.append(line(alphas, fpr(alphas, rho, edge.kappa), edge.label, edge.color))
     highest = float(np.nanmax([trace["y"] for trace in traces], initial=0))
-    ceiling = next(end for end in (0.01, 0.03, 0.1, 0.3, 0.5, 1.0) if end >= highest or end == 1)
     return Figure(
         f"False positives at ρ = {rho:g}",
         Axis("α", (0, top), sets="alpha"),
-        Axis("FPR", (-ceiling / 50, ceiling)),
+        from_zero("FPR", ceiling(highest)),
         traces,
         marks,
     )

@@ -1,9 +1,11 @@
 """The (λ, a) plane, the errors along λ, and the ROC curve."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from sparsephase.app.figures.axes import ceiling, from_zero
 from sparsephase.app.parameters import LAM, in_sentence
 from sparsephase.app.requests import Arrays, Row
 from sparsephase.app.tasks.replicas import part
@@ -161,19 +163,17 @@ def _beside_lasso(name: str, curves: dict[str, Arrays], x: str, y: str) -> list[
     return traces
 
 
-def _simulated(name: str, rows: Sequence[Row], x: str, y: str) -> list[Trace]:
-    if not rows:
-        return []
-    trace = points(
-        column(rows, x),
-        column(rows, y),
-        "Simulation",
-        PENALTY_COLORS[name],
-        error=column(rows, f"{y}_se"),
-    )
+def row_points(rows: Sequence[Row], x: str, y: str, name: str, color: str, **style: Any) -> Trace:
+    """Two keys of a job's rows, with a standard error either way where the rows have one."""
+    error = column(rows, f"{y}_se") if f"{y}_se" in rows[0] else None
+    trace = points(column(rows, x), column(rows, y), name, color, error=error, **style)
     if f"{x}_se" in rows[0]:
         trace["error_x"] = trace["error_y"] | {"array": column(rows, f"{x}_se")}
-    return [trace]
+    return trace
+
+
+def _simulated(name: str, rows: Sequence[Row], x: str, y: str) -> list[Trace]:
+    return [row_points(rows, x, y, "Simulation", PENALTY_COLORS[name])] if rows else []
 
 
 def error_against_lam(
@@ -215,11 +215,9 @@ def roc(name: str, curves: dict[str, Arrays], rows: Sequence[Row], here: Arrays)
         best = part(curves[name], prefix)
         traces.append(points(best["fp"], best["tp"], text, INK, symbol=symbol, size=10))
     marks = [cursor(here["fp"][0], here["tp"][0])] if here["phase"][0] != Phase.NONE else []
-    widest = curves[L1.name]["fp"].max()
-    right = next(end for end in (0.02, 0.05, 0.1, 0.2, 0.5, 1.0) if end >= widest or end == 1)
     return Figure(
         "ROC curve",
-        Axis("False positives, FP", (-right / 50, right)),
+        from_zero("False positives, FP", ceiling(curves[L1.name]["fp"].max())),
         Axis("True positives, TP", (-0.02, 1.02)),
         traces,
         marks,

@@ -26,6 +26,9 @@ from sparsephase.theory import PENALTIES, Horseshoe, Penalty
 
 J = TypeVar("J", bound=Job)
 
+#: How a note begins that says why a view has no job.
+NOT_OFFERED = "This cannot be simulated"
+
 #: Regression's usual setting, at which the nonconvex penalties have all three phases.
 REGRESSION_MODEL = (ALPHA, RHO, replace(NOISE, default=0.1))
 REGRESSION_SIGNAL_VAR = replace(SIGNAL_VAR, default=5.0)
@@ -48,7 +51,7 @@ def offer(make_job: Callable[[], J], notes: list[str]) -> J | None:
     try:
         return make_job()
     except InputError as error:
-        notes.append(f"This cannot be simulated: {error}")
+        notes.append(f"{NOT_OFFERED}: {error}")
         return None
 
 

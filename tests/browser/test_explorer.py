@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from serving import serving
 
 from sparsephase.theory import Ensemble, Horseshoe, Scad, alpha_c, kappa, solve_replica
 
@@ -31,6 +32,15 @@ def test_dragging_each_slider_redraws_and_enters_the_url(tab, link, sliders):
     verdict = tab.text("#verdict")
     tab.page.reload()
     assert tab.settle().text("#verdict") == verdict
+
+
+def test_a_first_start_says_that_it_is_compiling(tab, tmp_path):
+    no_kernels = {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
+    with serving(tmp_path, "--workers", "1", compiled=False, env=no_kernels) as tab.url:
+        tab.page.goto(tab.url)
+        tab.page.wait_for_selector("#verdict >> text=Compiling")
+        assert tab.page.input_value("#box-rho") == "0.1"
+        tab.page.goto("about:blank")
 
 
 def test_the_home_page_draws_both_boundaries(tab):
