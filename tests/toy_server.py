@@ -93,7 +93,9 @@ def start_command(data_dir, job, workers=None, scheduler=None, **env):
     """Run a job as ``simulate`` does, from a script with no ``__main__`` guard."""
     script = Path(data_dir).parent / f"{job.key}.py"
     script.write_text(
-        "import json, click\n"
+        "import json, signal, click\n"
+        # As in a terminal. Tests run in a shell's background would pass on an ignored Ctrl-C.
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "from sparsephase.app.cli.running import run_job\n"
         "from sparsephase.app.tasks.toys import Rolls\n"
         f"job = {job!r}\n"

@@ -57,13 +57,13 @@ class Client:
 
     def stored(self, calculation: Calculation) -> Arrays | None:
         """The result if it is on disk. Nothing is queued."""
-        self._allow(calculation)
+        self.allow(calculation)
         packed = self.store.curves.get(calculation.key)
         return None if packed is None else unpack(packed)
 
     def submit(self, job: Job, visitor: str, link: str = "") -> JobStatus:
         """Start, join or resume a job. Raises InputError with the reason if it is past a limit."""
-        self._allow(job)
+        self.allow(job)
         return JobStatus(**self._call("submit", job.encode().decode(), visitor, link))
 
     def status(self, key: str) -> JobStatus | None:
@@ -88,7 +88,7 @@ class Client:
 
     def read(self, batch: Batch) -> Arrays:
         """A ``Reader``."""
-        self._allow(batch.experiment)
+        self.allow(batch.experiment)
         return self.store.trials.read(batch)
 
     def compiled(self) -> Compiled:
@@ -103,7 +103,8 @@ class Client:
         """Raises Unreachable unless the coordinator answers."""
         self._call("compiled")
 
-    def _allow(self, request: Request) -> None:
+    def allow(self, request: Request) -> None:
+        """Raises InputError if the request is made from another visitor's upload."""
         upload = upload_of(request)
         if upload and (viewer := self._viewer()) is not None:
             self.uploads.folder(viewer, upload)

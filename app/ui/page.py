@@ -11,6 +11,7 @@ from dash.development.base_component import Component
 from sparsephase.app.fields import Parameter
 from sparsephase.app.jobs.client import Client
 from sparsephase.app.requests import Arrays, Calculation, Job, Row
+from sparsephase.app.store.uploads import upload_of
 from sparsephase.app.ui.figure import Figure
 
 #: Each control's value, by its parameter's name.
@@ -83,6 +84,8 @@ class Results:
 
     def now(self, calculation: Calculation) -> Arrays:
         """Compute on the spot: for work of a few milliseconds."""
+        if upload_of(calculation):
+            self.client.allow(calculation)
         return _computed(calculation)
 
     def later(self, calculation: Calculation) -> Arrays | None:
