@@ -9,6 +9,7 @@ sparsephase.exchange = {
   inFlight: false,
   next: null, // what the next request will carry
   digests: {},
+  last: null, // the last full reply, and when it came
   watched: null, // the key of the job last seen running
   unsettled: false, // whether a poll is to come
   pause: 0, // ms until the next poll
@@ -32,8 +33,8 @@ sparsephase.exchange = {
     this.ask();
   },
 
-  ask({ changed = [], action = null, poll = false } = {}) {
-    this.next = { changed: [...(this.next?.changed ?? []), ...changed], action: action ?? this.next?.action };
+  ask({ changed = [], action = null, poll = false, awaited = [] } = {}) {
+    this.next = { changed: [...(this.next?.changed ?? []), ...changed], action: action ?? this.next?.action, awaited };
     if (!poll) this.pause = action ? 10 : 60;
     if (!poll) sparsephase.display.waiting(changed.length > 0);
     if (!this.inFlight) this.send();
@@ -65,7 +66,9 @@ sparsephase.exchange = {
       sparsephase.display.fail(reply.failure);
       return this.next && this.send();
     }
+    if (reply.unchanged) return this.next ? this.send() : this.poll();
     this.digests = reply.digests;
+    this.last = { reply, time: performance.now() };
     // One more request after a job ends, since its last trials may have come after the drawing.
     this.unsettled = reply.pending || reply.job.active || reply.submitted || this.watched;
     this.watched = reply.job.active ? reply.job.key : null;
@@ -76,9 +79,17 @@ sparsephase.exchange = {
       this.next.action ??= reply.again;
       this.send();
     } else if (this.unsettled || reply.live) {
-      this.later(this.pause, () => this.ask({ action: reply.again, poll: true }));
-      this.pause = Math.min(1.5 * this.pause + 10, reply.pending ? 150 : reply.job.active ? 400 : 1000);
+      this.poll();
     }
+  },
+
+  // Naming the awaited results spares the server the view until one is ready. Once a second the
+  // view is drawn anyway, which renews its requests to the worker and brings any failure to light.
+  poll() {
+    const { reply, time } = this.last;
+    const awaited = performance.now() - time < 1000 && !reply.again ? reply.awaited : [];
+    this.later(this.pause, () => this.ask({ action: reply.again, poll: true, awaited }));
+    this.pause = Math.min(1.5 * this.pause + 10, reply.pending ? 150 : reply.job.active ? 400 : 1000);
   },
 };
 

@@ -124,6 +124,8 @@ def _act(page: Page, reading: Reading, view: View, client: Client, action: Messa
 
 def answer(page: Page, request: Message, client: Client) -> Message:
     """Everything that the browser needs to show a page in the requested state."""
+    if (awaited := request.get("awaited")) and not any(map(client.has_calculated, awaited)):
+        return {"unchanged": True}
     query, action = request["query"], request.get("action") or {}
     reading = read_query(page.controls(), query, request.get("changed", ()))
     display = read_query([Control(THEME), Control(PROJECTOR)], query)
@@ -160,6 +162,7 @@ def answer(page: Page, request: Message, client: Client) -> Message:
             "links": dict(view.links),
             "job": job,
             "pending": results.pending,
+            "awaited": [] if job.get("active") or page.live else results.awaited,
             "live": page.live,
         }
     )

@@ -68,7 +68,7 @@ class View:
     private: bool = False
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=512)
 def _computed(calculation: Calculation) -> Arrays:
     return calculation.compute()
 
@@ -81,6 +81,8 @@ class Results:
     #: A slider has only just moved, so slow work would be wasted.
     moving: bool = False
     pending: bool = False
+    #: The keys of the calculations that the worker has been asked for.
+    awaited: list[str] = field(default_factory=list)
 
     def now(self, calculation: Calculation) -> Arrays:
         """Compute on the spot: for work of a few milliseconds."""
@@ -94,6 +96,7 @@ class Results:
             result = self.client.stored(calculation)
         else:
             result = self.client.calculate(calculation, wait=0 if self.pending else 0.03)
+            self.awaited += [calculation.key] * (result is None)
         self.pending |= result is None
         return result
 
@@ -103,6 +106,8 @@ class Results:
 
     def rows(self, job: Job) -> list[Row]:
         """The job's table from the trials stored so far, whoever ran them."""
+        if self.moving and self.pending and self.client.status(job.key) is None:
+            return []  # nobody has run this job; the poll to come looks for others' trials
         return job.rows(self.client.read)
 
 

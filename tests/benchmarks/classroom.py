@@ -29,7 +29,7 @@ class Student:
         self.connection = http.client.HTTPConnection(urlsplit(url).netloc)
         self.random, self.page = random.Random(seed), PAGES[seed % len(PAGES)]
         self.query, self.digests = {}, {}
-        self.times, self.errors = [], []
+        self.times, self.errors, self.awaited = [], [], []
         self.polls = self.settled = 0
         self.sliders = [
             control.parameter.name
@@ -51,6 +51,7 @@ class Student:
     def exchange(self, changed):
         """True if the view is still waiting for something."""
         data = {"path": self.page.path, "query": self.query, "digests": self.digests}
+        data["awaited"] = [] if changed else self.awaited
         body = {
             "output": "reply.data",
             "outputs": {"id": "reply", "property": "data"},
@@ -61,13 +62,15 @@ class Student:
         try:
             self.connection.request("POST", "/_dash-update-component", orjson.dumps(body), headers)
             reply = orjson.loads(self.connection.getresponse().read())["response"]["reply"]["data"]
+            if reply.get("unchanged"):
+                return True
             if problem := reply.get("failure") or reply["errors"]:
                 raise ValueError(problem)
         except (OSError, http.client.HTTPException, ValueError) as error:
             self.errors.append((dict(self.query), error))
             self.connection.close()
             return False
-        self.digests = reply["digests"]
+        self.digests, self.awaited = reply["digests"], reply["awaited"]
         self.query |= reply["moved"]
         return reply["pending"]
 

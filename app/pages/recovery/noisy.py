@@ -63,6 +63,7 @@ def _links(state: State, here: Arrays) -> dict[str, str]:
 
 def view(state: State, results: Results) -> tuple[figures.Layer, View]:
     name = state["penalty"]
+    errors = results.refined(replace(_map(state, 5), rough=True), _map(state, 32))
     notes = common.matrix_notes(state, regression=True)
     job = common.offer(lambda: NoisyPlane.of(state, **chosen_fields(state)), notes)
     # A cell with no stable point has no λ to run at.
@@ -75,7 +76,6 @@ def view(state: State, results: Results) -> tuple[figures.Layer, View]:
     nearest = min((row["rho"] for row in rows), key=lambda rho: abs(rho - state["rho"]), default=0)
     on_cut = [row for row in rows if row["rho"] == nearest]
 
-    errors = results.refined(replace(_map(state, 5), rough=True), _map(state, 32))
     cuts = {key: _cut(state, results, key) for key in dict.fromkeys([L1.name, name])}
     bayes = results.refined(*(BayesErrors.of(state, alpha=_alphas(state, n)) for n in (8, 160)))
     here, lasso = (
