@@ -77,7 +77,8 @@ def phase_map(
         raise ValueError("a map needs at least two values of lam and two of a")
     for corner in (family(falling[-1], rising[0]), family(falling[0], rising[-1])):
         corner.check_regression()
-    p = problem(family, ensemble)
+    # A coarse grid is for a first picture, so its own steps will do, up to a point.
+    p = problem(family, ensemble, np.clip(1.001 * np.log(falling[0] / falling[1]), 0.125, 0.35))
     tables = np.array([anneal(falling, a, p) for a in rising])
     by_error, by_r = (
         np.array([minimum(t, by_r, 3, p) for t in tables]).T for by_r in (False, True)

@@ -33,7 +33,7 @@ class Problem(NamedTuple):
 def problem(penalty: Penalty | type[Penalty], ensemble: Ensemble, stride: float = 0.125) -> Problem:
     kind = (penalty if isinstance(penalty, Penalty) else penalty()).kind
     alpha, rho, noise = float(ensemble.alpha), float(ensemble.rho), float(ensemble.noise)
-    return Problem(kind, alpha, rho, noise, ensemble.non_zeros(), ensemble.rms_y(), stride)
+    return Problem(kind, alpha, rho, noise, ensemble.non_zeros(), ensemble.rms_y(), float(stride))
 
 
 @kernel

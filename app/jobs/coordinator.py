@@ -13,7 +13,7 @@ from sparsephase.app.jobs import wire
 from sparsephase.app.jobs.crew import Crew
 from sparsephase.app.jobs.lane import Lane
 from sparsephase.app.jobs.limits import check_disk, check_memory, check_queue, check_size
-from sparsephase.app.jobs.machine import helpers
+from sparsephase.app.jobs.machine import curve_workers
 from sparsephase.app.jobs.progress import Progress
 from sparsephase.app.jobs.queue import Queue
 from sparsephase.app.jobs.settings import Limits, Settings
@@ -40,7 +40,7 @@ class Coordinator:
         # Reading a large upload takes seconds, which nobody else's sliders should feel.
         self._public, self._private = Lane(self._store), Lane(self._store)
         self._private.add_worker()
-        for _ in range(helpers(settings.workers)):
+        for _ in range(curve_workers(settings.workers)):
             self._public.add_worker(self._warm_up.theory if self._warm_up else None)
         if self._warm_up:
             self._warm_up.solvers(self._crew, self._queue.wake)

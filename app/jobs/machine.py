@@ -33,14 +33,19 @@ def default_workers() -> int:
     return max(1, min(cpu_count(), memory_bytes() // (4 * PROCESS_BYTES)))
 
 
-def helpers(workers: int) -> int:
-    """How many web workers, and how many curve workers, go with so many simulation workers."""
+def curve_workers(workers: int) -> int:
+    """How many curve workers go with so many simulation workers."""
     return 1 if memory_bytes() < 8 * PROCESS_BYTES else min(max(2, workers // 2), 4)
+
+
+def web_workers(workers: int) -> int:
+    """A browser stays with one, so with more of them a slow view holds up fewer people."""
+    return curve_workers(workers) * (1 if memory_bytes() < 30 * PROCESS_BYTES else 2)
 
 
 def trial_memory(workers: int) -> int:
     """What is left for running trials, once every process has its share."""
-    processes = workers + 2 * helpers(workers) + 2
+    processes = workers + curve_workers(workers) + web_workers(workers) + 2
     return max(int(0.9 * memory_bytes()) - processes * PROCESS_BYTES, PROCESS_BYTES // 2)
 
 

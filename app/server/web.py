@@ -13,7 +13,7 @@ from flask import Flask, Response, request
 from sparsephase.app.dashboard import create_app
 from sparsephase.app.fields import InputError
 from sparsephase.app.jobs.client import Client
-from sparsephase.app.jobs.machine import helpers
+from sparsephase.app.jobs.machine import web_workers
 from sparsephase.app.jobs.settings import Settings
 from sparsephase.app.jobs.warm_up import warm_up
 from sparsephase.app.jobs.wire import Address
@@ -63,7 +63,7 @@ def serve(
             clear_untrusted_proxy_headers=False,
         )
     else:
-        _gunicorn(app, listener, helpers(settings.workers), client)
+        _gunicorn(app, listener, web_workers(settings.workers), client)
 
 
 def _gunicorn(app: Gate, listener: socket.socket, workers: int, client: Client) -> None:
