@@ -195,7 +195,7 @@ def error_against_lam(
         )
         ends = max(low, 1e-6 * high), high
     else:
-        ends = decades(own, lasso, most=3)
+        ends = decades(own / 2, [lasso[0] / 100], most=5)[0], ceiling(1.3 * lasso.max())
     traces += _simulated(name, rows, "lam", quantity)
     return Figure(
         TITLES[quantity],

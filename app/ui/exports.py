@@ -25,12 +25,11 @@ def standalone(figure: Figure) -> dict[str, Any]:
         "legend": {
             "orientation": "h",
             "x": 0,
-            "y": 0,
-            "yref": "container",
-            "yanchor": "bottom",
+            "y": -0.13,
+            "yanchor": "top",
             "traceorder": "normal",
         },
-        "margin": {"l": 64, "r": 20, "t": 44, "b": 52},
+        "margin": {"l": 64, "r": 20, "t": 44, "b": 96},
     }
     return rendered
 
