@@ -21,6 +21,9 @@ class EmptyStore:
     def stored(self, calculation):
         return None
 
+    def status(self, key):
+        return None
+
     def read(self, batch):
         return {"trial": np.empty(0, int)}
 
