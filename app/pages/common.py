@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from sparsephase.app.fields import InputError
+from sparsephase.app.pages.recipes import command_line
 from sparsephase.app.parameters import (
     ALPHA,
     LAM,
@@ -20,7 +21,6 @@ from sparsephase.app.parameters import (
 )
 from sparsephase.app.requests import Job, Row
 from sparsephase.app.ui.page import Control, State
-from sparsephase.app.ui.state import as_text
 from sparsephase.solvers.instances import MATRICES
 from sparsephase.theory import PENALTIES, Horseshoe, Penalty
 
@@ -87,6 +87,4 @@ def convergence_notes(rows: list[Row]) -> list[str]:
 def command(name: str, state: State, *names: str, **more: Any) -> str:
     """A command line with these controls' values as its options."""
     values = {name: state[name] for name in names} | more
-    return " ".join(
-        [name, *(f"--{key.replace('_', '-')} {as_text(v)}" for key, v in values.items())]
-    )
+    return command_line(name, values)

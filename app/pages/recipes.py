@@ -16,13 +16,17 @@ def _option(name: str, value: Any) -> str:
     return f"--{flag} {','.join(map(as_text, value if isinstance(value, tuple) else [value]))}"
 
 
+def command_line(name: str, settings: dict[str, Any]) -> str:
+    return " ".join([name, *(_option(*item) for item in settings.items())])
+
+
 def simulate_command(name: str, request: Request) -> str:
     """``sparsephase simulate`` with every one of the request's fields as an option."""
     settings = request.settings()
     if isinstance(request, Penalised) and request.chosen() == Horseshoe.from_tau(request.a / 2):
         del settings["lam"]  # √2, which ten digits would turn into another request
         settings["tau"] = settings.pop("a") / 2
-    return " ".join(["simulate", name, *(_option(*item) for item in settings.items())])
+    return command_line(f"simulate {name}", settings)
 
 
 def python_lines(request: Request) -> str:
