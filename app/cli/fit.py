@@ -2,7 +2,6 @@
 
 import hashlib
 import shutil
-from dataclasses import fields
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -10,16 +9,17 @@ from typing import Any
 
 import click
 
-from sparsephase.app.cli.options import a_option, option, parse_list, stack
+from sparsephase.app.cli.options import a_option, option, parse_list
 from sparsephase.app.cli.output import emit, format_table, output_options
 from sparsephase.app.cli.running import job_options, run_job
+from sparsephase.app.cli.table_options import column_options, given_design, reading_options
 from sparsephase.app.fields import InputError, Number
 from sparsephase.app.parameters import PENALTY, SEED, A, make_penalty
 from sparsephase.app.requests import Row
 from sparsephase.app.store.store import Store
-from sparsephase.app.tables.fitting import fit_design, read_design
+from sparsephase.app.tables.fitting import fit_design
 from sparsephase.app.tables.sources import upload_file
-from sparsephase.app.tables.table import Reading, printable
+from sparsephase.app.tables.table import printable
 from sparsephase.app.tasks.fits import FOLDS, INTERCEPT, STANDARDISE, LiteralCv
 from sparsephase.solvers.fitted import Fit
 
@@ -34,34 +34,9 @@ LAM = Number(
 )
 
 
-def _names(flag: str, *target: str, help: str) -> Any:
-    return click.option(flag, *target, metavar="NAME", multiple=True, help=f"{help} Repeatable.")
-
-
-_column_options = stack(
-    click.option("--target", metavar="NAME", required=True, help="The response."),
-    _names("--drop", help="Leave this column out."),
-    _names("--keep", help="Use only these columns."),
-    _names("--factor", "factors", help="Treat this column as categories."),
-    _names("--unpenalised", help="Keep this column in every model, unshrunk."),
-)
-_reading_options = stack(
-    click.option(
-        "--separator", "--sep", help="One character, or comma, semicolon, tab, space, bar."
-    ),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-    click.option("--encoding", help="Such as cp1252 or utf-16.  [default: UTF-8]"),
-    click.option("--header-row", type=int, help="The row of the column names; 0 if there is none."),
-    click.option(
-        "--sheet", "--matrix", help="The sheet of a workbook, or the predictors' variable."
-    ),
-    click.option("--missing", multiple=True, help="A further spelling of a missing value."),
-)
-
-
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@_column_options
+@column_options
 @option(PENALTY)
 @a_option
 @option(LAM, many=True, show_default="a path that reaches the least CV error")
@@ -72,7 +47,7 @@ _reading_options = stack(
 @click.option("--cv", metavar="loo|FOLDS", help="Also cross-validate literally, on a stored copy.")
 @click.option("--random-starts", is_flag=True, help="Run --cv from 10 random starts, unannealed.")
 @option(SEED, help="Fixes the folds and the random starts.")
-@_reading_options
+@reading_options
 @output_options
 @job_options
 def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
@@ -86,8 +61,7 @@ def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
     if given["cheap_loo"] and not penalty.is_convex():
         raise InputError("--cheap-loo is for --penalty l1 only.")
 
-    about_the_table = ["drop", "keep", "factors", "unpenalised", *(f.name for f in fields(Reading))]
-    design = read_design(file, given["target"], **{name: given[name] for name in about_the_table})
+    design = given_design(file, given)
     fit_with = partial(
         fit_design,
         design,
