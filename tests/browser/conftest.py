@@ -1,7 +1,7 @@
-"""One real server and one Chromium for the browser tests."""
+"""One real server for the browser tests."""
 
 import pytest
-from browsing import Tab, chromium
+from browsing import Tab
 from serving import serving
 
 
@@ -9,12 +9,6 @@ from serving import serving
 def url(tmp_path_factory):
     with serving(tmp_path_factory.mktemp("server"), "--workers", "1") as address:
         yield address
-
-
-@pytest.fixture(scope="session")
-def browser():
-    with chromium() as launched:
-        yield launched
 
 
 @pytest.fixture
