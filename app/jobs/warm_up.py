@@ -4,7 +4,6 @@ import hashlib
 import importlib.util
 import logging
 import pkgutil
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -39,18 +38,13 @@ def warm_up(stage: StageName | None) -> None:
 
 def _stamp(stage: StageName) -> Path:
     """A file among the compiled kernels that says a stage was compiled from today's sources."""
-    import numba
-    from llvmlite.binding import get_host_cpu_name
-
-    from sparsephase.theory.jit import cache_root
+    from sparsephase.theory.jit import kernel_folder
 
     specs = [importlib.util.find_spec(f"sparsephase.{name}") for name in ("theory", "solvers")]
     folders = [f for spec in specs if spec for f in spec.submodule_search_locations or ()]
     sources = sorted(path for f in [*folders, *tasks.__path__] for path in Path(f).rglob("*.py"))
-    # Numba, too, goes by the time of a source file's last change.
-    changes = [(str(path), path.stat().st_mtime_ns) for path in sources]
-    state = repr((changes, numba.__version__, sys.version, get_host_cpu_name()))
-    return cache_root() / f"{stage}-{hashlib.sha256(state.encode()).hexdigest()[:16]}"
+    changes = repr([(str(path), path.stat().st_mtime_ns) for path in sources])
+    return kernel_folder() / f"{stage}-{hashlib.sha256(changes.encode()).hexdigest()[:16]}"
 
 
 class _Stage:

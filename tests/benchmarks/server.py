@@ -16,7 +16,7 @@ from serving import Server, eventually
 from sparsephase.app.store.records import OPERATOR
 from sparsephase.app.tasks.recovery import Recovery
 from sparsephase.app.tasks.regression import Regression
-from sparsephase.theory.jit import cache_root
+from sparsephase.theory.jit import kernel_folder
 
 STARTS = 7
 JOBS = {
@@ -93,4 +93,4 @@ def first_page(folder):
 
 
 def compiled_files():
-    return {(path, path.stat().st_mtime_ns) for path in cache_root().rglob("*.nb?")}
+    return {(path, path.stat().st_mtime_ns) for path in kernel_folder().rglob("*.nb?")}
