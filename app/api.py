@@ -16,9 +16,9 @@ from sparsephase.app.jobs.settings import Settings
 from sparsephase.app.requests import Arrays, Calculation, Job, Reader, Row
 from sparsephase.app.store.codec import pack, unpack
 from sparsephase.app.store.location import store_folder
-from sparsephase.app.store.records import OPERATOR, JobStatus
+from sparsephase.app.store.records import JobStatus, new_command
 from sparsephase.app.store.store import Store
-from sparsephase.app.store.uploads import upload_of
+from sparsephase.app.store.uploads import upload_of, uploads_in
 
 DataDir = Path | str | None
 
@@ -34,7 +34,8 @@ def calculate(calculation: Calculation, data_dir: DataDir = None) -> Arrays:
     store = Store(data_dir)
     packed = store.curves.get(calculation.key)
     if packed is None:
-        packed = pack(calculation.compute())
+        with uploads_in(store.uploads.root):
+            packed = pack(calculation.compute())
         store.keep_curve(calculation.key, packed, upload_of(calculation))
     return unpack(packed)
 
@@ -58,18 +59,18 @@ def run(
 
 def stored_jobs(data_dir: DataDir = None) -> list[JobStatus]:
     """Every job, newest first, those of earlier methods included."""
-    with connect(data_dir) as client:
+    with connect(store_folder(data_dir, make=False).parent) as client:
         return client.jobs()
 
 
 def stored_rows(key: str, data_dir: DataDir = None) -> list[Row]:
     """A job's table, as the version that ran it made it."""
-    return Store(data_dir).records.rows(key)
+    return Store(data_dir, make=False).records.rows(key)
 
 
 def stored_trials(key: str, data_dir: DataDir = None) -> list[tuple[Row, Arrays]]:
     """The settings and all stored trials of each of a job's experiments, whatever its version."""
-    store = Store(data_dir)
+    store = Store(data_dir, make=False)
     experiments = store.records.experiments(key)
     return [(settings, store.trials.stored(name)) for name, settings in experiments.items()]
 
@@ -103,11 +104,12 @@ def connect(
 def _follow(
     job: Job, data_dir: DataDir, workers: int | None, scheduler: str | None, progress: bool
 ) -> JobStatus | None:
+    command = new_command()
     with connect(data_dir, workers, scheduler) as client:
-        status: JobStatus | None = client.submit(job, OPERATOR)
-        assert status is not None
-        hidden = not (progress and status.active)
         try:
+            status: JobStatus | None = client.submit(job, command)
+            assert status is not None
+            hidden = not (progress and status.active)
             with tqdm(
                 total=status.total, initial=status.done, bar_format=_BAR, disable=hidden
             ) as bar:
@@ -116,7 +118,7 @@ def _follow(
                     if status := client.status(job.key):
                         _show(status, bar)
         except KeyboardInterrupt:
-            client.cancel(job.key, OPERATOR)
+            client.cancel(job.key, command)
             raise
         return status
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
+import pytest
 
 from sparsephase.app.jobs.client import Client
 
@@ -27,6 +28,16 @@ def eventually(condition, seconds=120.0):
 def environment(**more):
     """This process's, without the user's own settings."""
     return {k: v for k, v in os.environ.items() if not k.startswith("SPARSEPHASE_")} | more
+
+
+def on_small_disk(folder, then=":"):
+    """A command whose data folder is a file system of 40 MB, which only it can see."""
+    (folder / "data").mkdir(exist_ok=True)
+    script = f'mount -t tmpfs -o size=40m small "$0" && cd "$0" && ({then}; :) && exec "$@"'
+    wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    if sys.platform != "linux" or subprocess.run([*wrapper, "mount -t tmpfs x /mnt"]).returncode:
+        pytest.skip("needs Linux's user namespaces")
+    return [*wrapper, script, str(folder / "data"), *COMMAND]
 
 
 class Server:

@@ -1,6 +1,8 @@
 """The ``sparsephase`` command."""
 
+import io
 import pkgutil
+import sys
 from typing import Any
 
 import click
@@ -29,6 +31,14 @@ class BadInput(click.ClickException):
 class Commands(click.Group):
     """Loads commands on demand, and treats a bare ``sparsephase`` as ``sparsephase serve``."""
 
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            # Windows would give a file or pipe a code page that has no λ.
+            if isinstance(stream, io.TextIOWrapper):
+                encoding = None if stream.isatty() else "utf-8"
+                stream.reconfigure(encoding=encoding, errors="backslashreplace")
+        return super().main(*arguments, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -46,6 +56,10 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except InputError as error:
+            raise BadInput(str(error)) from None
+        except BrokenPipeError:  # as under `| head`, which click ends in silence
+            raise
+        except OSError as error:
             raise BadInput(str(error)) from None
 
 

@@ -1,11 +1,12 @@
 """Options and a runner for commands that use the store. Quick to import, for ``serve``'s sake."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from sparsephase.app.store.location import default_data_dir
+from sparsephase.app.store.location import default_data_dir, store_folder
 
 if TYPE_CHECKING:
     from sparsephase.app.requests import Job, Reader
@@ -17,12 +18,19 @@ def setting(name: str, *names: str, **options: Any) -> Any:
     return click.option(name, *names, envvar=variable, show_envvar=True, **options)
 
 
-data_dir_option = setting(
+def _holds_a_store(ctx: click.Context, param: click.Parameter, data_dir: Path) -> Path:
+    return store_folder(data_dir, make=False).parent
+
+
+_data_dir = partial(
+    setting,
     "--data-dir",
     type=click.Path(file_okay=False, path_type=Path),
     default=default_data_dir,
     help="Where results are stored.  [default: the user's data folder]",
 )
+data_dir_option = _data_dir()
+stored_data_option = _data_dir(callback=_holds_a_store)
 lessons_option = setting(
     "--lessons",
     type=click.Path(exists=True, file_okay=False, path_type=Path),

@@ -8,11 +8,12 @@ import click
 
 from sparsephase.app import api
 from sparsephase.app.cli.output import emit, output_options
-from sparsephase.app.cli.running import data_dir_option
+from sparsephase.app.cli.running import stored_data_option
 from sparsephase.app.fields import InputError
 from sparsephase.app.jobs.presence import find_server
 from sparsephase.app.requests import Row
-from sparsephase.app.store.location import folder_bytes
+from sparsephase.app.store.backup import back_up
+from sparsephase.app.store.location import folder_bytes, inside_a_store
 from sparsephase.app.store.records import JobStatus
 from sparsephase.app.store.store import Store
 
@@ -29,18 +30,22 @@ def store() -> None:
 
 
 @store.command("list")
-@data_dir_option
+@stored_data_option
 @output_options
 def list_jobs(data_dir: Path, as_json: bool, out: Path | None) -> None:
     """Every job, newest first."""
-    served = find_server(Store(data_dir).folder) is not None
-    rows = [_describe(status, served) for status in api.stored_jobs(data_dir)]
+    opened = Store(data_dir)
+    served = find_server(opened.folder) is not None
+    rows = [
+        _describe(status, attended=served or bool(opened.claims.of_others([status.key])))
+        for status in api.stored_jobs(data_dir)
+    ]
     short = [row | {"key": row["key"][:_SHOWN]} for row in rows]
     emit(short, as_json, out, document=rows)
 
 
 @store.command()
-@data_dir_option
+@stored_data_option
 @output_options
 def uploads(data_dir: Path, as_json: bool, out: Path | None) -> None:
     """Every uploaded table, newest first."""
@@ -55,7 +60,7 @@ def uploads(data_dir: Path, as_json: bool, out: Path | None) -> None:
 @store.command()
 @click.argument("key")
 @click.option("--trials", is_flag=True, help="One row for each stored trial.")
-@data_dir_option
+@stored_data_option
 @output_options
 def show(key: str, trials: bool, data_dir: Path, as_json: bool, out: Path | None) -> None:
     """A job's result, even if an earlier method made it."""
@@ -75,7 +80,7 @@ def show(key: str, trials: bool, data_dir: Path, as_json: bool, out: Path | None
 
 @store.command()
 @click.argument("key")
-@data_dir_option
+@stored_data_option
 def cancel(key: str, data_dir: Path) -> None:
     """Stop a job, whoever asked for it. Its finished trials are kept."""
     with api.connect(data_dir) as client:
@@ -88,7 +93,7 @@ def cancel(key: str, data_dir: Path) -> None:
 @click.option("--curves", is_flag=True, help="The cached theory.")
 @click.option("--all", "everything", is_flag=True, help="Every job, upload and curve.")
 @click.option("--yes", is_flag=True, help="Do not ask before --all.")
-@data_dir_option
+@stored_data_option
 def delete(
     keys: tuple[str, ...], earlier: bool, curves: bool, everything: bool, yes: bool, data_dir: Path
 ) -> None:
@@ -106,14 +111,14 @@ def delete(
         for table in chosen.intersection(tables):
             client.delete_upload(client.uploads.owner(table) or "", table)
         if curves or everything:
-            client.store.curves.clear()
+            client.store.clear(client.store.curves)
         if everything:  # Trials have no job once a corrupt list of jobs has been set aside.
-            client.store.trials.shelf.clear()
+            client.store.clear(client.store.trials.shelf)
     click.echo(f"Jobs and uploads deleted: {len(chosen)}.", err=True)
 
 
 @store.command()
-@data_dir_option
+@stored_data_option
 @output_options
 def usage(data_dir: Path, as_json: bool, out: Path | None) -> None:
     """Disk use, by part."""
@@ -127,18 +132,20 @@ def usage(data_dir: Path, as_json: bool, out: Path | None) -> None:
 
 @store.command()
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
-@data_dir_option
+@stored_data_option
 def backup(folder: Path, data_dir: Path) -> None:
     """Copy the results to a new data folder, even while a server runs."""
-    Store(data_dir).back_up(folder)
+    if inside_a_store(folder):
+        raise InputError(f"{folder} is inside a store. Choose another FOLDER.")
+    back_up(Store(data_dir), folder)
     click.echo(f"Copied. To use the copy, give --data-dir {folder}.", err=True)
 
 
-def _describe(status: JobStatus, served: bool) -> Row:
+def _describe(status: JobStatus, attended: bool) -> Row:
     return {
         "key": status.key,
         # The next server resumes these.
-        "state": "paused" if status.active and not served else status.state,
+        "state": "paused" if status.active and not attended else status.state,
         "done": status.done,
         "total": status.total,
         "bytes": status.bytes,

@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from sparsephase.app import api
 from sparsephase.app.cli.options import option
-from sparsephase.app.cli.output import check_folder, emit, format_table
+from sparsephase.app.cli.output import emit, format_table, out_option
 from sparsephase.app.cli.running import job_options, lessons_option, run_job
 from sparsephase.app.fields import InputError
 from sparsephase.app.jobs.client import Client
@@ -30,12 +30,7 @@ from sparsephase.app.views import Address, check_ending, read_link
 @click.argument("link")
 @click.option("--simulate", is_flag=True, help="Run the page's simulation, as its button does.")
 @click.option("--panel", metavar="NAME", help="Save only this plot.  [default for CSV: the first]")
-@click.option(
-    "--out",
-    type=click.Path(dir_okay=False, writable=True, path_type=Path),
-    callback=check_folder,
-    help="Save FILE.html, which opens offline, or one plot's points as FILE.csv.",
-)
+@out_option("Save FILE.html, which opens offline, or one plot's points as FILE.csv.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 @job_options
 @lessons_option

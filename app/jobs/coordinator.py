@@ -4,7 +4,7 @@ import logging
 import socket
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -19,7 +19,8 @@ from sparsephase.app.jobs.queue import Queue
 from sparsephase.app.jobs.settings import Limits, Settings
 from sparsephase.app.jobs.warm_up import WarmUp
 from sparsephase.app.jobs.work import Failure, decode_current
-from sparsephase.app.store.records import OPERATOR, JobStatus
+from sparsephase.app.store.faults import StoreError
+from sparsephase.app.store.records import OPERATOR, JobStatus, has_ended, person
 from sparsephase.app.store.store import Store
 from sparsephase.app.store.uploads import upload_of
 
@@ -44,7 +45,8 @@ class Coordinator:
             self._public.add_worker(self._warm_up.theory if self._warm_up else None)
         if self._warm_up:
             self._warm_up.solvers(self._crew, self._queue.wake)
-            self._resume(lambda status: status.active)
+            with suppress(StoreError):  # Theory needs no store, and the Jobs page gives the cause.
+                self._resume(lambda status: status.active)
 
     def calculate(self, key: str, encoded: str, upload: str, wait: float) -> bytes | None:
         return (self._private if upload else self._public).ask(key, encoded.encode(), upload, wait)
@@ -63,10 +65,10 @@ class Coordinator:
                 progress = Progress(job, self._new_status(job, encoded))
                 self._queue.plan(progress)
                 if not progress.complete():
-                    self._check(progress, visitor)
+                    self._check(progress, person(visitor))
             status = progress.status
             status.link = status.link or link[:_LONGEST_LINK]
-            status.askers = list(dict.fromkeys([*status.askers, visitor]))
+            status.askers = list(dict.fromkeys([*status.askers, person(visitor)]))
             status.waiting = list(dict.fromkeys([*status.waiting, visitor]))
             self._queue.add(progress)
             return progress.status
@@ -74,40 +76,50 @@ class Coordinator:
     def status(self, key: str) -> JobStatus | None:
         """The job as today's methods know it."""
         status = self._find(key)
-        return status if status and status.current else None
+        return self._as_seen(status) if status and status.current else None
 
     def jobs(self) -> list[JobStatus]:
         active = {key: progress.status for key, progress in self._queue.active.copy().items()}
         stored = {status.key: status for status in self._store.records.all()}
         merged = stored | self._queue.unsaved | active
-        return sorted(merged.values(), key=lambda status: -status.submitted)
+        return sorted(map(self._as_seen, merged.values()), key=lambda status: -status.submitted)
 
     def cancel(self, key: str, visitor: str | None) -> bool:
         """Withdraw a visitor's request, or with None everyone's. False if the job goes on."""
+        if visitor is None:
+            self._store.claims.stop_others([key])
         with self._queue.lock:
             if progress := self._queue.active.get(key):
                 status = progress.status
-                status.waiting = [other for other in status.waiting if visitor not in (None, other)]
+                staying = [other for other in status.waiting if visitor not in (None, other)]
+                status.waiting = [other for other in staying if not has_ended(other)]
                 if status.waiting:
                     self._queue.save(status)
                     return False
                 self._queue.end(progress, "cancelled")
             elif visitor is None and (stored := self._find(key)) and stored.active:
                 self._queue.save(replace(stored, state="cancelled", seconds_left=None))
-            return True
+            return not self._store.claims.of_others([key])
 
     def delete(self, keys: list[str], visitor: str | None) -> None:
         """Delete jobs that only this visitor asked for, or with None any jobs."""
+        if visitor is None:
+            self._store.claims.stop_others(keys)
         with self._queue.lock:
             for status in filter(None, map(self._find, keys)):
-                if visitor is not None and status.askers != [visitor]:
+                shared = status.askers != [visitor] or self._store.claims.of_others([status.key])
+                if visitor is not None and shared:
                     raise InputError("Someone else asked for this job, so you cannot delete it.")
             self._queue.discard(keys)
             self._store.delete_jobs(keys)
 
     def delete_upload(self, upload: str) -> None:
+        def made_from_it() -> list[str]:
+            return [status.key for status in self.jobs() if status.upload == upload]
+
+        self._store.claims.stop_others(made_from_it())
         with self._queue.lock:
-            self._queue.discard([status.key for status in self.jobs() if status.upload == upload])
+            self._queue.discard(made_from_it())
             self._store.delete_upload(upload)
         self._private.forget(upload)
 
@@ -127,6 +139,12 @@ class Coordinator:
         if progress := self._queue.active.get(key):
             return progress.status
         return self._queue.unsaved.get(key) or self._store.records.get(key)
+
+    def _as_seen(self, status: JobStatus) -> JobStatus:
+        """A command records its job as cancelled, which it is unless the command still runs."""
+        if status.state == "cancelled" and self._store.claims.of_others([status.key]):
+            return replace(status, state="running")
+        return status
 
     def _new_status(self, job: Any, encoded: str) -> JobStatus:
         status = JobStatus(key=job.key, title=job.title(), request=encoded, upload=upload_of(job))

@@ -42,11 +42,12 @@ class Crew:
     def __init__(self, settings: Settings, uploads: Path, *, serving: bool) -> None:
         self.cluster = Cluster(settings.scheduler) if settings.scheduler else None
         niceness = SIMULATION_NICENESS if serving else 0
-        self.local = [Worker(uploads, niceness) for _ in range(settings.workers)]
-        self.spare = Worker(uploads, niceness) if serving else None
+        self.local = [Worker(niceness) for _ in range(settings.workers)]
+        self.spare = Worker(niceness) if serving else None
         #: Local workers that are still compiling or loading their kernels.
         self.warming: set[Worker] = set()
         self.chunks: list[Chunk] = []
+        self._uploads = str(uploads)
         self._memory = machine.trial_memory(settings.workers)
 
     def size(self, progress: Progress) -> int:
@@ -89,7 +90,7 @@ class Crew:
         if not shares:
             return False
         pieces = [work.Piece(share.series.encoded, share.trials) for share in shares]
-        future = worker.submit(work.run_chunk, pieces, 2 * seconds)
+        future = worker.submit(work.run_chunk, pieces, 2 * seconds, self._uploads)
         for series, trials in shares:
             series.running.update(trials)
         progress.chunks += 1

@@ -48,7 +48,7 @@ class Lane:
         self._closed = False
 
     def add_worker(self, prepare: Callable[[Worker], object] | None = None) -> None:
-        worker = Worker(self._store.uploads.root, CURVE_NICENESS)
+        worker = Worker(CURVE_NICENESS)
         self._workers.append(worker)
         threading.Thread(target=self._serve, args=(worker, prepare), daemon=True).start()
 
@@ -112,9 +112,10 @@ class Lane:
         return None
 
     def _compute(self, worker: Worker, wish: _Wish) -> Any:
+        uploads = str(self._store.uploads.root)
         for _ in range(ATTEMPTS):
             try:
-                return worker.submit(work.calculate, wish.encoded).result()
+                return worker.submit(work.calculate, wish.encoded, uploads).result()
             except BrokenExecutor:
                 continue
             except (RuntimeError, OSError) as error:  # closing, or no process could be started

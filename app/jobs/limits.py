@@ -54,6 +54,7 @@ def check_queue(active: Collection[JobStatus], visitor: str, limits: Limits) -> 
 
 
 def check_disk(store: Store, size: int, limits: Limits | None) -> None:
+    store.take_ballast()
     store.check_free(size)
     if limits is None:
         return

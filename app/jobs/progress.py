@@ -8,7 +8,7 @@ import numpy as np
 
 from sparsephase.app.jobs.limits import Estimate
 from sparsephase.app.requests import Experiment, Job
-from sparsephase.app.store.records import JobStatus
+from sparsephase.app.store.records import JobStatus, person
 from sparsephase.app.store.trials import Trials
 
 #: Chunks start short, so that points appear at once, and grow to the longer time.
@@ -65,7 +65,7 @@ class Progress:
     @property
     def visitor(self) -> str:
         """Whose turns it uses."""
-        return next(iter(self.status.waiting), "")
+        return person(next(iter(self.status.waiting), ""))
 
     def plan(self, trials: Trials, shared: MutableMapping[str, Series]) -> bool:
         """Ask the job what it wants now. True if that has changed."""

@@ -15,8 +15,8 @@ from sparsephase.app.jobs.crew import Chunk, Crew
 from sparsephase.app.jobs.progress import Progress, Series
 from sparsephase.app.jobs.work import Failure
 from sparsephase.app.jobs.workers import ATTEMPTS, DIED
+from sparsephase.app.store.faults import StoreError
 from sparsephase.app.store.records import JobStatus, State
-from sparsephase.app.store.shelf import StoreError
 from sparsephase.app.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -54,12 +54,15 @@ class Queue:
             self.end(progress, "done")
         else:
             self.save(progress.status)
+            if not self._serving:
+                self._store.claims.take(progress.status.key)
             self.active[progress.status.key] = progress
             self.wake()
 
     def end(self, progress: Progress, state: State, error: str | None = None) -> None:
-        heads = (self._store.trials.head(series.key) for series in progress.wanted)
-        size = sum(head.bytes for head in heads)
+        size = progress.status.bytes
+        with suppress(StoreError):
+            size = sum(self._store.trials.head(series.key).bytes for series in progress.wanted)
         status = replace(progress.status, state=state, error=error, seconds_left=None, bytes=size)
         progress.status = status
         try:
@@ -68,16 +71,15 @@ class Queue:
         except StoreError:
             self.unsaved[status.key] = status
         self.active.pop(status.key, None)
+        self._store.claims.release(status.key)
 
     def discard(self, keys: Collection[str]) -> None:
         """Forget jobs that are about to be deleted, so that nothing more of them is stored."""
         for key in keys:
             self.active.pop(key, None)
             self.unsaved.pop(key, None)
-        for chunk in list(self._crew.chunks):
-            if chunk.progress.status.key in keys:
-                self._crew.abandon(chunk)
-        self.wake()
+            self._store.claims.release(key)
+        self._abandon(keys)
 
     def save(self, status: JobStatus) -> None:
         # A server resumes its own jobs after a crash, but not those of a command.
@@ -89,6 +91,8 @@ class Queue:
             self._closed = True
             self.wake()
             self._crew.close()
+            for key in self.active:
+                self._store.claims.release(key)
         self._tables.shutdown()
 
     def _run(self) -> None:
@@ -98,8 +102,20 @@ class Queue:
             with self.lock:
                 if self._closed:
                     return
+                self._obey_stops()
                 self._collect()
                 self._hand_out()
+
+    def _obey_stops(self) -> None:
+        for key in list(filter(self._store.claims.asked_to_stop, self.active)):
+            self._abandon([key])
+            self.end(self.active[key], "cancelled")
+
+    def _abandon(self, keys: Collection[str]) -> None:
+        for chunk in list(self._crew.chunks):
+            if chunk.progress.status.key in keys:
+                self._crew.abandon(chunk)
+        self.wake()
 
     def _collect(self) -> None:
         landed: set[Series] = set()

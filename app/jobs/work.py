@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from sparsephase.app.fields import InputError
 from sparsephase.app.requests import Arrays, Experiment, decode
 from sparsephase.app.store.codec import pack
+from sparsephase.app.store.uploads import uploads_in
 
 
 class Failure(NamedTuple):
@@ -53,14 +54,17 @@ def decode_current(encoded: bytes) -> Any:
     return request
 
 
-def calculate(encoded: bytes) -> bytes | Failure:
+def calculate(encoded: bytes, uploads: str) -> bytes | Failure:
     try:
-        return pack(decode_current(encoded).compute())
+        with uploads_in(uploads):
+            return pack(decode_current(encoded).compute())
     except Exception as error:
         return Failure.of(error, "The calculation")
 
 
-def run_chunk(pieces: list[Piece], seconds: float) -> tuple[list[Finished], Failure | None]:
+def run_chunk(
+    pieces: list[Piece], seconds: float, uploads: str
+) -> tuple[list[Finished], Failure | None]:
     """Run the trials in order: at least one, and no more once ``seconds`` have passed."""
     deadline = time.perf_counter() + seconds
     finished, failure = [], None
@@ -71,7 +75,8 @@ def run_chunk(pieces: list[Piece], seconds: float) -> tuple[list[Finished], Fail
             try:
                 experiment = _experiment(encoded)
                 for trial in trials:
-                    results.append(experiment.run(trial) | {"trial": np.asarray(trial)})
+                    with uploads_in(uploads):
+                        results.append(experiment.run(trial) | {"trial": np.asarray(trial)})
                     if time.perf_counter() > deadline:
                         break
             finally:

@@ -5,7 +5,6 @@ import signal
 import sys
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
-from pathlib import Path
 from typing import Any
 
 import loky
@@ -23,16 +22,13 @@ DIED = "A worker process died each time it ran this, perhaps for lack of memory.
 _ENVIRONMENT = ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 
 
-def _start(parent: int, niceness: int, uploads: Path) -> None:
+def _start(parent: int, niceness: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
     exit_with(parent)
     if sys.platform != "win32":
         os.nice(niceness)
     elif niceness:
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
-    from sparsephase.app.store.uploads import Uploads
-
-    Uploads(uploads)  # for upload_folder(); imported late, since NumPy is slow to import
 
 
 class Worker:
@@ -42,8 +38,8 @@ class Worker:
     standard library's, loky's processes do not import the user's ``__main__``.
     """
 
-    def __init__(self, uploads: Path, niceness: int) -> None:
-        self._arguments = (os.getpid(), niceness, uploads)
+    def __init__(self, niceness: int) -> None:
+        self._arguments = (os.getpid(), niceness)
         self._executor = self._new_executor()
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:

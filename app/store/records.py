@@ -1,13 +1,16 @@
 """What is known of each job: who asked, how far it got, which experiments it uses, its table."""
 
 import hashlib
+import os
 import pkgutil
+import secrets
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import orjson
+import psutil
 
 from sparsephase.app.requests import Row
 from sparsephase.app.store.shelf import Shelf
@@ -16,6 +19,21 @@ State = Literal["queued", "running", "done", "cancelled", "failed"]
 
 #: The visitor that commands and Python ask as. No browser has this id.
 OPERATOR = "operator"
+
+
+def new_command() -> str:
+    """The operator, as one of several commands that may each wait for a job or withdraw."""
+    return f"{OPERATOR} {os.getpid()} {secrets.token_hex(4)}"
+
+
+def person(visitor: str) -> str:
+    """The operator for a command, and any other visitor as it is."""
+    return OPERATOR if visitor.startswith(f"{OPERATOR} ") else visitor
+
+
+def has_ended(visitor: str) -> bool:
+    """Whether this is a command whose process is gone."""
+    return person(visitor) != visitor and not psutil.pid_exists(int(visitor.split()[1]))
 
 
 @dataclass(kw_only=True)

@@ -1,43 +1,22 @@
 """A diskcache of checksummed bytes that never unpickles, and that outlives its own corruption."""
 
-import errno
 import logging
-import shutil
 import sqlite3
 import threading
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import diskcache
-from diskcache.core import DBNAME, MODE_BINARY, MODE_RAW
+from diskcache.core import DBNAME
 from filelock import FileLock
 
-from sparsephase.app.fields import InputError
+from sparsephase.app.store.faults import StoreError, cannot_read, cannot_save, is_corruption
 
 log = logging.getLogger(__name__)
-
-_FAULTS = (OSError, sqlite3.Error, diskcache.Timeout)
-_CORRUPT = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
-
-
-class StoreError(InputError):
-    """Something could not be saved. The message says why."""
-
-
-class BytesOnly(diskcache.Disk):
-    """diskcache's own Disk unpickles any key or value whose row asks for it."""
-
-    def get(self, key: Any, raw: bool) -> str:
-        return str(key)
-
-    def fetch(self, mode: int, filename: str, value: Any, read: bool) -> Any:
-        if mode not in (MODE_RAW, MODE_BINARY):
-            return None
-        return super().fetch(mode, filename, value, read)
 
 
 def _checksum(value: bytes) -> bytes:
@@ -45,9 +24,10 @@ def _checksum(value: bytes) -> bytes:
 
 
 class Shelf:
-    """What is damaged or unreadable reads as missing; a failed write raises StoreError.
+    """What is damaged reads as missing; what cannot be read or written raises StoreError.
 
-    With ``evict_above``, the oldest values go once there are more bytes than that.
+    With ``evict_above`` it is a mere cache: the oldest values go once there are more bytes than
+    that, and what cannot be read is missing too.
     """
 
     def __init__(self, folder: Path, evict_above: int = 0) -> None:
@@ -66,22 +46,22 @@ class Shelf:
         self._inode: int | None = None
 
     def get(self, key: str) -> bytes | None:
-        with suppress(StoreError), self._open() as cache:
-            sealed = cache.get(key)
+        query = "SELECT filename, value FROM Cache WHERE key = ? AND raw = 1"
+        for filename, sealed in self._select(query, key):
+            with suppress(OSError):
+                sealed = (self.folder / filename).read_bytes() if filename else sealed
             if isinstance(sealed, bytes) and sealed[:4] == _checksum(value := sealed[4:]):
                 return value
         return None
 
     def keys(self) -> list[str]:
-        with suppress(StoreError), self._open() as cache:
-            return list(cache)
-        return []
+        return [str(key) for (key,) in self._select("SELECT key FROM Cache ORDER BY rowid")]
 
     def volume(self) -> int:
         """About how many bytes it takes, without a walk through its files."""
-        with suppress(StoreError), self._open() as cache:
-            return cache.volume()
-        return 0
+        query = """SELECT page_count * page_size + value
+            FROM pragma_page_count, pragma_page_size, Settings WHERE key = 'size'"""
+        return sum(size for (size,) in self._select(query))
 
     def put(self, key: str, value: bytes, tag: str = "") -> None:
         with self._open() as cache:
@@ -95,24 +75,32 @@ class Shelf:
         """Remove the values put with this tag, from the write-ahead log too."""
         with self._open() as cache:
             cache.evict(tag)
-            cache.reset("sqlite_wal_checkpoint", "TRUNCATE", update=False)
+        self.shrink()
 
     def clear(self) -> None:
         with self._open() as cache:
             cache.clear()
 
-    def copy_to(self, folder: Path) -> None:
-        """A snapshot of the database, and then the files of its larger values."""
+    def shrink(self) -> None:
+        """Give the room of the write-ahead log, and of what was deleted, back to the disk."""
+        if self._current_inode() is not None:
+            with self._open() as cache:
+                cache.reset("sqlite_wal_checkpoint", "TRUNCATE", update=False)
+
+    def copy_to(self, folder: Path) -> list[Path]:
+        """Write a snapshot of the database, and name the files of its larger values."""
         if self._current_inode() is None:
-            return
+            return []
         folder.mkdir()
-        with closing(sqlite3.connect(self._database)) as source:
-            source.execute("VACUUM INTO ?", [str(folder / DBNAME)])
-        for path in self.folder.rglob("*.val"):
-            copy = folder / path.relative_to(self.folder)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            with suppress(FileNotFoundError):  # deleted meanwhile
-                shutil.copyfile(path, copy)
+        with self._read_only() as source:
+            try:
+                source.execute("VACUUM INTO ?", [str(folder / DBNAME)])
+            except sqlite3.Error as fault:
+                if is_corruption(fault):
+                    raise
+                raise cannot_save(fault, folder.parent) from fault
+            files = source.execute("SELECT filename FROM Cache WHERE filename IS NOT NULL")
+            return [self.folder / name for (name,) in files]
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -126,20 +114,58 @@ class Shelf:
             with self._lock:
                 # Another process may have set the database aside.
                 if self._cache is None or inode != self._inode:
-                    self._cache = diskcache.Cache(self.folder, disk=BytesOnly, **self._settings)
+                    self._cache = diskcache.Cache(self.folder, **self._settings)
                     self._inode = self._current_inode()
                 cache = self._cache
             yield cache
-        except _FAULTS as fault:
-            if getattr(fault, "sqlite_errorname", "").startswith(_CORRUPT):
+        except (OSError, sqlite3.Error, diskcache.Timeout) as fault:
+            if is_corruption(fault):
                 self._set_aside(inode)
             raise cannot_save(fault, self.folder) from fault
+
+    def _select(self, query: str, *arguments: str) -> list[Any]:
+        """Read past diskcache, which would unpickle, and which writes whenever it opens."""
+        with suppress(StoreError) if self._settings["size_limit"] else nullcontext():
+            if self._current_inode() is not None:
+                with suppress(StoreError), self._open() as cache:
+                    return cache._sql(query, arguments).fetchall()
+            if self._current_inode() is not None:  # and so was not set aside just now
+                with self._read_only() as connection:
+                    # Its making may have been cut short by a full disk.
+                    if connection.execute("PRAGMA table_info(Cache)").fetchall():
+                        return connection.execute(query, arguments).fetchall()
+        return []
+
+    @contextmanager
+    def _read_only(self) -> Iterator[sqlite3.Connection]:
+        """A connection that works on a read-only or full disk too."""
+
+        def connect(option: str) -> sqlite3.Connection:
+            connection = sqlite3.connect(f"{self._database.as_uri()}?{option}", uri=True)
+            connection.execute("PRAGMA schema_version")
+            return connection
+
+        try:
+            try:
+                connection = connect("mode=ro")
+            except sqlite3.OperationalError:
+                # SQLite could not index the log. The database alone is whole only without one.
+                ahead = self.folder / f"{DBNAME}-wal"
+                if ahead.exists() and ahead.stat().st_size:
+                    raise
+                connection = connect("immutable=1")
+            with closing(connection):
+                yield connection
+        except sqlite3.Error as fault:
+            raise cannot_read(fault, self._database) from fault
 
     def _current_inode(self) -> int | None:
         try:
             return self._database.stat().st_ino
-        except OSError:
+        except (FileNotFoundError, NotADirectoryError):
             return None
+        except OSError as fault:
+            raise cannot_read(fault, self._database) from fault
 
     def _set_aside(self, inode: int | None) -> None:
         aside = self.folder.with_suffix(f".corrupt-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}")
@@ -147,13 +173,3 @@ class Shelf:
             if inode == self._current_inode():
                 self.folder.rename(aside)
                 log.warning("The database in %s is corrupt. It is now in %s.", self.folder, aside)
-
-
-def cannot_save(fault: BaseException, folder: Path) -> StoreError:
-    """The message for a failed write."""
-    full = getattr(fault, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
-    if full or getattr(fault, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
-        cause = "the disk is full"
-    else:
-        cause = f"the disk may be full, read-only or damaged ({fault})"
-    return StoreError(f"Cannot save to {folder.parent}: {cause}. Finished work is kept.")

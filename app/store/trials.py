@@ -57,10 +57,10 @@ class Trials:
                 self.shelf.put(key, orjson.dumps(head), tag)
 
     def delete(self, key: str) -> None:
-        with self.shelf.transaction():
-            for index in range(self.head(key).chunks):
-                self.shelf.delete(f"{key}/{index}")
-            self.shelf.delete(key)
+        """Chunk by chunk, since one large transaction would need as much room as it frees."""
+        for index in range(self.head(key).chunks):
+            self.shelf.delete(f"{key}/{index}")
+        self.shelf.delete(key)
 
     def read(self, batch: Batch) -> Arrays:
         """A ``Reader``."""

@@ -3,19 +3,19 @@
 import re
 import secrets
 import shutil
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from sparsephase.app.fields import InputError
 from sparsephase.app.requests import Request
-from sparsephase.app.store.shelf import cannot_save
+from sparsephase.app.store.faults import cannot_save
 
 _OWNER = ".owner"
 _GONE = "This table was deleted, or was uploaded from another browser. Upload it again."
 
-# Requests know only an upload's id, so the folders of this process's stores are noted here.
-_roots: set[Path] = set()
+_root: ContextVar[Path] = ContextVar("root")
 
 
 def upload_of(request: Request) -> str:
@@ -23,13 +23,25 @@ def upload_of(request: Request) -> str:
     return getattr(request, "upload", None) or ""
 
 
+@contextmanager
+def uploads_in(root: Path | str) -> Iterator[None]:
+    """Where requests that run inside this block find their uploads: they hold only an id."""
+    outer = _root.set(Path(root))
+    try:
+        yield
+    finally:
+        _root.reset(outer)
+
+
 def upload_folder(upload: str) -> Path:
-    """An upload's folder, for a request's own methods. Its visitor has been checked by then."""
-    if _well_formed(upload):
-        for root in tuple(_roots):
-            if (root / upload).is_dir():
-                return root / upload
-    raise InputError(_GONE)
+    """An upload's folder, inside ``uploads_in``. Its visitor has been checked by then."""
+    return _existing(_root.get(), upload)
+
+
+def _existing(root: Path, upload: str) -> Path:
+    if not (_well_formed(upload) and (root / upload).is_dir()):
+        raise InputError(_GONE)
+    return root / upload
 
 
 def _well_formed(upload: object) -> bool:
@@ -41,7 +53,6 @@ class Uploads:
         self.root = root
         #: Raises InputError if there is no room for so many bytes.
         self.check_room: Callable[[int, str], None] = lambda size, visitor: None
-        _roots.add(root)
 
     def create(self, visitor: str, size: int = 0) -> str:
         """The id of a new, empty folder, in which about ``size`` bytes will be written."""
@@ -49,7 +60,7 @@ class Uploads:
         upload = secrets.token_hex(16)
         try:
             (self.root / upload).mkdir(parents=True)
-            (self.root / upload / _OWNER).write_text(visitor)
+            (self.root / upload / _OWNER).write_text(visitor, "utf-8")
         except OSError as fault:
             raise cannot_save(fault, self.root) from fault
         return upload
@@ -57,7 +68,7 @@ class Uploads:
     def owner(self, upload: str) -> str | None:
         if _well_formed(upload):
             with suppress(OSError):
-                return (self.root / upload / _OWNER).read_text()
+                return (self.root / upload / _OWNER).read_text("utf-8")
         return None
 
     def folder(self, visitor: str, upload: str) -> Path:
@@ -66,13 +77,13 @@ class Uploads:
         return self.root / upload
 
     def remove(self, upload: str) -> None:
-        shutil.rmtree(upload_folder(upload))
+        shutil.rmtree(_existing(self.root, upload))
 
     def list(self, visitor: str | None = None) -> list[str]:
         """The ids of a visitor's uploads, or of everyone's, newest first."""
         made = {}
         for mark in self.root.glob(f"*/{_OWNER}"):
             with suppress(FileNotFoundError):
-                if visitor in (None, mark.read_text()):
+                if visitor in (None, mark.read_text("utf-8")):
                     made[mark.parent.name] = mark.stat().st_mtime_ns
         return sorted(made, key=made.__getitem__, reverse=True)

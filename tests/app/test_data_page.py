@@ -8,6 +8,7 @@ from sparsephase.app import api
 from sparsephase.app.dashboard import create_app
 from sparsephase.app.pages.data import PAGE
 from sparsephase.app.server.visitors import COOKIE
+from sparsephase.app.store.uploads import uploads_in
 from sparsephase.app.tables import table as limits
 from sparsephase.app.tables.sources import uploaded_table
 from sparsephase.app.tables.table import Reading
@@ -84,8 +85,13 @@ def test_only_the_chosen_predictors_are_used(visitor):
     assert "No column is left" in reply["content"]["table"].data["error"]
 
 
-def test_a_parsed_table_is_reused_only_for_the_same_reading_and_if_whole(visitor):
-    upload = visitor.upload(csv())["added"]
+@pytest.fixture
+def upload(visitor):
+    with uploads_in(visitor.client.uploads.root):
+        yield visitor.upload(csv())["added"]
+
+
+def test_a_parsed_table_is_reused_only_for_the_same_reading_and_if_whole(visitor, upload):
     first = uploaded_table(upload, Reading())
     again = uploaded_table(upload, Reading())
     assert again.columns == first.columns and again.preview == first.preview

@@ -3,15 +3,13 @@
 import json
 import os
 import signal
-import subprocess
-import sys
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
 import requests
-from serving import COMMAND, eventually
+from serving import eventually, on_small_disk
 from toy_server import (
     Browser,
     Diary,
@@ -23,6 +21,8 @@ from toy_server import (
     start_command,
     undisturbed,
 )
+
+from sparsephase.app import api
 
 
 class Interrupted:
@@ -148,16 +148,6 @@ def test_corrupt_databases_are_set_aside_and_the_server_starts(tmp_path):
     assert [path.read_bytes() for path in store.glob("*.corrupt-*/cache.db")] == [garbage] * 3
 
 
-def on_small_disk(folder, then=":"):
-    """A command whose data folder is a file system of 40 MB, which only it can see."""
-    (folder / "data").mkdir()
-    script = f'mount -t tmpfs -o size=40m small "$0" && cd "$0" && ({then}; :) && exec "$@"'
-    wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, str(folder / "data")]
-    if sys.platform != "linux" or subprocess.run([*wrapper, "true"]).returncode:
-        pytest.skip("needs Linux's user namespaces")
-    return [*wrapper, *COMMAND]
-
-
 def test_a_disk_that_fills_up_stops_the_job_with_a_message_and_theory_goes_on(tmp_path):
     work = Interrupted(tmp_path)
     with ToyServer(tmp_path, command=on_small_disk(tmp_path)) as server:
@@ -204,6 +194,25 @@ def test_commands_and_the_server_use_one_folder_at_once(server, tmp_path):
     assert larger.rows(client.read) == undisturbed(larger)
 
 
+def test_ctrl_c_stops_a_servers_job_only_in_the_last_command_that_waits(server, tmp_path):
+    diary, client = Diary(tmp_path), server.client()
+    job = Rolls(**diary.held)
+    killed, first, last = (start_command(server.data_dir, job) for _ in range(3))
+    eventually(lambda: (status := client.status(job.key)) and len(status.waiting) == 3)
+    for command, stop, state in [
+        (killed, signal.SIGKILL, "running"),
+        (first, signal.SIGINT, "running"),
+        (last, signal.SIGINT, "cancelled"),
+    ]:
+        diary.process_at("0/0")
+        assert command.poll() is None
+        command.send_signal(stop)
+        command.communicate()
+        assert client.status(job.key).state == state
+    assert client.status(job.key).askers == ["operator"]
+    diary.release()
+
+
 def test_a_command_carries_on_when_its_server_stops(tmp_path):
     work = Interrupted(tmp_path)
     with ToyServer(tmp_path) as server:
@@ -227,6 +236,7 @@ def test_a_stopped_command_keeps_its_work_and_leaves_no_process(tmp_path, stop):
         kill(command)
         command.communicate()
     assert_all_end(family)
+    assert [status.state for status in api.stored_jobs(tmp_path / "data")] == ["cancelled"]
     work.diary.release()
     again = start_command(tmp_path / "data", work.job, workers=1)
     work.check_rows(json.loads(again.communicate()[0]))

@@ -6,15 +6,16 @@ from contextlib import closing
 import diskcache
 import numpy as np
 import pytest
-from toy_server import Roll
+from toy_server import Roll, Square
 
+from sparsephase.app import api
 from sparsephase.app.fields import InputError
 from sparsephase.app.requests import Batch
 from sparsephase.app.store import trials as trials_module
 from sparsephase.app.store.codec import pack, unpack
 from sparsephase.app.store.shelf import Shelf
 from sparsephase.app.store.store import Store
-from sparsephase.app.store.uploads import upload_folder
+from sparsephase.app.store.uploads import upload_folder, uploads_in
 
 
 def chunk(*trials):
@@ -144,8 +145,17 @@ def test_only_an_uploads_own_id_gives_a_folder(tmp_path, upload):
     uploads = Store(tmp_path).uploads
     uploads.create("ann")
     for find in (upload_folder, lambda upload: uploads.folder("ann", upload)):
-        with pytest.raises(InputError, match="Upload it again"):
+        with uploads_in(uploads.root), pytest.raises(InputError, match="Upload it again"):
             find(upload)
+
+
+def test_a_request_finds_only_the_uploads_of_the_store_that_runs_it(tmp_path):
+    uploads = Store(tmp_path / "one").uploads
+    square = Square(x=2, upload=uploads.create("ann"))
+    (uploads.folder("ann", square.upload) / "table").write_text("10")
+    with pytest.raises(InputError, match="Upload it again"):
+        api.calculate(square, tmp_path / "other")
+    assert api.calculate(square, tmp_path / "one")["square"] == 14
 
 
 def test_other_accounts_cannot_read_the_store(tmp_path):

@@ -10,7 +10,7 @@ from flask import request
 from sparsephase.app.fields import InputError
 from sparsephase.app.jobs.client import Client
 from sparsephase.app.server.visitors import viewer, visitor
-from sparsephase.app.store.shelf import cannot_save
+from sparsephase.app.store.faults import cannot_save
 from sparsephase.app.tables.sources import upload_file
 from sparsephase.app.tables.table import MOST_BYTES, check_bytes, printable
 
