@@ -3,21 +3,24 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from sparsephase.app.requests import Row
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# Where a spreadsheet would start a formula. One that splits at semicolons or tabs takes no notice
+# of our quotes, so a cell may also start after one of those, or after a line break.
+_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "]*[-=+@])|^(?=[\t\r])""")
 
 
 def _cell(value: Any) -> Any:
-    if isinstance(value, str) and value.startswith(_FORMULA_STARTS):
-        return "'" + value  # a spreadsheet would run it as a formula
+    if isinstance(value, list | tuple):
+        return " ".join(str(_cell(item) if isinstance(item, str) else item) for item in value)
+    if isinstance(value, str):
+        return _FORMULA.sub("'", value)
     if isinstance(value, float) and not math.isfinite(value):
         return None
-    if isinstance(value, list | tuple):
-        return " ".join(map(str, value))
     return value
 
 
@@ -28,4 +31,5 @@ def to_csv(rows: Sequence[Row]) -> bytes:
     writer = csv.writer(text)
     writer.writerow(map(_cell, names))
     writer.writerows([_cell(row.get(name)) for name in names] for row in rows)
-    return text.getvalue().encode()
+    # Excel needs the byte-order mark to show λ, but it trips other readers: ASCII goes without.
+    return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")

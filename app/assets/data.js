@@ -73,9 +73,11 @@ window.sparsephase ??= {};
     ["encoding", "Encoding", "Such as cp1252 or utf-16.", "UTF-8"],
     ["header_row", "Header row", "The row of the column names, or 0 if there is none.", "automatic"],
     ["sheet", "Sheet or matrix", "The sheet of a workbook, or the predictors' variable.", "automatic"],
-    ["missing", "Missing values", "Further spellings, with spaces between them.", "NA ? NaN"],
+    ["missing", "Missing values", "Further spellings, with commas between them.", "such as -999"],
+    ["not_missing", "Not missing", "Usual spellings of a missing value that are values here, with commas between them.", "such as NA"],
+    ["incomplete", "Incomplete rows", "Rows with a missing predictor. Automatic drops them while they are at most a tenth, and otherwise fills them.", { "": "automatic", drop: "drop", fill: "fill" }],
   ];
-  const ROLES = { response: "Response", predictor: "Predictor", unpenalised: "Unpenalised", factor: "Factor", out: "Left out" };
+  const ROLES = { response: "Response", predictor: "Predictor", unpenalised: "Unpenalised", factor: "Factor", group: "Group", out: "Left out" };
 
   function state(changes) {
     const choices = { ...JSON.parse(sparsephase.address.query().choices ?? "{}") };
@@ -99,11 +101,16 @@ window.sparsephase ??= {};
   function Columns({ columns, chosen, upload }) {
     function roleOf({ name, kind }) {
       if (name === chosen.target) return "response";
+      if (name === chosen.group) return "group";
       if (Object.hasOwn(chosen.roles, name)) return chosen.roles[name];
       return chosen.only_chosen || kind === "label" || kind === "extra" ? "out" : "predictor";
     }
     const assign = (name) => (role) =>
-      state(({ roles }) => (role === "response" ? { target: name } : { roles: { ...roles, [name]: role } }));
+      state(({ roles, group }) => {
+        if (role === "group") return { group: name };
+        const change = role === "response" ? { target: name } : { roles: { ...roles, [name]: role } };
+        return { ...change, group: group === name ? "" : group };
+      });
     const row = (tag, content, key) =>
       h("tr", { key }, columns.map((column) => h(tag, { key: column.name, className: roleOf(column) }, content(column))));
     const menu = (column) => {
@@ -123,7 +130,7 @@ window.sparsephase ??= {};
     const names = new Set([chosen.target ?? "", ...(preview?.columns.map(({ name }) => name) ?? [])]);
     const everyColumn = (only_chosen) => () => state(() => ({ only_chosen, roles: {} }));
     // Another separator, header or sheet gives other columns.
-    const afresh = (name) => (["decimal", "missing"].includes(name) ? {} : { target: "", roles: {} });
+    const afresh = (name) => (["separator", "encoding", "header_row", "sheet"].includes(name) ? { target: "", group: "", roles: {} } : {});
     return h("div", { className: "choices" },
       field(["target", "Response", "The column to predict.", [...names].map((name) => [name, name || "choose…"])]),
       field(["search", "Find columns", "Show the columns whose names hold this text.", "by name"]),

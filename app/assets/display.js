@@ -34,8 +34,7 @@ window.sparsephase ??= {};
 
   sparsephase.save = ({ name, text, figure, format }) => {
     if (figure) return Plotly.downloadImage(figure, { format, filename: name, width: 720, height: 560, scale: format === "png" ? 3 : 1 });
-    // The byte-order mark makes Excel read the Greek labels as UTF-8.
-    const href = URL.createObjectURL(new Blob([name.endsWith(".csv") ? "\ufeff" : "", text]));
+    const href = URL.createObjectURL(new Blob([text]));
     element("a", { href, download: name }).click();
     URL.revokeObjectURL(href);
   };

@@ -8,21 +8,23 @@ from typing import Any
 import click
 
 from sparsephase.app.cli.options import stack
-from sparsephase.app.tables.design import Design
+from sparsephase.app.tables.design import POLICIES, Design, Selection
 from sparsephase.app.tables.fitting import read_design
-from sparsephase.app.tables.table import Reading
 
 
-def _names(flag: str, *target: str, help: str) -> Any:
-    return click.option(flag, *target, metavar="NAME", multiple=True, help=f"{help} Repeatable.")
+def _repeatable(flag: str, *target: str, help: str, metavar: str = "NAME") -> Any:
+    return click.option(flag, *target, metavar=metavar, multiple=True, help=f"{help} Repeatable.")
 
 
 column_options = stack(
     click.option("--target", metavar="NAME", required=True, help="The response."),
-    _names("--drop", help="Leave this column out."),
-    _names("--keep", help="Use only these columns."),
-    _names("--factor", "factors", help="Treat this column as categories."),
-    _names("--unpenalised", help="Keep this column in every model, unshrunk."),
+    _repeatable("--drop", help="Leave this column out."),
+    _repeatable("--keep", help="Use only these columns."),
+    _repeatable("--factor", "factors", help="Treat this column as categories."),
+    _repeatable("--unpenalised", help="Keep this column in every model, unshrunk."),
+    click.option(
+        "--group", metavar="NAME", help="Rows that share its value are left out together."
+    ),
 )
 reading_options = stack(
     click.option(
@@ -34,11 +36,18 @@ reading_options = stack(
     click.option(
         "--sheet", "--matrix", help="The sheet of a workbook, or the predictors' variable."
     ),
-    click.option("--missing", multiple=True, help="A further spelling of a missing value."),
+    _repeatable("--missing", metavar="TEXT", help="A further spelling of a missing value."),
+    _repeatable("--not-missing", metavar="TEXT", help="A usual one, such as NA, that is a value."),
+    click.option(
+        "--incomplete",
+        type=click.Choice(POLICIES),
+        default="auto",
+        show_default="drop them while they are at most a tenth",
+        help="Drop the rows with a missing predictor, or fill them.",
+    ),
 )
 
 
 def given_design(file: Path, given: Mapping[str, Any]) -> Design:
     """The design that these options describe."""
-    about_the_table = ["drop", "keep", "factors", "unpenalised", *(f.name for f in fields(Reading))]
-    return read_design(file, given["target"], **{name: given[name] for name in about_the_table})
+    return read_design(file, **{field.name: given[field.name] for field in fields(Selection)})

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sparsephase.app.fields import InputError
+from sparsephase.app.tables.messages import TableError, say
 from sparsephase.app.tables.table import (
     Column,
     Reading,
@@ -20,6 +20,7 @@ from sparsephase.app.tables.table import (
     listed,
     preview_of,
     quoted,
+    text_column,
 )
 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, UnicodeError)
@@ -44,12 +45,12 @@ def read_npz(path: Path, reading: Reading) -> Table:
                 except (ValueError, MemoryError):
                     unread.append(name)
     except ZIP_ERRORS as error:
-        raise InputError(f"The file is not a readable npz archive: {error}.") from None
+        raise TableError(f"The file is not a readable npz archive: {error}.") from None
     skipped = f"Did not read {listed(unread)}: damaged, or Python objects that need pickle."
     if unread and (len(variables) < 2 or {"X", "y"} & set(unread)):
-        raise InputError(skipped)
+        raise TableError(skipped)
     table = _assemble(variables, reading)
-    table.notices += [skipped] if unread else []
+    table.notices += [say(skipped)] if unread else []
     return table
 
 
@@ -59,14 +60,14 @@ def read_mat(path: Path, reading: Reading) -> Table:
     try:
         version = matlab.matfile_version(path)[0]
         if version == 2:
-            raise InputError("MATLAB's v7.3 format is not read. Save it with save(…, '-v7').")
+            raise TableError("MATLAB's v7.3 format is not read. Save it with save(…, '-v7').")
         if version == 1:
             check_bytes(_unpacked_mat_size(path), "Unpacked, the file")
         variables = loadmat(path)
-    except InputError:
+    except TableError:
         raise
     except Exception as error:  # SciPy reports a damaged file through many unrelated types
-        raise InputError(f"The file is not a readable MATLAB file: {error}.") from None
+        raise TableError(f"The file is not a readable MATLAB file: {error}.") from None
     return _assemble({k: v for k, v in variables.items() if not k.startswith("__")}, reading)
 
 
@@ -85,18 +86,36 @@ def _unpacked_mat_size(path: Path) -> int:
     return total
 
 
+def _unwrapped(variables: dict[str, Any]) -> dict[str, Any]:
+    """With each struct's fields in its place: data.X is X, unless that name is taken."""
+    flat = {name: value for name, value in variables.items() if not value.dtype.names}
+    for name, value in variables.items():
+        fields = {field: value[field] for field in value.dtype.names or ()}
+        # MATLAB's fields come wrapped in an array of one object.
+        fields = {
+            k: v.item() if v.dtype == object and v.size == 1 else v for k, v in fields.items()
+        }
+        arrays = {field: array for field, array in fields.items() if hasattr(array, "dtype")}
+        for field, array in _unwrapped(arrays).items():
+            flat[f"{name}.{field}" if field in flat else field] = array
+    return flat
+
+
 def _assemble(variables: dict[str, Any], reading: Reading) -> Table:
+    variables = _unwrapped(variables)
     numeric = {k: v for k, v in variables.items() if v.dtype.kind in "fiubc" and v.ndim in (1, 2)}
     lengths = {k: max(v.shape) for k, v in numeric.items() if v.ndim == 1 or 1 in v.shape}
     matrix = _choose_matrix(numeric, lengths, reading)
     if matrix is None and not lengths:
-        raise InputError("The file holds no matrix or vector of numbers.")
-    rows = numeric[matrix].shape[0] if matrix else Counter(lengths.values()).most_common(1)[0][0]
-    if matrix in lengths:
-        rows = lengths[matrix]
+        raise TableError("The file holds no matrix or vector of numbers.")
+    if matrix:
+        rows = lengths.get(matrix, numeric[matrix].shape[0])
+    else:  # The table is the most numbers in vectors of one length, not the settings beside it.
+        counts = Counter(lengths.values())
+        rows = max(counts, key=lambda n: (n > 1, counts[n] > 1, n * counts[n]))
     vectors = [name for name, length in lengths.items() if length == rows and name != matrix]
     if matrix and lengths and not vectors and numeric[matrix].shape[-1] in lengths.values():
-        raise InputError(
+        raise TableError(
             f"No vector is as long as the {rows:,} rows of {quoted(matrix)}. "
             "Each row must be one observation: it may need transposing."
         )
@@ -104,10 +123,18 @@ def _assemble(variables: dict[str, Any], reading: Reading) -> Table:
     width = int(np.prod(numeric[matrix].shape)) // max(rows, 1) if matrix else 0
     check_shape(rows, width + len(vectors))
     if not rows:
-        raise InputError("The table has no rows.")
+        raise TableError("The table has no rows.")
     if complex_names := [name for name in used if numeric[name].dtype.kind == "c"]:
-        raise InputError(f"{listed(complex_names)} holds complex numbers; a fit needs real ones.")
+        raise TableError(f"{listed(complex_names)} holds complex numbers; a fit needs real ones.")
 
+    texts = {
+        name: np.unique(_texts(array), return_inverse=True)
+        for name, array in variables.items()
+        if name in (reading.group, *reading.factors) and array.dtype.kind in "UO"
+        if array.size == rows
+    }
+    numeric |= {name: codes for name, (_, codes) in texts.items()}
+    used, vectors = [*used, *texts], [*vectors, *texts]
     values = np.empty((rows, width + len(vectors)), order="F")
     start = 0
     for name in used:
@@ -116,15 +143,22 @@ def _assemble(variables: dict[str, Any], reading: Reading) -> Table:
         values[:, start : start + block.shape[1]] = block
         start += block.shape[1]
     # Vectors come first here, so that they keep their names.
-    names = distinct(vectors + _column_names(variables, width))
+    own_names = _column_names(variables, width)
+    names = distinct(vectors + (own_names or [f"x{j + 1}" for j in range(width)]))
     columns = [Column(name) for name in names[len(vectors) :]]
-    columns += [Column(name, "extra" if matrix else "number") for name in vectors]
+    columns += [
+        Column(name, "extra" if matrix else "number") for name in vectors if name not in texts
+    ]
+    columns += [text_column(name, levels.tolist()) for name, (levels, _) in texts.items()]
     notices = []
     if matrix and len(variables) > 2:
-        notices.append(f"Took the predictors from {quoted(matrix)}, out of {listed(variables)}.")
+        notices.append(
+            say(f"Took the predictors from {quoted(matrix)}, out of {listed(variables)}.")
+        )
     elif unused := [name for name in variables if name not in used]:
-        notices.append(f"Left out {listed(unused)}: not {rows:,} numbers.")
-    return Table(columns, values, np.arange(1, rows + 1), notices, preview_of(values))
+        notices.append(say(f"Left out {listed(unused)}: not {rows:,} numbers."))
+    numbered = 0 if own_names else width
+    return Table(columns, values, np.arange(1, rows + 1), notices, preview_of(values), numbered)
 
 
 def _choose_matrix(
@@ -132,7 +166,10 @@ def _choose_matrix(
 ) -> str | None:
     if reading.sheet is not None:
         if reading.sheet not in numeric:
-            raise InputError(f"--matrix must be one of {listed(numeric)}.")
+            raise TableError(
+                f"No matrix is named {quoted(reading.sheet)}.",
+                matrix=f"choose from {listed(numeric)}",
+            )
         return reading.sheet
     matrices = [name for name in numeric if name not in vectors]
     if len(matrices) <= 1:
@@ -140,12 +177,18 @@ def _choose_matrix(
     for customary in ("X", "x", "A"):
         if customary in matrices:
             return customary
-    raise InputError(f"State which of {listed(matrices)} holds the predictors, with --matrix.")
+    raise TableError(
+        f"The file has the matrices {listed(matrices)}.", matrix="state which holds the predictors"
+    )
 
 
 def _column_names(variables: dict[str, Any], width: int) -> list[str]:
     for array in (variables[name] for name in _NAME_VARIABLES if name in variables):
         if array.dtype.kind in "UO" and array.size == width:
-            # A MATLAB cell array wraps each name in an array of its own.
-            return ["".join(map(str, np.ravel(name))).strip() or "x" for name in array.ravel()]
-    return [f"x{j + 1}" for j in range(width)]
+            return [name or "x" for name in _texts(array)]
+    return []
+
+
+def _texts(array: Any) -> list[str]:
+    # A MATLAB cell array wraps each text in an array of its own.
+    return ["".join(map(str, np.ravel(text))).strip() for text in array.ravel()]

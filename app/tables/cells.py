@@ -4,95 +4,150 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from sparsephase.app.tables.table import Column, Reading, quoted
+from sparsephase.app.tables.messages import Message, say
+from sparsephase.app.tables.table import Column, Reading, quoted, text_column
 from sparsephase.theory.penalties import Floats
 
-MISSING = ("", "?", ".", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null")
-MOST_KEPT_LEVELS = 1000
+#: Up to so many values that merely start with a digit, such as 3a or 18-25, are categories.
+_FEW_LEVELS = 10
 
 _WORDS = {"true": 1.0, "false": 0.0, "inf": math.inf, "-inf": -math.inf, "infinity": math.inf}
 _PLAIN = {mark: re.compile(rf"[-+]?(\d+[{mark}]?\d*|[{mark}]\d+)(e[-+]?\d+)?") for mark in ".,"}
 _GROUPED = {
-    mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other} ']\d{{3}})+([{mark}]\d*)?")
+    mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other} '’]\d{{3}})+([{mark}]\d*)?")
     for mark, other in (".,", ",.")
 }
-# A number with a unit, a currency, brackets or separators that were not stated.
-_NUMBER_LIKE = re.compile(r"[-+(<>~$€£¥ ]*\d[\d.,' ]*(e[-+]?\d+)?[-)]?( ?[%$€£¥]| \S{1,6})?")
+_DIGITS = r"[.,]?\d(?:[\d.,'’ ]*\d)?(?:[eE][-+]?\d+)?"
+_CURRENCY = "[$€£¥₹₩₽₺₪]"
+_UNIT = rf"(?:[%‰°]|{_CURRENCY}|[^\W\d])\S{{0,5}}"
+_WITH_UNIT = re.compile(rf"([-+]?)([A-Z]{{0,2}}{_CURRENCY})? ?([-+]?{_DIGITS}) ?({_UNIT})?")
+_NUMBER_LIKE = re.compile(rf"([-+(<>~ ]|{_CURRENCY})*{_DIGITS}[-)]? ?[^\d\s]{{0,6}}")
+
+
+class Notation(NamedTuple):
+    """What is known of how a file writes numbers."""
+
+    #: The decimal mark, if it is stated or some cell needs it.
+    mark: str | None
+    #: Whether 1.087 may be a thousand even in a column with no smaller whole number.
+    continental: bool
 
 
 def tidy(cell: object) -> str:
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e21 else f"{cell:.15g}"
     return unicodedata.normalize("NFC", str(cell)).strip()
 
 
 def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).replace("−", "-").lower()
+    return unicodedata.normalize("NFKC", text).replace("−", "-").strip()
 
 
 def number(cell: Any, decimal: str = ".", grouped: bool = False) -> float | None:
     """The cell as a number, or None. ``grouped`` allows separators between thousands."""
     if isinstance(cell, float | np.number | np.bool_):  # an int may overflow, so it goes as text
         return float(cell)
-    text = _plain(tidy(cell))
-    if grouped and _GROUPED[decimal].fullmatch(text):
-        text = re.sub(rf"[^-\d{decimal}]", "", text)
+    text = _plain(str(cell)).lower()
     if _PLAIN[decimal].fullmatch(text):
         return float(text.replace(",", "."))
+    if grouped and _GROUPED[decimal].fullmatch(text):
+        return float(re.sub(rf"[^-\d{decimal}]", "", text).replace(",", "."))
     return _WORDS.get(text)
 
 
-def shows_decimal_commas(cells: Iterable[object]) -> bool:
-    """Whether some cell, such as 2,5, needs a decimal comma, and none needs a decimal point."""
-    texts = {cell for cell in cells if isinstance(cell, str)}
+def _split_unit(cell: Any) -> tuple[Any, str]:
+    """-$5 as -5 and $."""
+    if isinstance(cell, str) and (parts := _WITH_UNIT.fullmatch(_plain(cell))):
+        sign, before, digits, after = parts.groups("")
+        return sign + digits, before + after
+    return cell, ""
 
-    def needed(mark: str, other: str) -> bool:
-        return any(
-            mark in text and number(text, mark) is not None and number(text, other, True) is None
-            for text in texts
-        )
 
-    return needed(",", ".") and not needed(".", ",")
+def _marks(cell: Any) -> str:
+    """The decimal marks with which the cell is a number."""
+    return "".join(mark for mark in ".," if number(cell, mark, grouped=True) is not None)
+
+
+def needed_mark(cells: Iterable[object]) -> str | None:
+    """The decimal mark that some cell needs, as 2,5 does and 1,234 does not."""
+    texts = {cell for cell in cells if isinstance(cell, str) and ("." in cell or "," in cell)}
+    needed = {_marks(_split_unit(text)[0]) for text in texts}
+    return "." if "." in needed else "," if "," in needed else None
 
 
 def read_column(
-    name: str, cells: pd.Series, row_numbers: NDArray[np.int64], decimal: str, reading: Reading
+    name: str, cells: pd.Series, notation: Notation, reading: Reading, is_factor: bool
 ) -> tuple[Column, Floats]:
-    """A column that the file's reader could not take as plain numbers."""
+    """A column that the file's reader could not take as plain numbers, indexed by row number."""
     codes, uniques = pd.factorize(cells.to_numpy(object))
-    missing = {*MISSING, *reading.missing}
-    texts = [tidy(cell) for cell in uniques]
-    absent = np.array([text in missing for text in texts])
-    numbers = [number(cell, decimal, grouped=bool(reading.decimal)) for cell in uniques]
-    is_text = np.array([value is None for value in numbers]) & ~absent if texts else absent
+    texts, missing = [tidy(cell) for cell in uniques], reading.spellings()
+    others = set(texts) - missing
+    if (others or is_factor) and all(re.fullmatch("[A-Z]{2}", text) for text in others):
+        missing -= {"NA"} - set(reading.missing)  # beside EU and AS, it is one more code
+    present = [i for i, text in enumerate(texts) if text not in missing]
+    if not present:
+        return Column(name), np.full(len(cells), np.nan)
+    texts, codes = [texts[i] for i in present], pd.Index(present).get_indexer(codes)
+    filled, fault = codes[codes >= 0], None
 
-    def spread(per_unique: Any) -> Floats:
-        return np.append(np.where(absent, np.nan, per_unique), np.nan)[codes]  # code −1 is NaN
+    if not is_factor:
+        digits, units = zip(*map(_split_unit, uniques[present]), strict=True)
+        unit = str(pd.Series(units)[filled].mode()[0])
+        numbers = _numbers(digits, notation, stated=bool(reading.decimal))
+        odd = np.array([n is None or u != unit for n, u in zip(numbers, units, strict=True)])
+        if not odd.any():
+            return Column(name, unit=unit), np.array([*numbers, np.nan])[codes]  # −1 is missing
+        legible = np.array([bool(_marks(cell)) for cell in digits]) & (np.array(units) == unit)
+        mostly_numbers = legible.all() if unit else legible[filled].mean() >= 0.5
+        alike = sum(bool(_NUMBER_LIKE.fullmatch(_plain(text))) for text in texts)
+        if mostly_numbers or 2 * alike >= len(texts) > _FEW_LEVELS:
+            row = np.append(odd, False)[codes].argmax()
+            fault = _fault(name, texts[codes[row]], cells.index[row], legible[codes[row]])
 
-    if not is_text.any():
-        return Column(name), spread(np.array(numbers, dtype=float))
-
-    levels = sorted(set(texts) - missing)
-    index = {level: i for i, level in enumerate(levels)}
-    column = Column(name, "text", len(levels), levels if len(levels) <= MOST_KEPT_LEVELS else [])
-    number_like = [bool(_NUMBER_LIKE.fullmatch(_plain(text))) for text in texts]
-    if np.nanmean(spread(~is_text | number_like)) >= 0.5:
-        row = int(np.argmax(spread(is_text) == 1))
-        column.fault = _fault(name, texts[codes[row]], row_numbers[row])
-    return column, spread([index.get(text, -1) for text in texts])
+    texts, levels = _levels(texts, notation.mark or ".")
+    column = text_column(name, levels)
+    column.fault = fault
+    return column, np.append(pd.Index(levels).get_indexer(texts), np.nan)[codes]
 
 
-def _fault(name: str, text: str, row: int) -> str:
-    marks = [mark for mark in ".," if number(text, mark, grouped=True) is not None]
-    if marks:
-        remedy = "State the decimal mark with " + " or ".join(f"--decimal '{m}'" for m in marks)
-    else:
-        remedy = (
-            "Correct or remove the row, name the text a missing value (--missing), "
-            "treat the column as categories (--factor), or leave it out (--drop)"
-        )
-    return f"Column {quoted(name)} holds numbers, but row {row} has {quoted(text)}. {remedy}."
+def _levels(texts: list[str], mark: str) -> tuple[list[str], list[str]]:
+    """Each text's level, and the levels in order. Among numbers, 2.0 is 2 and comes before 10."""
+    if any(number(text, mark) is None for text in texts):
+        return texts, sorted(set(texts))
+    values = [number(text, mark) or 0.0 for text in texts]
+    texts = [t if t.isdigit() or v % 1 else tidy(v) for t, v in zip(texts, values, strict=True)]
+    return texts, [text for _, text in sorted(set(zip(values, texts, strict=True)))]
+
+
+def _numbers(cells: tuple[Any, ...], notation: Notation, stated: bool) -> list[float | None]:
+    """None where a cell is no number, or where it is in doubt whether 1.087 is a thousand."""
+    mark = notation.mark or "."
+    plain = [number(cell, mark) for cell in cells]
+    marked = [isinstance(cell, str) and mark in cell for cell in cells]
+    if notation.mark is None and any(marked):
+        whole = any(value and not has for value, has in zip(plain, marked, strict=True))
+        if notation.continental or whole:
+            return [None if has else value for value, has in zip(plain, marked, strict=True)]
+    needs = {_marks(cell) for cell, value in zip(cells, plain, strict=True) if value is None}
+    # A lone 1,234 among 2.345 and 3.456 may be a slip of the finger.
+    if stated or mark in needs or (notation.mark and not any(marked)):
+        return [number(cell, mark, grouped=True) for cell in cells] if needs else plain
+    return plain
+
+
+def _fault(name: str, text: str, row: int, in_doubt: bool) -> Message:
+    cause = f"Column {quoted(name)} holds numbers, but row {row} has {quoted(text)}"
+    if in_doubt:
+        return say(f"{cause}, whose marks are in doubt.", decimal="state the decimal mark")
+    return say(
+        f"{cause}.",
+        file="correct the row",
+        missing="name the text a missing value",
+        factors="treat the column as categories",
+        drop="leave it out",
+    )

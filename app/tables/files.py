@@ -5,9 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sparsephase.app.fields import InputError
-from sparsephase.app.tables.table import Reading, Table, check_bytes, quoted
+from sparsephase.app.tables.messages import TableError, say
+from sparsephase.app.tables.table import Reading, Table, check_bytes, counted, quoted
 
 # Each reader is imported on demand: their libraries are slow to load.
 _READERS = {
@@ -19,17 +20,22 @@ _READERS = {
 _NOT_READ = {".xls", ".ods", ".npy", ".pkl", ".pickle", ".parquet", ".json", ".rds", ".gz", ".zip"}
 
 
-def read_table(path: Path, reading: Reading = Reading()) -> Table:  # noqa: B008 (frozen)
-    """Read xlsx, npz or mat by the file's suffix, and anything else as delimited text."""
+def read_table(path: Path, reading: Reading, every_row: bool = False) -> Table:
+    """Read xlsx, npz or mat by the file's suffix, and anything else as delimited text.
+
+    Empty rows and a last row of totals are skipped, unless ``every_row`` is asked for.
+    """
     suffix = path.suffix.lower()
     if suffix in _NOT_READ:
-        raise InputError(f"{suffix} files are not read. Use CSV, TSV, xlsx, npz or mat.")
+        raise TableError(f"{suffix} files are not read. Use CSV, TSV, xlsx, npz or mat.")
     if not path.is_file():
-        raise InputError(f"{quoted(path.name)} is not a regular file.")
+        raise TableError(f"{quoted(path.name)} is not a regular file.")
     check_bytes(path.stat().st_size)
     reader = _READERS.get(suffix, "delimited:read_delimited")
     table = pkgutil.resolve_name(f"{__package__}.{reader}")(path, reading)
     _blank_codes(table, reading.missing)
+    if not every_row:
+        _skip_filler(table)
     return table
 
 
@@ -39,3 +45,30 @@ def _blank_codes(table: Table, missing: tuple[str, ...]) -> None:
     for text in missing:
         with suppress(ValueError):
             table.values[(table.values == float(text)) & numeric] = np.nan
+
+
+def _skip_filler(table: Table) -> None:
+    rows = np.flatnonzero(~np.isnan(table.values).all(axis=1))
+    if not rows.size:
+        raise TableError("The table has column names but no rows.")
+    first, last = table.row_numbers[rows[[0, -1]]]
+    if gaps := int(last - first + 1 - rows.size):
+        table.notices.append(say(f"Skipped {counted(gaps, 'empty row')}."))
+    if _ends_with_totals(table, rows):
+        table.notices.append(say(f"Skipped row {last}: it is the total of the rows above."))
+        rows = rows[:-1]
+    if rows.size < len(table.values):
+        table.values = np.take(table.values.T, rows, axis=1).T  # keeps each column contiguous
+        table.row_numbers = table.row_numbers[rows]
+
+
+def _ends_with_totals(table: Table, rows: NDArray[np.intp]) -> bool:
+    numeric = [j for j, column in enumerate(table.columns) if column.kind == "number"][:9]
+    votes = []
+    for j in numeric if rows.size > 5 else []:
+        above, last = table.values[: rows[-1], j], table.values[rows[-1], j]
+        # A sum of zeros, or of a single 1, would equal many an ordinary row.
+        if np.isfinite(last) and np.count_nonzero(np.abs(above) > 0) > 1:
+            with np.errstate(all="ignore"):
+                votes.append(abs(np.nansum(above) - last) < 1e-4 * abs(last))
+    return len(votes) > 1 and sum(votes) > max(len(votes) / 2, 1)

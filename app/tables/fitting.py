@@ -1,6 +1,5 @@
 """Fitting a file, as ``sparsephase fit`` does."""
 
-from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,28 +8,16 @@ from numpy.typing import ArrayLike
 
 from sparsephase.app.fields import InputError
 from sparsephase.app.parameters import PENALTY, make_penalty
-from sparsephase.app.tables.design import Design, make_design
+from sparsephase.app.tables.design import Design, Selection, make_design
 from sparsephase.app.tables.files import read_table
-from sparsephase.app.tables.table import Reading
 from sparsephase.solvers.fit import Fit, fit_path
 from sparsephase.theory import Penalty
 
 
-def read_design(
-    file: str | PathLike[str],
-    target: str,
-    *,
-    drop: Sequence[str] = (),
-    keep: Sequence[str] = (),
-    factors: Sequence[str] = (),
-    unpenalised: Sequence[str] = (),
-    **reading: Any,
-) -> Design:
-    """A file as ``X``, ``y``, ``names`` and ``notices``. ``reading`` has ``Reading``'s fields."""
-    table = read_table(Path(file), Reading(**reading))
-    return make_design(
-        table, target, drop=drop, keep=keep, factors=factors, unpenalised=unpenalised
-    )
+def read_design(file: str | PathLike[str], target: str, **settings: Any) -> Design:
+    """A file as ``X``, ``y``, ``names`` and ``notices``. ``Selection`` lists the settings."""
+    selection = Selection(target=target, **settings)
+    return make_design(read_table(Path(file), selection), selection)
 
 
 def fit_design(design: Design, penalty: Penalty, lams: ArrayLike | None = None, **how: bool) -> Fit:

@@ -2,7 +2,6 @@
 
 import os
 from contextlib import suppress
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +10,14 @@ import orjson
 from sparsephase.app.store.uploads import upload_folder
 from sparsephase.app.tables.arrays import ZIP_ERRORS
 from sparsephase.app.tables.files import read_table
+from sparsephase.app.tables.messages import Message
 from sparsephase.app.tables.table import Column, Reading, Table, preview_of
 from sparsephase.solvers.examples import correlated_sample, slides_sample
 
 EXAMPLES = {"slides": slides_sample, "correlated": correlated_sample}
 _PARSED = "parsed.npz"
+#: Raise this when a file may read differently, so that nothing made from the old reading is used.
+READER_VERSION = 2
 
 
 def upload_file(folder: Path, name: str) -> Path:
@@ -26,11 +28,15 @@ def upload_file(folder: Path, name: str) -> Path:
 
 def uploaded_table(upload: str, reading: Reading) -> Table:
     """Parsing is the slow part, so its last result is kept beside the file, for every worker."""
-    folder, recipe = upload_folder(upload), f"{version('sparsephase')} {reading}"
+    folder, recipe = upload_folder(upload), f"{READER_VERSION} {reading}"
     with suppress(KeyError, ValueError, *ZIP_ERRORS), np.load(folder / _PARSED) as parsed:
         about = orjson.loads(parsed["about"].tobytes())
         if about.pop("recipe") == recipe:
-            about["columns"] = [Column(**column) for column in about["columns"]]
+            about["notices"] = [Message(**notice) for notice in about["notices"]]
+            about["columns"] = [
+                Column(**column | {"fault": column["fault"] and Message(**column["fault"])})
+                for column in about["columns"]
+            ]
             return Table(values=parsed["values"], row_numbers=parsed["row_numbers"], **about)
     table = read_table(next(folder.glob("table.*")), reading)
     _keep(table, recipe, folder)
@@ -38,7 +44,7 @@ def uploaded_table(upload: str, reading: Reading) -> Table:
 
 
 def _keep(table: Table, recipe: str, folder: Path) -> None:
-    about = {name: getattr(table, name) for name in ("columns", "notices", "preview")}
+    about = {name: getattr(table, name) for name in ("columns", "notices", "preview", "numbered")}
     packed = np.frombuffer(orjson.dumps(about | {"recipe": recipe}), np.uint8)
     draft = folder / f"{os.getpid()}-{_PARSED}"
     try:

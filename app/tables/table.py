@@ -1,23 +1,30 @@
 """A table as read from a file, the options for reading one, and the limits on its size."""
 
 import io
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sparsephase.app.fields import InputError
+from sparsephase.app.tables.messages import Message, TableError
 from sparsephase.theory.penalties import Floats
 
 MOST_BYTES = 2**30
 MOST_CELLS = 60_000_000
 MOST_COLUMNS = 200_000
+MOST_KEPT_LEVELS = 1000
 PREVIEW_ROWS = 6
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "bar": "|"}
+MISSING = (
+    *("", "?", ".", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null"),
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,23 +38,43 @@ class Reading:
     header_row: int | None = None
     #: The sheet of a workbook, or the matrix of predictors in an npz or mat file.
     sheet: str | None = None
-    #: Further spellings of a missing value.
+    #: Further spellings of a missing value, and usual ones that are values here.
     missing: tuple[str, ...] = ()
+    not_missing: tuple[str, ...] = ()
+    #: Columns of categories, and the one that names each row's group. They are read as written.
+    factors: tuple[str, ...] = ()
+    group: str | None = None
 
     def __post_init__(self) -> None:
+        for name in (f.name for f in fields(self) if f.default == ()):
+            given = getattr(self, name)
+            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
         if self.separator is not None:
             separator = (SEPARATORS | {"\\t": "\t"}).get(self.separator, self.separator)
             if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
-                raise InputError(f"--separator must be one character, or {listed(SEPARATORS)}.")
+                raise TableError(
+                    f"{quoted(separator)} is no separator.",
+                    separator=f"state one character or one of {listed(SEPARATORS)}",
+                )
             object.__setattr__(self, "separator", separator)
         if self.decimal not in (None, ".", ","):
-            raise InputError("--decimal must be a point or a comma.")
+            raise TableError("That is no decimal mark.", decimal="state a point or a comma")
         if self.header_row is not None and not 0 <= self.header_row <= 10_000:
-            raise InputError("--header-row must be from 0 to 10000.")
+            raise TableError(
+                "The names cannot be in that row.",
+                header_row="state a row up to 10000, or 0 if there are no names",
+            )
         try:
             io.TextIOWrapper(io.BytesIO(), self.encoding or "utf-8")
         except (LookupError, ValueError):
-            raise InputError(f"--encoding {quoted(self.encoding)} is not known.") from None
+            raise TableError(
+                f"The encoding {quoted(self.encoding)} is not known.",
+                encoding="state one such as cp1252 or utf-16",
+            ) from None
+
+    def spellings(self) -> set[str]:
+        """Those of a missing value."""
+        return {*MISSING, *(str(text).strip() for text in self.missing)} - set(self.not_missing)
 
 
 @dataclass
@@ -61,7 +88,30 @@ class Column:
     level_count: int = 0
     levels: list[str] = field(default_factory=list)
     #: Why the column cannot be used as it is. Raised only if someone tries.
-    fault: str = ""
+    fault: Message | None = None
+    #: What stands beside every number, such as % or $.
+    unit: str = ""
+
+
+def text_column(name: str, levels: list[str]) -> Column:
+    return Column(name, "text", len(levels), levels if len(levels) <= MOST_KEPT_LEVELS else [])
+
+
+class Names:
+    """Finds columns by name. Letter case and a leading # matter only where they tell two apart."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._alike: dict[str, dict[str, int]] = {}
+        for j, name in enumerate(names):
+            self._alike.setdefault(self._key(name), {})[name] = j
+
+    def matching(self, name: str) -> list[int]:
+        alike = self._alike.get(self._key(name), {})
+        return [alike[name]] if name in alike else list(alike.values())
+
+    @staticmethod
+    def _key(name: str) -> str:
+        return unicodedata.normalize("NFC", name).lstrip("# ").strip().casefold()
 
 
 @dataclass
@@ -72,25 +122,26 @@ class Table:
     values: Floats
     #: Where each row stands in the file, for messages.
     row_numbers: NDArray[np.int64]
-    notices: list[str]
+    notices: list[Message]
     #: The first rows as the file has them.
     preview: list[list[str]]
+    #: How many columns have no name in the file, and are called x1, x2, …
+    numbered: int = 0
 
-    def find(self, name: str, option: str) -> int:
-        """The column of that name; letter case matters only where it tells two apart."""
-        names = [column.name for column in self.columns]
-        if name in names:
-            return names.index(name)
-        found = [j for j, other in enumerate(names) if other.casefold() == name.strip().casefold()]
+    @cached_property
+    def _names(self) -> Names:
+        return Names(column.name for column in self.columns)
+
+    def find(self, name: str, /, **remedies: str) -> int:
+        """The column of that name. ``remedies`` are for a refusal."""
+        found = self._names.matching(name)
         if len(found) == 1:
             return found[0]
         if found:
-            matches = listed(names[j] for j in found)
-            raise InputError(f"{option} {quoted(name)} could mean {matches}: match the case.")
-        raise InputError(
-            f"{option}: no column is named {quoted(name)}. The columns are {listed(names, 12)}. "
-            "If those are not the names, state --header-row or --separator."
-        )
+            matches = listed(self.columns[j].name for j in found)
+            raise TableError(f"{quoted(name)} could mean {matches}: match the case.")
+        names = listed((column.name for column in self.columns), 12)
+        raise TableError(f"No column is named {quoted(name)}. The columns are {names}.", **remedies)
 
 
 def preview_of(values: Floats) -> list[list[str]]:
@@ -134,14 +185,14 @@ def distinct(names: list[str]) -> list[str]:
 
 def check_bytes(size: int, what: str = "The file") -> None:
     if size > MOST_BYTES:
-        raise InputError(f"{what} is larger than the limit of {MOST_BYTES / 2**20:,.0f} MiB.")
+        raise TableError(f"{what} is larger than the limit of {MOST_BYTES / 2**20:,.0f} MiB.")
 
 
 def check_shape(rows: int, columns: int) -> None:
     if columns > MOST_COLUMNS:
-        raise InputError(f"The table has {columns:,} columns; the limit is {MOST_COLUMNS:,}.")
+        raise TableError(f"The table has {columns:,} columns; the limit is {MOST_COLUMNS:,}.")
     if rows * columns > MOST_CELLS:
-        raise InputError(
+        raise TableError(
             f"The table has at least {rows:,} rows of {columns:,} columns; "
             f"the limit is {MOST_CELLS:,} cells."
         )

@@ -1,5 +1,6 @@
 """Requests about a table: what it holds, and the regression problem made from its columns."""
 
+from abc import abstractmethod
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from typing import Any
@@ -10,8 +11,9 @@ import orjson
 from sparsephase.app.fields import Choice
 from sparsephase.app.parameters import SEED
 from sparsephase.app.requests import Arrays, Calculation, Request
-from sparsephase.app.tables.design import Design, make_design
-from sparsephase.app.tables.sources import example_table, uploaded_table
+from sparsephase.app.tables.design import Design, Selection, make_design
+from sparsephase.app.tables.messages import TableError
+from sparsephase.app.tables.sources import READER_VERSION, example_table, uploaded_table
 from sparsephase.app.tables.table import Reading, Table
 
 EXAMPLE = Choice(
@@ -38,6 +40,8 @@ def unpack(arrays: Arrays) -> Any:
 class Source(Request, Reading):
     """An upload and how to read it, or else a generated example."""
 
+    version = READER_VERSION
+
     upload: str = ""
     example: str = EXAMPLE.field()
     seed: int = SEED.field()
@@ -49,43 +53,56 @@ class Source(Request, Reading):
         return uploaded_table(self.upload, Reading(**stated))
 
 
+class Report(Calculation):
+    """A document about a table. A refusal is one too, so that it keeps its structure."""
+
+    def compute(self) -> Arrays:
+        try:
+            return pack(self.document())
+        except TableError as error:
+            return pack({"refusal": error.message})
+
+    @abstractmethod
+    def document(self) -> dict[str, Any]: ...
+
+
+def read_report(arrays: Arrays) -> dict[str, Any]:
+    """What a ``Report`` computed, or its TableError."""
+    document = unpack(arrays)
+    if refusal := document.get("refusal"):
+        raise TableError(refusal["cause"], **refusal["remedies"])
+    return document
+
+
 @dataclass(frozen=True, kw_only=True)
-class Preview(Source, Calculation):
+class Preview(Source, Report):
     """The top of the columns whose names hold ``search``: of many, the first and the last."""
 
     search: str = ""
 
-    def compute(self) -> Arrays:
+    def document(self) -> dict[str, Any]:
         table, search = self.table(), self.search.casefold()
         found = [j for j, column in enumerate(table.columns) if search in column.name.casefold()]
         shown = found[: PREVIEW_COLUMNS - 5] + found[PREVIEW_COLUMNS - 5 :][-5:]
         customary = (c.name for c in table.columns if c.name.casefold() in _CUSTOMARY_TARGETS)
-        return pack(
-            {
-                "shape": table.values.shape,
-                "found": len(found),
-                "target": next(customary, None),
-                "columns": [
-                    {
-                        "name": table.columns[j].name,
-                        "kind": table.columns[j].kind,
-                        "cells": [row[j][:40] for row in table.preview],
-                    }
-                    for j in shown
-                ],
-            }
-        )
+        return {
+            "shape": table.values.shape,
+            "found": len(found),
+            "target": next(customary, None),
+            "columns": [
+                {
+                    "name": table.columns[j].name,
+                    "kind": table.columns[j].kind,
+                    "cells": [row[j][:40] for row in table.preview],
+                }
+                for j in shown
+            ],
+        }
 
 
 @dataclass(frozen=True, kw_only=True)
-class Problem(Source):
+class Problem(Source, Selection):
     """A choice of columns."""
-
-    target: str = "y"
-    drop: tuple[str, ...] = ()
-    keep: tuple[str, ...] = ()
-    factors: tuple[str, ...] = ()
-    unpenalised: tuple[str, ...] = ()
 
     def design(self) -> Design:
         return _design(self.derive(Problem))
@@ -93,20 +110,13 @@ class Problem(Source):
 
 @lru_cache(maxsize=1)
 def _design(problem: Problem) -> Design:
-    return make_design(
-        problem.table(),
-        problem.target,
-        drop=problem.drop,
-        keep=problem.keep,
-        factors=problem.factors,
-        unpenalised=problem.unpenalised,
-    )
+    return make_design(problem.table(), problem)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Outline(Problem, Calculation):
+class Outline(Problem, Report):
     """The design's shape and notices."""
 
-    def compute(self) -> Arrays:
+    def document(self) -> dict[str, Any]:
         design = self.design()
-        return pack({"shape": design.X.shape, "notices": design.notices})
+        return {"shape": design.X.shape, "notices": design.messages}

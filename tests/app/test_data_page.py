@@ -85,6 +85,15 @@ def test_only_the_chosen_predictors_are_used(visitor):
     assert "No column is left" in reply["content"]["table"].data["error"]
 
 
+def test_the_page_words_remedies_by_its_own_controls(visitor):
+    upload = visitor.upload(csv().replace("u", "--drop") + "\n1,not measured,2,3")["added"]
+    error = visitor.view(upload=upload)["content"]["table"].data["error"]
+    assert error.startswith("Column “--drop”") and "(the role “Left out”)" in error
+    chosen = {"missing": "-999, not measured", "group": "w"}
+    reply = visitor.view(upload=upload, choices=json.dumps(chosen))
+    assert "of 2 predictors" in reply["verdict"] and "Dropped 1 row" in str(reply["notes"])
+
+
 @pytest.fixture
 def upload(visitor):
     with uploads_in(visitor.client.uploads.root):

@@ -32,14 +32,34 @@ def with_cell(cell, row=5, column=1):
     return rows
 
 
-def workbook(**sheets):
-    book, content = openpyxl.Workbook(write_only=True), io.BytesIO()
+def workbook(change=lambda book: None, **sheets):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
     for name, rows in sheets.items():
         sheet = book.create_sheet(name)
         for row in rows:
             sheet.append(row)
+    change(book)
     book.save(content)
     return content.getvalue()
+
+
+def format_far_cells(book):
+    book["data"].row_dimensions[1_048_576].height = 20
+    book["data"]["XFD900000"].number_format = "0.0"
+
+
+def saved_by_numpy(header, separator):
+    np.savetxt(content := io.StringIO(), VALUES, delimiter=separator, header=header)
+    return content.getvalue()
+
+
+COUNTS = [1476, *range(593, 632)]
+
+
+def counts(separator, values=COUNTS, thousands=".", other=lambda i: i % 7):
+    rows = [[f"{value:,}".replace(",", thousands), other(i)] for i, value in enumerate(values)]
+    return text([["y", "a"], *rows], separator)
 
 
 def npz(**variables):
@@ -90,6 +110,56 @@ SAME_TABLE = {
     "names of rows": (text(with_column("car", map("car {}".format, range(40)))), {}, "“car”"),
     "empty column": (text(with_column("note", [""] * 40)), {}, "“note”: no values"),
     "dropped": (text(with_column("odd", ["1"] * 39 + ["x"])), {"drop": ["odd"]}, "“odd”"),
+    "savetxt": (saved_by_numpy('y dose "body mass" âge', " "), {}, None),
+    "savetxt with commas": (saved_by_numpy(",".join(ROWS[0]), ","), {}, None),
+    "savetxt with remarks": (
+        saved_by_numpy("Made on day 3 by a script, with care\n" + "\t".join(ROWS[0]), "\t"),
+        {},
+        "above",
+    ),
+    "remarks above the names": ("# one, two, three, four\n" + text(), {}, "above"),
+    "a column named #": (text(NUMBERED).replace(",", "#,", 1), {"drop": "#"}, "“#”"),
+    **{
+        f"ditto marks in rows {rows}": (
+            text(with_column("n", ['"' if i + 2 in rows else "ok" for i in range(40)]), separator),
+            {"drop": "n"},
+            f"quotation marks, as in row {rows[0]},",
+        )
+        for rows, separator in [((9, 30), "\t"), ((35, 36), ","), ((3,), ";"), ((41,), "\t")]
+    },
+    "ditto marks side by side": (
+        text(with_column("m", 'a"' * 20, with_column("n", 'a"' * 20)), "\t"),
+        {"drop": ["m", "n"]},
+        "row 3",
+    ),
+    "line breaks in quotes": (
+        text(with_column("n", ['"one, two,\nthree, four, five"', "x"] * 20)),
+        {"drop": "n"},
+        "“n”",
+    ),
+    "units": (
+        text([ROWS[0], *([f"${y}", f"{a}%", f"{b} kg", f"{c}€"] for y, a, b, c in ROWS[1:])]),
+        {},
+        "“y in $”, “dose in %”, “body mass in kg”",
+    ),
+    "xlsx, larger hidden sheet": (
+        workbook(
+            lambda book: setattr(book["old"], "sheet_state", "hidden"), data=ROWS, old=ROWS * 2
+        ),
+        {"suffix": ".xlsx"},
+        None,
+    ),
+    "xlsx, formatted far away": (workbook(format_far_cells, data=ROWS), {"suffix": ".xlsx"}, None),
+    "mat of a struct": (
+        mat(data={"y": Y, "in": {"X": X, "names": NAMES}}),
+        {"suffix": ".mat"},
+        "“X”",
+    ),
+    "mat of vectors among scalars": (
+        mat(y=Y, **dict(zip(NAMES, X.T, strict=True)), **dict.fromkeys("klmnp", 1), t=np.ones(900)),
+        {"suffix": ".mat"},
+        "Left out “k”",
+    ),
     "xlsx": (workbook(data=ROWS), {"suffix": ".xlsx"}, None),
     "xlsx, offset and after notes": (
         workbook(notes=[["Read me"]], data=[["Title"], [], *([None, *row] for row in ROWS)]),
@@ -131,8 +201,8 @@ REFUSED = {
     "header only": (text(ROWS[:1]), {}, "no rows"),
     "header only in xlsx": (workbook(data=ROWS[:1]), {"suffix": ".xlsx"}, "no rows"),
     "two rows": (text(ROWS[:3]), {}, "at least 3"),
-    "no header": (text(ROWS[1:]), {}, "--header-row 0"),
-    "unknown response": (text(), {"target": "z"}, "no column is named “z”.*“dose”"),
+    "no header": (text(ROWS[1:]), {}, "State 0 .*--header-row"),
+    "unknown response": (text(), {"target": "z"}, "No column is named “z”.*“dose”"),
     "two spellings": (text(with_column("DOSE", Y)), {"target": "Dose"}, "“dose”, “DOSE”"),
     "text response": (text(with_column("g", "ab" * 20)), {"target": "g"}, "holds text"),
     "unknown drop": (text(), {"drop": ["z"]}, "--drop"),
@@ -140,13 +210,32 @@ REFUSED = {
     "stray text": (text(with_cell("<0.1")), {}, "“dose”.* row 5 has “<0.1”"),
     "infinity": (text(with_cell("inf")), {}, "“dose” has inf in row 5"),
     "huge whole number": ("y,dose\n1,2\n2,3\n4," + "9" * 400, {}, "“dose” has inf in row 4"),
-    "units in cells": (text(with_column("w", [f"{i % 3} kg" for i in range(40)])), {}, "“0 kg”"),
-    "row of units": (text([ROWS[0], ["s", "mg", "kg", "yr"], *ROWS[1:]]), {}, "row 2 has “s”"),
+    "two units": (
+        text(with_column("w", [f"{i} {'k' * (i != 7)}g" for i in range(40)])),
+        {},
+        "“7 g”",
+    ),
+    "row of units": (text([ROWS[0], ["s", "mg", "kg", "yr"], *ROWS[1:]]), {}, "row 2 has “mg”"),
     "thousands or decimals": (text(with_cell('"1,234"')), {}, "“1,234”.*--decimal"),
     "mixed marks": (EUROPEAN + "1.234;1;1;1\n", {}, "row 42 has “1.234”"),
     "long row": (text(with_cell("1,5")), {}, "Row 5 has more cells"),
     "late long row": (text(with_cell("1,5", row=39)), {}, "line 39"),
-    "open quote": (text(with_cell('"1', row=39)), {}, "not a regular table"),
+    "open quote": (text(with_cell('"1', row=39)), {}, 'row 39 has “"1”'),
+    "ditto marks among quoted cells": (
+        text(with_column("note", ['"a, b"', "c", '"', "c", '"'] * 8)),
+        {},
+        "mark in row 4 ",
+    ),
+    "a name with a space, among spaces": (text(separator=" "), {}, "Row 2 has fewer than 5"),
+    "a gap among spaces": (text([list("yabc"), *with_cell("", 35)[1:]], " "), {}, "Row 35"),
+    "thousands or decimals, with points": (counts(";"), {}, "row 2 has “1.476”.*--decimal"),
+    "the same with tabs": (counts("\t"), {}, "“1.476”.*--decimal"),
+    "the same, far down": (counts(";", COUNTS[::-1]), {}, "row 41 has “1.476”.*--decimal"),
+    "round thousands": (counts(";", [500, 2000] * 20), {}, "“2.000”.*--decimal"),
+    "only thousands": (counts(";", [1500, 2250] * 20), {}, "“1.500”.*--decimal"),
+    "unknown policy": (text(), {"incomplete": "guess"}, "--incomplete"),
+    "one group": (text(with_column("g", "a" * 40)), {"group": "g"}, "at least two"),
+    "the response as group": (text(), {"group": "y"}, "is the response"),
     "other encoding": (text().encode("cp1252"), {}, "--encoding"),
     "unknown encoding": (text(), {"encoding": "zlib"}, "not known"),
     "NUL": (text(with_cell("1\x002")), {}, "NUL"),
@@ -187,6 +276,125 @@ def test_factors_are_encoded_against_their_first_level(read):
     assert design.names == [*NAMES, "LeagueN", "site2", "site3"]
     assert_array_equal(design.X[:4, 3:], [[1, 0, 1], [0, 0, 0], [1, 1, 0], [0, 0, 0]])
     assert design.unpenalised == [4, 5] and len(design.notices) == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (counts(";"), {"decimal": ","}),
+        (counts(";", other=lambda i: f"{i},5"), {}),
+        (counts(";", other=lambda i: "2,5" if i == 38 else i), {}),
+        (counts(";", thousands="\u202f", other=lambda i: f"{i},5"), {}),
+        (counts("\t", thousands=",", other=lambda i: i / 2), {}),
+        (text([["y", "a"], *([f'"${n:,.2f}"', n % 7] for n in COUNTS)]), {}),
+    ],
+)
+def test_thousands_are_read_where_the_decimal_mark_is_known(read, content, options):
+    assert_array_equal(read(content, **options).y, COUNTS)
+
+
+@pytest.mark.parametrize("separator", ",\t ")
+def test_three_decimals_throughout_are_decimals(read, separator):
+    rows = [[f"{1 + i / 8:.3f}", f"{2 + i / 4:.3f}"] for i in range(40)]
+    assert_array_equal(read(text([["y", "a"], *rows], separator)).y, 1 + np.arange(40) / 8)
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ["1. Low", "2. High"],
+        ["1 Low", "1 Low", "1 Low", "2 High"],
+        ["1", "2", "3a", "3b", "3b"],
+        ["18-25", "65+", "<18", "<18"],
+        ["AS", "EU", "NA", "EU"],
+        [f"{i}. Item" for i in range(20)],
+    ],
+)
+def test_categories_that_look_like_something_else(read, levels):
+    design = read(text(with_column("g", levels * (40 // len(levels)))))
+    assert design.names[3:] == [f"g{level}" for level in sorted(set(levels))[1:]]
+    assert len(design.y) == 40
+
+
+@pytest.mark.parametrize(
+    ("cells", "names"),
+    [
+        ([20260301, 20260302], ["g20260302"]),
+        ([10**18 + 1, 10**18 + 2], [f"g{10**18 + 2}"]),
+        (["007", "010"], ["g010"]),
+        (["10.0", "9", "9.0", "2.5"], ["g9", "g10"]),
+    ],
+)
+def test_a_factors_codes_keep_their_names(read, cells, names):
+    content = text(with_column("g", cells * (40 // len(cells))))
+    assert read(content, factors=["G"]).names[3:] == names
+
+
+def test_a_merged_label_holds_for_each_of_its_rows(read):
+    def merge(book):
+        book["data"].merge_cells("E2:E21")
+        book["data"].merge_cells("E22:E41")
+
+    design = read(workbook(merge, data=with_column("g", "a" * 20 + "b" * 20)), ".xlsx")
+    assert_array_equal(design.X[:, 3], np.arange(40) >= 20)
+
+
+def test_levels_that_differ_only_in_case_are_named(read):
+    notices = read(text(with_column("g", ["North", "north", "South", "West"] * 10))).notices
+    assert "“North”, “north” count as separate levels" in notices[-1]
+
+
+def with_gaps(count, spelling=""):
+    return [
+        ROWS[0],
+        *([y, spelling, *rest] for y, _, *rest in ROWS[1 : count + 1]),
+        *ROWS[count + 1 :],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("gaps", "policy", "rows"),
+    [(4, "auto", 36), (5, "auto", 40), (25, "drop", 15), (1, "fill", 40)],
+)
+def test_rows_are_dropped_while_that_costs_at_most_a_tenth(read, gaps, policy, rows):
+    design = read(text(with_gaps(gaps, "not measured")), incomplete=policy, missing="not measured")
+    expected = X.copy()
+    expected[:gaps, 0] = np.nan
+    assert_allclose(design.X, expected[-rows:])
+    assert ("Kept" if rows == 40 else "Dropped") in design.notices[0]
+
+
+def test_a_mostly_empty_column_is_left_out_unless_it_is_asked_for(read):
+    design = read(text(with_gaps(21)))
+    assert design.notices == ["Left out “dose”: mostly empty."]
+    assert_allclose(design.X, X[:, 1:])
+    assert read(text(with_gaps(21)), unpenalised="dose").X.shape == (40, 3)
+
+
+def test_rows_with_no_response_do_not_count_towards_the_tenth(read):
+    assert len(read(text(with_gaps(2) + [["", 1, 2, 3]] * 20)).y) == 38
+
+
+def test_a_missing_category_gets_a_level_unless_its_spelling_is_a_value(read):
+    content = text(with_column("g", ["Asia", "NA", "Europe", "Asia"] * 10))
+    design = read(content)
+    assert design.names[3:] == ["gEurope", "g(missing)"]
+    assert_array_equal(design.X[:3, 3:], [[0, 0], [0, 1], [1, 0]])
+    assert read(content, not_missing=["NA"]).names[3:] == ["gEurope", "gNA"]
+
+
+@pytest.mark.parametrize("label", [str, "id {}".format, lambda i: 10**18 + i])
+def test_a_group_is_no_predictor_and_may_have_any_number_of_levels(read, label):
+    rows = with_column("id", ["", *(label(i // 2) for i in range(1, 2400))], ROWS + ROWS[1:] * 59)
+    design = read(text(rows), group="id", incomplete="fill")
+    assert design.names == NAMES and "Dropped 1 row" in design.notices[0]
+    assert design.groups.max() == 1199 and (design.groups[1::2] == design.groups[2::2]).all()
+    assert read(text()).groups is None
+
+
+def test_a_group_may_be_text_beside_a_matrix(read):
+    design = read(npz(X=X, y=Y, id=["b", "a"] * 20), ".npz", group="id")
+    assert design.X.shape == X.shape and design.groups[:3].tolist() == [1, 0, 1]
 
 
 def test_a_stated_decimal_mark_allows_thousands(read):

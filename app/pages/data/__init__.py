@@ -12,8 +12,9 @@ from sparsephase.app.pages.data.controls import SECTIONS, Widget, choices, probl
 from sparsephase.app.pages.data.fit_view import fit_view
 from sparsephase.app.pages.data.fitting import Patience, gather
 from sparsephase.app.pages.data.uploads import own_table_name, register
+from sparsephase.app.tables.messages import Message, TableError
 from sparsephase.app.tasks.fits import Model
-from sparsephase.app.tasks.tables import Outline, Preview, unpack
+from sparsephase.app.tasks.tables import Outline, Preview, read_report
 from sparsephase.app.ui.exchange import COMPILING
 from sparsephase.app.ui.page import Page, Results, State, View
 
@@ -31,7 +32,9 @@ def view(state: State, results: Results) -> View:
     try:
         shown = _table_view(state, results, card)
     except InputError as error:
-        card["error"] = words.for_page(str(error))
+        card["error"] = (
+            words.for_page(error.message) if isinstance(error, TableError) else str(error)
+        )
         shown = View("This table cannot be fitted as it stands.")
     content = {**shown.content, "table": Widget("TableCard", **card)}
     return replace(shown, content=content, private=bool(state["upload"]))
@@ -45,7 +48,7 @@ def _table_view(state: State, results: Results, card: dict[str, Any]) -> View:
     preview = ask(problem(state, chosen).derive(Preview, search=chosen["search"]))
     if preview is None:
         return View("Reading the table…")
-    card["preview"] = unpack(preview)
+    card["preview"] = read_report(preview)
     chosen["target"] = chosen["target"] or card["preview"]["target"]
     if not chosen["target"]:
         return View("Choose the response: the column to predict from the others.")
@@ -54,14 +57,17 @@ def _table_view(state: State, results: Results, card: dict[str, Any]) -> View:
         return View(COMPILING)
     if (outline := ask(problem(state, chosen).derive(Outline))) is None:
         return _waiting("Preparing the columns…")
+    report = read_report(outline)
+    notes = [words.for_page(Message(**notice)) for notice in report["notices"]]
     settings = {name: state[name] for name in ("penalty", "a", "intercept", "standardise")}
-    model = problem(state, chosen).derive(Model, shape=unpack(outline)["shape"], **settings)
+    model = problem(state, chosen).derive(Model, shape=report["shape"], **settings)
     fits = gather(model, results, patience)
     if fits.shown is not None:
-        return fit_view(state, results, replace(model, a=fits.a), fits, fits.shown, card["name"])
+        # A fit's notices start with the table's, in the command's words.
+        fit = replace(fits.shown, notices=notes + fits.shown.notices[len(notes) :])
+        return fit_view(state, results, replace(model, a=fits.a), fits, fit, card["name"])
     if fits.job is None:
         return _waiting("Fitting…")
-    notes = [words.for_page(notice) for notice in unpack(outline)["notices"]]
     status = results.client.status(fits.job.key)
     text = "Fitting…" if status and status.active else "This table is large: press Run to fit it."
     return replace(_waiting(text), job=fits.job, notes=notes)

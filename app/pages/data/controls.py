@@ -1,5 +1,6 @@
 """The data page's controls, and the choices made beside a table's preview."""
 
+import csv
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -67,6 +68,9 @@ def choices(state: State) -> dict[str, Any]:
         "header_row",
         "sheet",
         "missing",
+        "not_missing",
+        "incomplete",
+        "group",
         "search",
         "target",
     )
@@ -83,18 +87,26 @@ def choices(state: State) -> dict[str, Any]:
 def problem(state: State, chosen: dict[str, Any]) -> Problem:
     if not state["upload"]:
         return Problem(example=state["example"], seed=state["seed"])
-    if not (chosen["header_row"] or "0").isdecimal() or len(chosen["header_row"]) > 5:
-        raise InputError("--header-row must be a row's number, or 0 if there is no header.")
+    row = chosen["header_row"]
+    header_row = (int(row) if row.isdecimal() and len(row) < 6 else -1) if row else None
+    group = chosen["group"] if chosen["group"] != chosen["target"] else ""
+
+    def spellings(name: str) -> tuple[str, ...]:
+        cells = next(csv.reader([" ".join(chosen[name][:10_000].split())], skipinitialspace=True))
+        return tuple(cell.strip() for cell in cells if cell.strip())
 
     def having(*roles: str) -> tuple[str, ...]:
         names = (name for name, role in chosen["roles"].items() if role in roles)
-        return tuple(sorted(name for name in names if name != chosen["target"]))
+        return tuple(sorted(name for name in names if name not in (chosen["target"], group)))
 
     return Problem.of(
         {name: chosen[name] or None for name in ("separator", "decimal", "encoding", "sheet")},
         upload=state["upload"],
-        header_row=int(chosen["header_row"]) if chosen["header_row"] else None,
-        missing=tuple(chosen["missing"].split()),
+        header_row=header_row,
+        missing=spellings("missing"),
+        not_missing=spellings("not_missing"),
+        incomplete=chosen["incomplete"] or "auto",
+        group=group or None,
         target=chosen["target"],
         drop=having("out"),
         # The response stands in for an empty list, which would mean every column.

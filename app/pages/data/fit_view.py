@@ -24,7 +24,7 @@ def fit_view(state: State, results: Results, model: Model, fits: Fits, fit: Fit,
     rows = [row for row in fits.rows.values() if row]
     x, y = figures.lam_axis([*rows, fit]), figures.cv_axis(rows or [fit])
 
-    notes = [words.for_page(notice) for notice in fit.notices]
+    notes = list(fit.notices)
     if not model.upload:
         notes.insert(0, "These data are generated.")
     stand_in = fits.job is not None and fits.job.a != model.a

@@ -3,8 +3,9 @@
 import shlex
 from dataclasses import fields
 
+from sparsephase.app.tables.design import Selection
+from sparsephase.app.tables.messages import flag
 from sparsephase.app.tasks.fits import Model
-from sparsephase.app.tasks.tables import Problem
 from sparsephase.theory import PENALTIES
 
 
@@ -21,14 +22,12 @@ def recipe(model: Model, file_name: str) -> tuple[list[str], str]:
             f"X, y, truth = {model.example}_sample(seed={model.seed})\n"
             f"fit = fit_path(X, y, {family}(a={model.a}){switches})\nprint(fit.point(fit.best))"
         )
-    settings = {f.name: getattr(model, f.name) for f in fields(Problem)}
-    settings = {k: v for k, v in settings.items() if k not in ("upload", "example", "seed")}
-    stated = {k: v for k, v in settings.items() if v not in (None, ())}
+    changed = (f.name for f in fields(Selection) if getattr(model, f.name) != f.default)
+    stated = {name: getattr(model, name) for name in ("target", *changed)}
     stated |= {"penalty": model.penalty, "a": model.a}
     words = ["fit", f"./{file_name}"]
     for name, value in stated.items():
-        flag = "factor" if name == "factors" else name.replace("_", "-")
-        words += [f"--{flag}={one}" for one in (value if isinstance(value, tuple) else [value])]
+        words += [f"{flag(name)}={one}" for one in (value if isinstance(value, tuple) else [value])]
     words += [f"--no-{name}" for name in ("intercept", "standardise") if not getattr(model, name)]
     arguments = ", ".join(f"{name}={value!r}" for name, value in stated.items())
     return [shlex.join(words)], (

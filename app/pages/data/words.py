@@ -1,11 +1,11 @@
 """What the data page says: the verdict, and the table of coefficients."""
 
-import re
 from typing import Any
 
 import numpy as np
 
 from sparsephase.app.sheets import to_csv
+from sparsephase.app.tables.messages import Message
 from sparsephase.app.tables.table import counted
 from sparsephase.app.tasks.fits import Model
 from sparsephase.solvers.fitted import Fit
@@ -13,26 +13,27 @@ from sparsephase.theory import PENALTIES
 
 MOST_LISTED = 200
 
-#: The page's controls for the command's options, which the readers' messages name.
+#: The page's controls for the settings that a table's messages name.
 _CONTROLS = {
-    "separator": "Separator",
-    "decimal": "Decimal mark",
-    "encoding": "Encoding",
-    "header-row": "Header row",
-    "sheet": "Sheet or matrix",
-    "matrix": "Sheet or matrix",
-    "missing": "Missing values",
-    "target": "Response",
-    "factor": "Factor",
-    "drop": "Left out",
-    "keep": "Predictor",
-    "unpenalised": "Unpenalised",
+    "separator": "“Separator”",
+    "decimal": "“Decimal mark”",
+    "encoding": "“Encoding”",
+    "header_row": "“Header row”",
+    "sheet": "“Sheet or matrix”",
+    "matrix": "“Sheet or matrix”",
+    "missing": "“Missing values”",
+    "incomplete": "“Incomplete rows”",
+    "target": "“Response”",
+    "factors": "the role “Factor”",
+    "drop": "the role “Left out”",
+    "keep": "the role “Predictor”",
+    "unpenalised": "the role “Unpenalised”",
+    "group": "the role “Group”",
 }
-_OPTION = re.compile(f"--({'|'.join(_CONTROLS)})\\b")
 
 
-def for_page(message: str) -> str:
-    return _OPTION.sub(lambda option: f"“{_CONTROLS[option[1]]}”", message)
+def for_page(message: Message) -> str:
+    return message.worded(_CONTROLS.__getitem__)
 
 
 def _rounded(value: float, digits: int = 3) -> str:
