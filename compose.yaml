@@ -4,7 +4,7 @@ services:
     ports:
       - "8050:8050"
     environment:
-      # Unset, a new token is made at each start: `docker compose logs` shows the link.
+      # Unset, a token is made once and kept in the volume: `docker compose logs` shows the link.
       - SPARSEPHASE_TOKEN
     volumes:
       - results:/data

@@ -3,6 +3,7 @@
 import logging
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from dash import ALL, ClientsideFunction, Dash, Input, Output, State
 
@@ -26,7 +27,8 @@ def create_app(client: Client, prefix: str = "/", lessons: Path | None = None) -
         __name__,
         title="sparsephase",
         update_title="",
-        url_base_pathname=prefix,
+        requests_pathname_prefix=prefix,
+        routes_pathname_prefix=unquote(prefix),
         assets_folder=str(Path(__file__).parent / "assets"),
         suppress_callback_exceptions=True,
         enable_mcp=False,

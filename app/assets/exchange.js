@@ -93,6 +93,14 @@ sparsephase.exchange = {
   },
 };
 
+// After the token has changed, this same address is a page that asks for the new one.
+const plainFetch = window.fetch;
+window.fetch = async (...request) => {
+  const response = await plainFetch(...request);
+  if (response.headers.get("WWW-Authenticate") === "Token") location.reload();
+  return response;
+};
+
 // Set parameters, as a control does.
 sparsephase.set = (values, options) => {
   sparsephase.address.write(values, options);

@@ -9,7 +9,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import click
 
@@ -33,7 +33,8 @@ def _limit(name: str, help: str) -> Any:
 
 def _check_prefix(ctx: click.Context, param: click.Parameter, given: str) -> str:
     parts = [part for part in given.split("/") if part]
-    if not all(re.fullmatch(r"[\w~-][\w.~-]*", part, re.ASCII) for part in parts):
+    plain = all(re.fullmatch(r"([\w.~@+-]|%[0-9A-Fa-f]{2})+", part, re.ASCII) for part in parts)
+    if not plain or any(re.search(r"^\.|[/<>]", unquote(part)) for part in parts):
         raise click.BadParameter("use a plain path, such as /lab/sparsephase.")
     return "/".join(["", *parts, ""])
 
@@ -48,7 +49,8 @@ def _check_prefix(ctx: click.Context, param: click.Parameter, given: str) -> str
     help="0 picks a free one.",
 )
 @setting("--no-browser", is_flag=True, help="Do not open the dashboard in a browser.")
-@setting("--token", help="Visitors need it.  [default: generated, unless on loopback]")
+@setting("--token", help="Visitors need it.  [default: generated and kept, unless on loopback]")
+@setting("--new-token", is_flag=True, help="Generate a new token, which ends the old one's links.")
 @setting("--public", is_flag=True, help="Let in anyone who can reach the address, with no token.")
 @setting(
     "--allow-host",
@@ -77,6 +79,7 @@ def serve(
     port: int,
     no_browser: bool,
     token: str | None,
+    new_token: bool,
     public: bool,
     allow_host: tuple[str, ...],
     prefix: str,
@@ -88,16 +91,10 @@ def serve(
     **limits: Any,
 ) -> None:
     """Start the dashboard."""
-    if token and public:
-        raise InputError("--public goes without a token: give --token or --public, not both.")
+    if bool(token) + new_token + public > 1:
+        raise InputError("Give only one of --token, --new-token and --public.")
     web_listener = _listen(host, port)
     bound, port = web_listener.getsockname()[:2]
-    if not (token or public or is_loopback(bound)):
-        token = secrets.token_urlsafe(18)
-    hosts = None if token or public else tuple(name.lower() for name in (host, *allow_host))
-    options = WebOptions(
-        token=token or None, hosts=hosts, prefix=prefix, server=web_server, lessons=lessons
-    )
     folder = store_folder(data_dir)
     settings = Settings(
         data_dir=folder.parent,
@@ -108,9 +105,15 @@ def serve(
     everywhere = bound in ("0.0.0.0", "::")
     local = "localhost" if everywhere else host
     url = f"http://{f'[{local}]' if ':' in local else local}:{port}{prefix}"
-    link = url + (f"?token={quote(token, safe='')}" if token else "")
     listener, address = wire.listen()
     with announce(folder, address, url):
+        if new_token or not (token or public or is_loopback(bound)):
+            token = _kept_token(folder / "token", renew=new_token)
+        hosts = None if token or public else tuple(name.lower() for name in (host, *allow_host))
+        options = WebOptions(
+            token=token or None, hosts=hosts, prefix=prefix, server=web_server, lessons=lessons
+        )
+        link = url + (f"?token={quote(token, safe='')}" if token else "")
         click.echo(f"sparsephase is at {link}", err=True)
         if everywhere:
             click.echo("From elsewhere, put this machine's name in place of localhost.", err=True)
@@ -118,6 +121,21 @@ def serve(
         if not no_browser:
             threading.Thread(target=_open_when_ready, args=(local, port, link), daemon=True).start()
         sys.exit(supervise(web_listener, listener, address, settings, options))
+
+
+def _kept_token(file: Path, *, renew: bool) -> str:
+    """The generated token, which outlives a restart so that a class's links do."""
+    with suppress(OSError, ValueError):
+        if not renew and re.fullmatch(r"[\w-]{24}", kept := file.read_text("ascii").strip()):
+            return kept
+    token = secrets.token_urlsafe(18)
+    try:
+        file.unlink(missing_ok=True)
+        file.touch(0o600)
+        file.write_text(token, "ascii")
+    except OSError as error:
+        click.echo(f"This token lasts until the server stops: {error}", err=True)
+    return token
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -15,14 +15,23 @@ ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "
     "VECLIB_MAXIMUM_THREADS": "1"
 }
 
-_CGROUP_LIMITS = ("memory.max", "memory/memory.limit_in_bytes")
+#: By the controller that /proc names: version 2 has none, and version 1 a tree for each.
+_LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}
 
 
-def memory_bytes(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+def memory_bytes(
+    cgroups: Path = Path("/sys/fs/cgroup"), membership: Path = Path("/proc/self/cgroup")
+) -> int:
+    """The least of the machine's memory and the limits of our cgroup and of those above it."""
+    groups = dict.fromkeys(_LIMIT_FILES, "/")
+    with suppress(OSError):
+        groups |= dict(line.split(":", 2)[1:] for line in membership.read_text().splitlines())
     limits = [psutil.virtual_memory().total]
-    for name in _CGROUP_LIMITS:
-        with suppress(OSError, ValueError):  # absent, or "max"
-            limits.append(int((cgroup / name).read_text()))
+    for controller, name in _LIMIT_FILES.items():
+        own = Path(groups[controller].lstrip("/"))
+        for group in (own, *own.parents):
+            with suppress(OSError, ValueError):  # absent, or "max"
+                limits.append(int((cgroups / controller / group / name).read_text()))
     return min(limits)
 
 

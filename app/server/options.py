@@ -11,6 +11,7 @@ class WebOptions:
     token: str | None = None
     #: Names besides loopback's that a Host header may hold. None allows any.
     hosts: tuple[str, ...] | None = ()
+    #: As it stands in a link, with any %-escapes.
     prefix: str = "/"
     server: str = "gunicorn"
     lessons: Path | None = None

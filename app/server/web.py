@@ -1,6 +1,7 @@
 """The web process: the dashboard behind its gate, on gunicorn or waitress."""
 
 import importlib
+import mimetypes
 import socket
 import threading
 import time
@@ -24,11 +25,15 @@ from sparsephase.app.server.visitors import recognise_visitors, viewer
 #: Most of them wait for the coordinator at any time.
 THREADS = 16
 BODY_BYTES, UPLOAD_BYTES = 16 * 2**20, 2**30
+#: Windows' registry may say otherwise, and browsers run no script or style of another type.
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".webp": "image/webp"}
 _SHARED_MEMORY = Path("/dev/shm")
 
 
 def guard(server: Flask, client: Client, options: WebOptions) -> Gate:
     recognise_visitors(server, options.prefix)
+    for ending, kind in _TYPES.items():
+        mimetypes.add_type(kind, ending)
 
     @server.before_request
     def limit_body() -> None:
@@ -77,6 +82,8 @@ def _gunicorn(app: Gate, listener: socket.socket, workers: int, client: Client) 
         "keepalive": 30,
         "graceful_timeout": 2,
         "timeout": 120,
+        # As many cookies as a browser holds for one host, so that the gate can end old ones.
+        "limit_request_field_size": 2**15,
         "loglevel": "warning",
         "control_socket_disable": True,
         # A worker touches a file there to show that it lives, even when the disk is full.

@@ -1,7 +1,9 @@
 """Who gets in, and what one visitor can see of another."""
 
+import mimetypes
 import re
 import socket
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
@@ -16,6 +18,7 @@ from sparsephase.app.cli import main, serve
 from sparsephase.app.fields import InputError
 from sparsephase.app.server.access import Gate
 from sparsephase.app.server.options import WebOptions
+from sparsephase.app.server.web import guard
 
 
 def gate(check_health=lambda: None, **options):
@@ -82,6 +85,29 @@ def test_the_exchange_stays_on_this_site(path):
     assert re.match(r"/[^/\\]", response.location)
 
 
+def test_a_browser_keeps_the_passes_of_its_last_few_tokens_only():
+    browser = gate()
+    servers = [gate(token=str(number)).application for number in range(30)]
+    for number, browser.application in enumerate(servers):
+        browser.get(f"/?token={number}")
+    let_in = [browser.get("/").status_code == 200 for browser.application in servers]
+    assert let_in == [False] * 22 + [True] * 8
+
+
+def test_the_page_that_asks_for_the_token_keeps_a_links_text_as_text():
+    page = gate(token="t").get("/", query_string={"a": '"><b>', "token": "<i>"}).text
+    assert '"><b>' not in page and "&lt;b&gt;" in page and "<i>" not in page
+
+
+def test_scripts_keep_their_type_whatever_the_system_says(tmp_path):
+    (tmp_path / "a.js").touch()
+    mimetypes.add_type("text/plain", ".js")
+    server = Flask(__name__, static_folder=tmp_path, static_url_path="")
+    guarded = Client(guard(server, SimpleNamespace(ping=None), WebOptions()))
+    with guarded.get("/a.js") as response:
+        assert response.mimetype == "text/javascript"
+
+
 def test_cookies_are_secure_behind_tls():
     response = gate(token="t").get("/?token=t", headers={"X-Forwarded-Proto": "https"})
     assert "Secure" in response.headers["Set-Cookie"]
@@ -121,14 +147,33 @@ def test_any_address_but_loopback_needs_a_token_unless_public(start):
     assert start()[1] == WebOptions(token=None, hosts=("127.0.0.1",))
     result, options = start("--host", "0.0.0.0", SPARSEPHASE_TOKEN="")
     assert len(options.token) >= 24 and f"/?token={options.token}\n" in result.stderr
-    assert start("--host", "0.0.0.0")[1].token != options.token
     assert start(SPARSEPHASE_HOST="0.0.0.0", SPARSEPHASE_TOKEN="given")[1].token == "given"
     assert start("--host", "0.0.0.0", "--public")[1] == WebOptions(token=None, hosts=None)
 
 
+def test_a_generated_token_is_kept_until_it_is_renewed(start, tmp_path):
+    def token(*options):
+        return start("--host", "0.0.0.0", *options)[1].token
+
+    first, file = token(), tmp_path / "store-v1" / "token"
+    assert token("--token", "given") == "given" and token() == first
+    assert file.stat().st_mode & 0o077 == 0
+    assert token("--new-token") == token() != first
+    file.write_text("a")  # cut short by a full disk
+    assert len(token()) == len(first)
+    assert token("--data-dir", str(tmp_path / "other")) != token()
+
+
 @pytest.mark.parametrize(
     "options",
-    [("--public", "--token", "t"), ("--prefix", "/a b"), ("--workers", "0"), ("--max-n", "x")],
+    [
+        ("--public", "--token", "t"),
+        ("--new-token", "--token", "t"),
+        ("--prefix", "/a b"),
+        ("--prefix", "/a/%2E%2E"),
+        ("--workers", "0"),
+        ("--max-n", "x"),
+    ],
 )
 def test_a_bad_option_is_named(start, options):
     result, _ = start(*options)

@@ -245,10 +245,17 @@ def test_chunks_start_small_and_fill_the_batches_evenly(tmp_path):
     assert lengths[0] <= 0.01 and all(0.2 <= length <= 2 for length in lengths[3:-5])
 
 
-@pytest.mark.parametrize("name", ["memory.max", "memory/memory.limit_in_bytes"])
-def test_a_containers_memory_limit_counts(tmp_path, name):
-    (tmp_path / "memory").mkdir()
-    (tmp_path / name).write_text("max\n")
-    assert machine.memory_bytes(tmp_path) > 10**8
-    (tmp_path / name).write_text("100000000\n")
-    assert machine.memory_bytes(tmp_path) == 10**8
+@pytest.mark.parametrize("limited", ["", "slurm", "slurm/job_7"])
+@pytest.mark.parametrize(
+    ("controller", "name"), [("", "memory.max"), ("memory", "memory.limit_in_bytes")]
+)
+def test_the_memory_limit_of_our_cgroup_or_one_above_counts(tmp_path, controller, name, limited):
+    membership, tree = tmp_path / "cgroup", tmp_path / controller
+    membership.write_text(f"3:cpu,cpuacct:/other\n0:{controller}:/slurm/job_7\n")
+    for group, limit in [("other", 5), ("slurm/job_7", "max"), ("slurm", 10**15), ("", "max")]:
+        (tree / group).mkdir(parents=True, exist_ok=True)
+        (tree / group / name).write_text(f"{limit}\n")
+    assert machine.memory_bytes(tmp_path, membership) > 10**8
+    (tree / limited / name).write_text("100000000\n")
+    assert machine.memory_bytes(tmp_path, membership) == 10**8
+    assert (machine.memory_bytes(tmp_path, tmp_path / "absent") == 10**8) == (not limited)
