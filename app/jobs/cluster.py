@@ -1,17 +1,49 @@
 """Worker processes on a Dask cluster."""
 
+import asyncio
 import logging
 import math
+import pickle
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, NamedTuple
 
 from sparsephase.app.fields import InputError
 
 log = logging.getLogger(__name__)
 
-_RECOUNT_SECONDS = 2
+_RECOUNT_SECONDS = 1
+
+
+class _Call(NamedTuple):
+    """Unpickling it makes the call. To Dask it is then only bytes: the scheduler needs no
+    sparsephase, and a worker that lacks it fails the task, where it would drop its connection.
+    """
+
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+
+    def __reduce__(self) -> Any:
+        return self.function, self.arguments
+
+
+async def _outcome(client: Any, call: bytes) -> Any:
+    from distributed import KilledWorker
+
+    task = None
+    try:
+        task = client.submit(pickle.loads, call, pure=False)
+        return await task
+    except KilledWorker:
+        raise
+    except Exception as error:
+        if task is None or task.status != "error":
+            raise asyncio.CancelledError from None
+        raise InputError(
+            f"A worker of the cluster cannot run this ({type(error).__name__}: {error}). "
+            "Install the same version of sparsephase on every worker."
+        ) from None
 
 
 class Cluster:
@@ -20,6 +52,7 @@ class Cluster:
     def __init__(self, address: str) -> None:
         self._address = address
         self._closed = threading.Event()
+        self._sent: set[Future[Any]] = set()
         self._connect()
         self._count()
         threading.Thread(target=self._watch, daemon=True).start()
@@ -29,7 +62,12 @@ class Cluster:
         return self._client.status == "running"
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        return self._client.get_executor(pure=False).submit(function, *arguments)
+        """The future is cancelled if the scheduler is lost, which is no fault of the work."""
+        outcome = _outcome(self._client, pickle.dumps(_Call(function, arguments)))
+        future = asyncio.run_coroutine_threadsafe(outcome, self._client.loop.asyncio_loop)
+        self._sent.add(future)
+        future.add_done_callback(self._sent.discard)
+        return future
 
     def close(self) -> None:
         self._closed.set()
@@ -41,7 +79,7 @@ class Cluster:
         except ImportError:
             raise InputError("--scheduler needs Dask: install the cluster extra.") from None
         try:
-            self._client = distributed.Client(self._address, timeout=10, set_as_default=False)
+            self._client: Any = distributed.Client(self._address, timeout=10, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise InputError(f"Cannot connect to --scheduler {self._address}: {error}") from None
 
@@ -54,11 +92,17 @@ class Cluster:
 
     def _watch(self) -> None:
         """Workers come and go as a batch system grants them, and so may the scheduler."""
+        told = None
         while not self._closed.wait(_RECOUNT_SECONDS):
             try:
                 if self._client.status == "closed":
+                    for future in self._sent.copy():
+                        future.cancel()
                     self._connect()
                 self._count()
-            except Exception as error:
-                if not self._closed.is_set():
-                    log.warning("Jobs are waiting for the cluster. %s", error)
+                trouble = None if self.threads else "has no workers"
+            except Exception:
+                trouble = "does not answer"
+            if trouble not in (None, told) and not self._closed.is_set():
+                log.warning("The scheduler at %s %s. Jobs will wait.", self._address, trouble)
+            told = trouble

@@ -94,6 +94,7 @@ class Crew:
         for series, trials in shares:
             series.running.update(trials)
         progress.chunks += 1
+        progress.most_workers = max(progress.most_workers, self.size(progress))
         self.chunks.append(Chunk(progress, shares, worker, future))
         future.add_done_callback(lambda _: wake())
         return True

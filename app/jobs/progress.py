@@ -58,7 +58,8 @@ class Progress:
         self.wanted: dict[Series, int] = {}
         self.chunks = 0
         self.last_turn = 0
-        self.deaths = 0
+        #: Workers lost since a chunk last came back, and the most that the job has had.
+        self.deaths, self.most_workers = 0, 1
         self.left = Estimate(0, 0.0, 0, 0, 0)
         self._guessed = self._measured = 0.0
 

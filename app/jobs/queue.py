@@ -135,11 +135,13 @@ class Queue:
 
     def _land(self, chunk: Chunk) -> None:
         progress = chunk.progress
-        if chunk.future.cancelled() or chunk.future.exception():
+        if chunk.future.cancelled():  # with its scheduler
+            return
+        if (error := chunk.future.exception()) and not isinstance(error, InputError):
             # Trials' own exceptions come back as values, so the worker itself was lost.
             progress.deaths += 1
             log.warning("A worker was lost while running “%s”.", progress.status.title)
-            if progress.deaths >= ATTEMPTS * self._crew.size(progress):
+            if progress.deaths >= ATTEMPTS * progress.most_workers:
                 raise InputError(DIED)
             return
         progress.deaths = 0

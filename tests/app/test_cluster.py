@@ -13,7 +13,17 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from serving import environment, eventually
-from toy_server import ENV, Browser, Diary, Rolls, ToyServer, ended, start_command, undisturbed
+from toy_server import (
+    ENV,
+    Browser,
+    Diary,
+    Rolls,
+    ToyServer,
+    ended,
+    kill,
+    start_command,
+    undisturbed,
+)
 
 
 def tls_settings(path):
@@ -32,23 +42,24 @@ def tls_settings(path):
 
 
 @contextmanager
-def dask(folder, tls, *arguments):
+def dask(folder, tls, *arguments, installed=True):
     loopback = ["--host", "127.0.0.1", "--protocol", "tls", "--no-dashboard"]
     shared = ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", "scheduler.json"]
     command = [sys.executable, "-m", "dask", *arguments, *loopback, *shared]
-    process = psutil.Popen(
-        command, cwd=folder, env=environment(**ENV, **tls), stdin=subprocess.DEVNULL
-    )
+    (hiding := folder / "hiding").mkdir(exist_ok=True)
+    (hiding / "sparsephase.py").write_text("raise ModuleNotFoundError('No sparsephase here')")
+    env = environment(**ENV if installed else {"PYTHONPATH": str(hiding)}, **tls)
+    process = psutil.Popen(command, cwd=folder, env=env, stdin=subprocess.DEVNULL)
     try:
         yield process
     finally:
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
+        kill(process)
         process.wait()
 
 
 @contextmanager
-def running_cluster(folder, tls, port=0, size=2):
+def running_cluster(folder, tls, port=0, size=2, installed=True):
+    """The scheduler never has sparsephase."""
     worker = ["worker", "--nthreads", "1", "--no-nanny", "--local-directory", "."]
     (folder / "scheduler.json").unlink(missing_ok=True)
 
@@ -57,10 +68,16 @@ def running_cluster(folder, tls, port=0, size=2):
             return json.loads((folder / "scheduler.json").read_text())["address"]
 
     with ExitStack() as stack:
-        scheduler = stack.enter_context(dask(folder, tls, "scheduler", "--port", str(port)))
-        workers = {stack.enter_context(dask(folder, tls, *worker)).pid for _ in range(size)}
-        stack.callback(scheduler.kill)  # first, with its chunks still running
-        yield SimpleNamespace(address=eventually(address), tls=tls, workers=workers)
+        arguments = ("scheduler", "--port", str(port))
+        scheduler = stack.enter_context(dask(folder, tls, *arguments, installed=False))
+        workers = [
+            stack.enter_context(dask(folder, tls, *worker, installed=installed))
+            for _ in range(size)
+        ]
+        stack.callback(kill, scheduler)  # first, with its chunks still running
+        yield SimpleNamespace(
+            address=eventually(address), tls=tls, scheduler=scheduler, workers=workers
+        )
 
 
 @pytest.fixture
@@ -69,16 +86,32 @@ def cluster(tmp_path):
         yield cluster
 
 
-def test_a_job_waits_for_a_lost_scheduler(tmp_path):
+def test_a_job_waits_for_a_cluster_that_is_stopped_or_lost(tmp_path):
     diary, tls = Diary(tmp_path), tls_settings(tmp_path / "tls.pem")
     job = Rolls(trials=6, seconds=0.26, **diary.held)
-    with running_cluster(tmp_path, tls, size=1) as first:
+    with running_cluster(tmp_path, tls, size=2) as first:
         command = start_command(tmp_path / "data", job, scheduler=first.address, **tls)
-        eventually(diary.entries)
+        eventually(lambda: len(diary.entries()) == 2)
+        kill(*first.workers)
+        assert any("no workers" in line for line in command.stderr)
+        first.scheduler.terminate()
+        first.scheduler.wait()
+    port, begun = first.address.rpartition(":")[2], len(diary.entries())
+    with running_cluster(tmp_path, tls, port, size=1):
+        eventually(lambda: len(diary.entries()) > begun or command.poll() is not None)
     diary.release()
-    with running_cluster(tmp_path, tls, first.address.rpartition(":")[2], size=1):
+    with running_cluster(tmp_path, tls, port, size=1):
         output, messages = command.communicate()
     assert output and json.loads(output) == undisturbed(job), messages
+
+
+def test_a_worker_without_sparsephase_is_named_as_the_cause(tmp_path):
+    tls = tls_settings(tmp_path / "tls.pem")
+    with running_cluster(tmp_path, tls, size=1, installed=False) as cluster:
+        command = start_command(tmp_path / "data", Rolls(), scheduler=cluster.address, **tls)
+        message = command.communicate(timeout=100)[1]
+    assert command.returncode == 1 and "Traceback" not in message
+    assert "No sparsephase here" in message and "on every worker" in message
 
 
 def test_commands_and_servers_get_the_local_results_even_if_a_worker_is_lost(cluster, tmp_path):
@@ -96,7 +129,7 @@ def test_commands_and_servers_get_the_local_results_even_if_a_worker_is_lost(clu
         client.submit(job, "ann")
         eventually(lambda: sum(int(entry[2:]) >= 4 for entry in diary.entries()) == 2)
         held = [diary.process_at(entry) for entry in diary.entries() if int(entry[2:]) >= 4]
-        assert {process.pid for process in held} == cluster.workers
+        assert {process.pid for process in held} == {worker.pid for worker in cluster.workers}
         eventually(lambda: client.status(job.key).done > 0)
         kept = client.read(job.plan(client.read)[0])["trial"]
         held[0].kill()

@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -18,6 +17,7 @@ from toy_server import (
     ToyServer,
     alive,
     ended,
+    kill,
     start_command,
     undisturbed,
 )
@@ -43,12 +43,6 @@ class Interrupted:
     def check_rows(self, rows):
         assert rows == undisturbed(self.job)
         assert [self.diary.entries().count(f"0/{trial}") for trial in range(3)] == [1, 1, 1]
-
-
-def kill(*processes):
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
 
 
 def assert_all_end(processes):
