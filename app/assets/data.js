@@ -74,7 +74,7 @@ window.sparsephase ??= {};
     ["header_row", "Header row", "The row of the column names, or 0 if there is none.", "automatic"],
     ["sheet", "Sheet or matrix", "The sheet of a workbook, or the predictors' variable.", "automatic"],
     ["missing", "Missing values", "Further spellings, with commas between them.", "such as -999"],
-    ["not_missing", "Not missing", "Usual spellings of a missing value that are values here, with commas between them.", "such as NA"],
+    ["not_missing", "Not missing", "Usual spellings of a missing value that are categories here, with commas between them.", "such as NA"],
     ["incomplete", "Incomplete rows", "Rows with a missing predictor. Automatic drops them while they are at most a tenth, and otherwise fills them.", { "": "automatic", drop: "drop", fill: "fill" }],
   ];
   const ROLES = { response: "Response", predictor: "Predictor", unpenalised: "Unpenalised", factor: "Factor", group: "Group", out: "Left out" };

@@ -37,7 +37,9 @@ reading_options = stack(
         "--sheet", "--matrix", help="The sheet of a workbook, or the predictors' variable."
     ),
     _repeatable("--missing", metavar="TEXT", help="A further spelling of a missing value."),
-    _repeatable("--not-missing", metavar="TEXT", help="A usual one, such as NA, that is a value."),
+    _repeatable(
+        "--not-missing", metavar="TEXT", help="A usual one, such as NA, that is a category."
+    ),
     click.option(
         "--incomplete",
         type=click.Choice(POLICIES),

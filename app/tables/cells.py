@@ -26,7 +26,8 @@ _DIGITS = r"[.,]?\d(?:[\d.,'’ ]*\d)?(?:[eE][-+]?\d+)?"
 _CURRENCY = "[$€£¥₹₩₽₺₪]"
 _UNIT = rf"(?:[%‰°]|{_CURRENCY}|[^\W\d])\S{{0,5}}"
 _WITH_UNIT = re.compile(rf"([-+]?)([A-Z]{{0,2}}{_CURRENCY})? ?([-+]?{_DIGITS}) ?({_UNIT})?")
-_NUMBER_LIKE = re.compile(rf"([-+(<>~ ]|{_CURRENCY})*{_DIGITS}[-)]? ?[^\d\s]{{0,6}}")
+_DATE = r"\d\d?\.\d\d?\.\d\d(\d\d)?$"
+_NUMBER_LIKE = re.compile(rf"(?!{_DATE})([-+(<>~ ]|{_CURRENCY})*{_DIGITS}[-)]? ?[^\d\s]{{0,6}}")
 
 
 class Notation(NamedTuple):
@@ -75,8 +76,8 @@ def _marks(cell: Any) -> str:
 
 def needed_mark(cells: Iterable[object]) -> str | None:
     """The decimal mark that some cell needs, as 2,5 does and 1,234 does not."""
-    texts = {cell for cell in cells if isinstance(cell, str) and ("." in cell or "," in cell)}
-    needed = {_marks(_split_unit(text)[0]) for text in texts}
+    texts = {_plain(cell) for cell in cells if isinstance(cell, str)}
+    needed = {_marks(_split_unit(text)[0]) for text in texts if re.search(r"[.,]\d", text)}
     return "." if "." in needed else "," if "," in needed else None
 
 
@@ -87,8 +88,10 @@ def read_column(
     codes, uniques = pd.factorize(cells.to_numpy(object))
     texts, missing = [tidy(cell) for cell in uniques], reading.spellings()
     others = set(texts) - missing
-    if (others or is_factor) and all(re.fullmatch("[A-Z]{2}", text) for text in others):
-        missing -= {"NA"} - set(reading.missing)  # beside EU and AS, it is one more code
+    if is_factor or not all(_marks(_split_unit(text)[0]) for text in others):
+        missing -= set(reading.not_missing)
+        if all(re.fullmatch("[A-Z]{2}", text) for text in others):
+            missing -= {"NA"} - set(reading.missing)  # beside EU and AS, it is one more code
     present = [i for i, text in enumerate(texts) if text not in missing]
     if not present:
         return Column(name), np.full(len(cells), np.nan)

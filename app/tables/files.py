@@ -40,8 +40,11 @@ def read_table(path: Path, reading: Reading, every_row: bool = False) -> Table:
 
 
 def _blank_codes(table: Table, missing: tuple[str, ...]) -> None:
-    """A spelling such as -999 is a number by now."""
+    """A spelling such as -999 is a number by now, or a factor's level for -999.0."""
     numeric = np.array([not column.level_count for column in table.columns])
+    for j in np.flatnonzero(~numeric):
+        codes = [i for i, level in enumerate(table.columns[j].levels) if level in missing]
+        table.values[np.isin(table.values[:, j], codes), j] = np.nan
     for text in missing:
         with suppress(ValueError):
             table.values[(table.values == float(text)) & numeric] = np.nan

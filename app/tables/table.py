@@ -38,7 +38,7 @@ class Reading:
     header_row: int | None = None
     #: The sheet of a workbook, or the matrix of predictors in an npz or mat file.
     sheet: str | None = None
-    #: Further spellings of a missing value, and usual ones that are values here.
+    #: Further spellings of a missing value, and usual ones that are categories here.
     missing: tuple[str, ...] = ()
     not_missing: tuple[str, ...] = ()
     #: Columns of categories, and the one that names each row's group. They are read as written.
@@ -74,7 +74,7 @@ class Reading:
 
     def spellings(self) -> set[str]:
         """Those of a missing value."""
-        return {*MISSING, *(str(text).strip() for text in self.missing)} - set(self.not_missing)
+        return {*MISSING, *(str(text).strip() for text in self.missing)}
 
 
 @dataclass

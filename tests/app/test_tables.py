@@ -108,6 +108,7 @@ SAME_TABLE = {
     "row numbers": (text(NUMBERED), {}, "no name"),
     "row numbers from R": (text([ROWS[0], *NUMBERED[1:]]), {}, "no name"),
     "names of rows": (text(with_column("car", map("car {}".format, range(40)))), {}, "“car”"),
+    "dates": (text(with_column("day", map("{:02}.01.2024".format, range(40)))), {}, "“day”: text"),
     "empty column": (text(with_column("note", [""] * 40)), {}, "“note”: no values"),
     "dropped": (text(with_column("odd", ["1"] * 39 + ["x"])), {"drop": ["odd"]}, "“odd”"),
     "savetxt": (saved_by_numpy('y dose "body mass" âge', " "), {}, None),
@@ -231,6 +232,7 @@ REFUSED = {
     "thousands or decimals, with points": (counts(";"), {}, "row 2 has “1.476”.*--decimal"),
     "the same with tabs": (counts("\t"), {}, "“1.476”.*--decimal"),
     "the same, far down": (counts(";", COUNTS[::-1]), {}, "row 41 has “1.476”.*--decimal"),
+    "the same beside ranks": (counts(";", other="{}.".format), {}, "--decimal"),
     "round thousands": (counts(";", [500, 2000] * 20), {}, "“2.000”.*--decimal"),
     "only thousands": (counts(";", [1500, 2250] * 20), {}, "“1.500”.*--decimal"),
     "unknown policy": (text(), {"incomplete": "guess"}, "--incomplete"),
@@ -268,6 +270,17 @@ def test_a_missing_value_drops_its_row_and_leaves_the_column_numeric(read, spell
 def test_a_number_can_stand_for_a_missing_value_in_any_file(read):
     assert len(read(workbook(data=with_cell(-999)), ".xlsx", missing=["-999"]).y) == 39
     assert len(read(npz(X=X, y=np.r_[-999, Y[1:]]), ".npz", missing=["-999"]).y) == 39
+
+
+def test_a_number_can_stand_for_a_missing_level(read):
+    content = text(with_column("g", [-999.0, *[1.0, 2.0, 3.0] * 13]))
+    assert read(content, missing=["-999"], factors=["g"]).X.shape == (39, 5)
+
+
+def test_a_spelling_that_is_a_category_stays_missing_among_numbers(read):
+    rows = with_column("g", ["Asia", "NA"] * 20, with_cell("NA"))
+    design = read(text(rows), not_missing=["NA"])
+    assert design.names == [*NAMES, "gNA"] and len(design.y) == 39
 
 
 def test_factors_are_encoded_against_their_first_level(read):
