@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{other} '’]\d{{3}})+([{mark}]\d*)?")
     for mark, other in (".,", ",.")
 }
+_MARKED = re.compile(r"[.,．，]\d")
 _DIGITS = r"[.,]?\d(?:[\d.,'’ ]*\d)?(?:[eE][-+]?\d+)?"
 _CURRENCY = "[$€£¥₹₩₽₺₪]"
 _UNIT = rf"(?:[%‰°]|{_CURRENCY}|[^\W\d])\S{{0,5}}"
@@ -74,10 +76,14 @@ def _marks(cell: Any) -> str:
     return "".join(mark for mark in ".," if number(cell, mark, grouped=True) is not None)
 
 
+def _is_numeric(text: str) -> bool:
+    return bool(_marks(_split_unit(text)[0]))
+
+
 def needed_mark(cells: Iterable[object]) -> str | None:
     """The decimal mark that some cell needs, as 2,5 does and 1,234 does not."""
-    texts = {_plain(cell) for cell in cells if isinstance(cell, str)}
-    needed = {_marks(_split_unit(text)[0]) for text in texts if re.search(r"[.,]\d", text)}
+    texts = {cell for cell in cells if isinstance(cell, str) and _MARKED.search(cell)}
+    needed = {_marks(_split_unit(text)[0]) for text in texts}
     return "." if "." in needed else "," if "," in needed else None
 
 
@@ -88,23 +94,25 @@ def read_column(
     codes, uniques = pd.factorize(cells.to_numpy(object))
     texts, missing = [tidy(cell) for cell in uniques], reading.spellings()
     others = set(texts) - missing
-    if is_factor or not all(_marks(_split_unit(text)[0]) for text in others):
+    if is_factor or not all(map(_is_numeric, others)):
         missing -= set(reading.not_missing)
         if all(re.fullmatch("[A-Z]{2}", text) for text in others):
             missing -= {"NA"} - set(reading.missing)  # beside EU and AS, it is one more code
     present = [i for i, text in enumerate(texts) if text not in missing]
     if not present:
         return Column(name), np.full(len(cells), np.nan)
-    texts, codes = [texts[i] for i in present], pd.Index(present).get_indexer(codes)
+    places = np.full(len(texts) + 1, -1)  # −1 is missing
+    places[present] = range(len(present))
+    texts, codes = [texts[i] for i in present], places[codes]
     filled, fault = codes[codes >= 0], None
 
-    if not is_factor:
+    if not is_factor and any(_is_numeric(t) or _NUMBER_LIKE.match(t) for t in texts[:1000]):
         digits, units = zip(*map(_split_unit, uniques[present]), strict=True)
-        unit = str(pd.Series(units)[filled].mode()[0])
+        unit = Counter(np.array(units, object)[filled]).most_common(1)[0][0]
         numbers = _numbers(digits, notation, stated=bool(reading.decimal))
         odd = np.array([n is None or u != unit for n, u in zip(numbers, units, strict=True)])
         if not odd.any():
-            return Column(name, unit=unit), np.array([*numbers, np.nan])[codes]  # −1 is missing
+            return Column(name, unit=unit), np.array([*numbers, np.nan])[codes]
         legible = np.array([bool(_marks(cell)) for cell in digits]) & (np.array(units) == unit)
         mostly_numbers = legible.all() if unit else legible[filled].mean() >= 0.5
         alike = sum(bool(_NUMBER_LIKE.fullmatch(_plain(text))) for text in texts)
@@ -115,7 +123,8 @@ def read_column(
     texts, levels = _levels(texts, notation.mark or ".")
     column = text_column(name, levels)
     column.fault = fault
-    return column, np.append(pd.Index(levels).get_indexer(texts), np.nan)[codes]
+    index = {level: i for i, level in enumerate(levels)}
+    return column, np.array([*map(index.get, texts), np.nan])[codes]
 
 
 def _levels(texts: list[str], mark: str) -> tuple[list[str], list[str]]:

@@ -118,6 +118,10 @@ def _first_mark(cells: list[str], separator: str) -> str:
     return needed_mark(cells) or ("." if usual else _NO_MARK)
 
 
+def _count_numbers(cells: list[str]) -> int:
+    return sum(number(cell.replace(",", ".")) is not None for cell in cells)
+
+
 def _uncomment(head: list[list[str]], comments: int, separator: str, reading: Reading) -> None:
     """Of the lines that start with #, the last may hold the names, as NumPy writes them."""
     if not 0 < comments < len(head):
@@ -129,7 +133,7 @@ def _uncomment(head: list[list[str]], comments: int, separator: str, reading: Re
     elif not names[0].startswith("# of "):
         names[0] = names[0].removeprefix("# ")
     if reading.header_row is None:
-        is_data = below and any(number(cell.replace(",", ".")) is not None for cell in below[0])
+        is_data = below and _count_numbers(below[0])
         for row in head[: comments - bool(is_data)]:
             row[:] = ["#"]
 
@@ -169,17 +173,18 @@ def _stray_quote(file: TextIO, dialect: Dialect, header_row: int, width: int) ->
     """The first row with a quotation mark that swallows other cells, if none quotes a cell."""
     separator, row = dialect["delimiter"], 0
 
-    def swallows(cell: str, fits: bool) -> bool:
-        if not fits:
+    def swallows(cell: str, cells: list[str]) -> bool:
+        if not 0 <= len(cells) - width <= 1:
             return "\n" in cell or cell[:1] == cell[-1:] == separator
         if "\n" not in cell or cell.count(separator) < width - 1:
             return False
+        # An address has a few numbers at most; a swallowed row has as many as this one.
         pieces = cell.replace("\n", separator).split(separator)
-        return any(number(piece.replace(",", ".")) is not None for piece in pieces)
+        return 2 * _count_numbers(pieces) > _count_numbers(cells)
 
     try:  # The added row is for a mark in the last line to swallow.
         for row, cells in _records(file, dialect, "\n", separator.join("0" * width)):
-            if row > header_row and any(swallows(c, 0 <= len(cells) - width <= 1) for c in cells):
+            if row > header_row and any(swallows(cell, cells) for cell in cells):
                 break
         else:
             return None

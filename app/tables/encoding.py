@@ -80,7 +80,9 @@ def numbers_of(table: Table, j: int, rows: Rows) -> Floats:
     if column.fault:
         raise TableError(column.fault.cause, **column.fault.remedies)
     if column.level_count:
-        raise TableError(f"Column {quoted(column.name)} holds text, where numbers are needed.")
+        words = listed((level for level in column.levels if number(level) is None), 3)
+        cause = f"Column {quoted(column.name)} holds text where numbers are needed"
+        raise TableError(f"{cause}: {words}." if words else f"{cause}.")
     if (huge := np.abs(cells) > LARGEST_VALUE).any():
         raise TableError(
             f"Column {quoted(column.name)} has {cells[huge][0]:g} in row "

@@ -1,23 +1,52 @@
 """Fitting a file, as ``sparsephase fit`` does."""
 
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from sparsephase.app.fields import InputError
 from sparsephase.app.parameters import PENALTY, make_penalty
 from sparsephase.app.tables.design import Design, Selection, make_design
 from sparsephase.app.tables.files import read_table
+from sparsephase.app.tables.messages import TableError
+from sparsephase.app.tables.table import counted, quoted
 from sparsephase.solvers.fit import Fit, fit_path
 from sparsephase.theory import Penalty
+from sparsephase.theory.penalties import Floats
 
 
 def read_design(file: str | PathLike[str], target: str, **settings: Any) -> Design:
     """A file as ``X``, ``y``, ``names`` and ``notices``. ``Selection`` lists the settings."""
     selection = Selection(target=target, **settings)
     return make_design(read_table(Path(file), selection), selection)
+
+
+class Predictors(NamedTuple):
+    X: Floats
+    notices: list[str]
+
+
+def read_predictors(file: str | PathLike[str], design: Design, **reading: Any) -> Predictors:
+    """Every row of another file, encoded as the design's own, for ``Fit.predict``.
+
+    It is read with the design's settings, but for its sheet and any given here.
+    """
+    path, factors = Path(file), [term.column for term in design.encoding.terms if term.levels]
+    settings = replace(replace(design.selection, sheet=None, factors=tuple(factors)), **reading)
+    try:
+        table = read_table(path, settings, every_row=True)
+        X = design.encoding.apply(table, np.arange(len(table.values)))
+    except TableError as error:
+        cause = f"{quoted(path.name)}: {error.message.cause}"
+        raise TableError(cause, **error.message.remedies) from None
+    notices = [notice.cause for notice in table.notices]
+    if gaps := int(np.isnan(X).any(axis=1).sum()):
+        notices.append(f"The fitted rows' means fill what is missing in {counted(gaps, 'row')}.")
+    return Predictors(X, [f"{quoted(path.name)}: {notice}" for notice in notices])
 
 
 def fit_design(design: Design, penalty: Penalty, lams: ArrayLike | None = None, **how: bool) -> Fit:

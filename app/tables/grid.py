@@ -102,7 +102,7 @@ def to_table(
     mark = (
         reading.decimal
         or needed_mark(sample(head, header_row))
-        or needed_mark(cell for j in others for cell in body[j].unique())
+        or needed_mark(cell for j in others for cell in body[j].unique().tolist())
     )
     if mark == "," and not reading.decimal:
         notices.append(
@@ -133,7 +133,7 @@ def _fit_names(names: list[str], body: pd.DataFrame, header_row: int) -> list[st
     if not surplus.any():
         return names + [""] * (body.shape[1] - len(names))
     first = body.iloc[:, 0].dropna()
-    labels = first.is_unique and (first.dtype.kind not in "fi" or first.iloc[0] == 1)
+    labels = first.is_unique and (first.dtype.kind not in "fi" or first.iloc[:1].eq(1).any())
     if body.shape[1] == len(names) + 1 and surplus.mean() > 0.5 and labels:
         return ["", *names]  # R's write.table gives its row names no header cell
     raise TableError(

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from sparsephase.app.fields import InputError
 from sparsephase.app.tables import table as limits
-from sparsephase.app.tables.fitting import read_design
+from sparsephase.app.tables.fitting import read_design, read_predictors
 
 NAMES = ["dose", "body mass", "âge"]
 VALUES = np.random.default_rng(0).normal(0, 5, (40, 4)).round(3)
@@ -134,7 +134,7 @@ SAME_TABLE = {
         "row 3",
     ),
     "line breaks in quotes": (
-        text(with_column("n", ['"one, two,\nthree, four, five"', "x"] * 20)),
+        text(with_column("n", ['"Flat 1, Main St,\nTown, Shire, 12345"', "x"] * 20)),
         {"drop": "n"},
         "“n”",
     ),
@@ -423,6 +423,56 @@ def test_a_file_with_no_header_gets_numbered_names(read):
 
 def test_repeated_names_are_told_apart(read):
     assert read(text(with_column("dose", Y))).names == [*NAMES, "dose (2)"]
+
+
+@pytest.fixture
+def encode(read, tmp_path):
+    rows = with_column(
+        "stage", ["1", "2", "3a", "3a", "3a"] * 8, with_column("zip", ["007", "010"] * 20)
+    )
+
+    def encode(content, keep=("dose", "stage", "zip"), suffix=".csv"):
+        design = read(text(rows), keep=keep, factors=["zip"] * ("zip" in keep))
+        (path := tmp_path / f"new{suffix}").write_bytes(
+            content.encode() if isinstance(content, str) else content
+        )
+        return read_predictors(path, design)
+
+    return encode
+
+
+def test_another_file_is_encoded_as_the_fitted_one_row_for_row(encode):
+    new = encode("Stage;note;zip;dose\n2;a;10;1,5\n\n1;b;007;NA\n;;;\n")
+    assert_array_equal(new.X, [[1.5, 1, 1, 0], [np.nan, 0, 0, 0], [np.nan] * 4])
+    assert "missing in 2 rows" in new.notices[-1]
+    sheet = workbook(data=[["dose", "zip", "stage"], [4, 7, "3a"]])
+    assert_array_equal(encode(sheet, suffix=".xlsx").X, [[4, 0, 0, 1]])
+    assert_array_equal(encode("dose\n1.5\n\n3\n\n", ["dose"]).X, [[1.5], [np.nan], [3]])
+    with_totals = text([*ROWS, VALUES.sum(axis=0)])
+    assert len(encode(with_totals, ["dose"]).X) == 41
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("dose,zip,stage\n1,007,1\n1,007,4", "“new.csv”.*“stage” has “4” in row 3.*“3a”"),
+        ("dose,stage\n1,1", "“new.csv”: No column is named “zip”"),
+        ("dose,zip,stage\nhigh,007,1", "“dose” holds text.*“high”"),
+        ("dose,zip,stage\n5%,007,1", "unit “%”"),
+    ],
+)
+def test_another_file_that_does_not_match_is_refused(encode, content, cause):
+    with pytest.raises(InputError, match=cause):
+        encode(content)
+
+
+def test_columns_that_go_by_position_must_be_as_many(read, tmp_path):
+    design = read(npz(X=X, y=Y), ".npz")
+    np.savez(path := tmp_path / "new.npz", X=X[:5])
+    assert_array_equal(read_predictors(path, design).X, X[:5])
+    np.savez(path, X=VALUES)
+    with pytest.raises(InputError, match="there are 4 where the fitted table has 3"):
+        read_predictors(path, design)
 
 
 PACKED = {

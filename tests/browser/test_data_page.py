@@ -105,6 +105,20 @@ def test_an_upload_is_previewed_fitted_and_reproduced(tab, file, monkeypatch):
     assert json.loads(CliRunner().invoke(main, [*command, "--json"]).stdout)["best"] == best
 
 
+def test_a_group_and_a_policy_for_missing_values_reach_the_command(tab, tmp_path):
+    rows = [
+        f"{i % 7 + i / 9},{i % 7 if i else 'not measured'},{i % 3},s{i // 2}" for i in range(40)
+    ]
+    (path := tmp_path / "visits.csv").write_text("\n".join(["y,dose,age,subject", *rows]))
+    pick(upload(tab, path), "Role of subject", "group")
+    enter(pick(tab, "Incomplete rows", "drop"), "Missing values", "-999, not measured")
+    assert "of 2 predictors" in tab.text("#verdict") and "Dropped 1 row" in tab.text("#notes")
+    tab.page.click("[data-command=reproduce]")
+    tab.page.wait_for_selector("#recipe[open]")
+    words = set(shlex.split(tab.text("#recipe-commands").splitlines()[0]))
+    assert {"--group=subject", "--incomplete=drop", "--missing=not measured"} < words
+
+
 def test_an_upload_is_its_browsers_alone_and_can_be_deleted(tab, file, browser, url):
     pick(enter(upload(tab, file), "Encoding", "cp1252"), "Response", "crop")
     (table,) = tab.page.request.get(url + "upload").json()["tables"]
