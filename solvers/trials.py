@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sparsephase.solvers.amp import MAX_ITERATIONS, AmpResult, amp
+from sparsephase.solvers.descent.path import lam_max, solve_path
 from sparsephase.solvers.instances import Instance
-from sparsephase.solvers.path import lam_max, solve_path
 from sparsephase.solvers.status import Status
 from sparsephase.theory.penalties import Floats, Penalty
 

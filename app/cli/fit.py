@@ -21,7 +21,7 @@ from sparsephase.app.tables.fitting import fit_design
 from sparsephase.app.tables.sources import upload_file
 from sparsephase.app.tables.table import printable
 from sparsephase.app.tasks.fits import FOLDS, INTERCEPT, STANDARDISE, LiteralCv
-from sparsephase.solvers.fitted import Fit
+from sparsephase.solvers.fitting.fitted import Fit
 
 # On data, λ has the units of the response.
 LAM = Number(
@@ -44,14 +44,14 @@ LAM = Number(
 @option(STANDARDISE)
 @click.option("--cheap-loo", is_flag=True, help="For l1: the LOO form that needs no Hessian.")
 @click.option("--diagram", metavar="LIST", help="Also fit at these a: the (λ, a) diagram.")
-@click.option("--cv", metavar="loo|FOLDS", help="Also cross-validate literally, on a stored copy.")
+@click.option("--cv", metavar="loo|FOLDS", help="Also cross-validate this way, on a stored copy.")
 @click.option("--random-starts", is_flag=True, help="Run --cv from 10 random starts, unannealed.")
 @option(SEED, help="Fixes the folds and the random starts.")
 @reading_options
 @output_options
 @job_options
 def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
-    """Fit a table (CSV, TSV, xlsx, npz or mat) along a λ path, and choose a model by LOO."""
+    """Fit a table (CSV, TSV, xlsx, npz or mat) along a λ path, and choose a model by CV."""
     penalty = make_penalty(given["penalty"], a=given["a"], regression=True)
     a_values = parse_list(A, given["diagram"]) if given["diagram"] else ()
     others = [make_penalty(penalty.name, a=a, regression=True) for a in a_values]
@@ -69,10 +69,11 @@ def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
         intercept=given["intercept"],
         standardised=given["standardise"],
         cheap_loo=given["cheap_loo"],
+        seed=given["seed"],
     )
     result = fit_with(penalty)
-    if (given["folds"] or 0) > result.rows_used:
-        result.notices.append(f"Used {result.rows_used} folds: there are only that many rows.")
+    if (given["folds"] or 0) > result.units:
+        result.notices.append(f"Used {result.units} folds: there are no more rows or groups.")
     for notice in result.notices:
         click.echo(printable(notice), err=True)
 
@@ -94,7 +95,7 @@ def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
         rows = [row | more for row, more in zip(rows, result.coef_rows(), strict=True)]
     emit(rows, as_json, out, document)
     if not as_json and result.best is not None:
-        click.echo(f"\n{format_table(_chosen_models(result))}")
+        click.echo(f"\nChosen by {result.chosen_by}:\n{format_table(_chosen_models(result))}")
 
 
 def _literal_cv(file: Path, shape: tuple[int, ...], result: Fit, given: Row) -> list[Row]:
@@ -102,6 +103,7 @@ def _literal_cv(file: Path, shape: tuple[int, ...], result: Fit, given: Row) -> 
         given,
         upload=_stored_copy(file, given["data_dir"]),
         shape=shape,
+        units=result.units,
         lams=tuple(result.lams),
         seed=SEED.default,
         fold_seed=given["seed"],

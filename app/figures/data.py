@@ -23,9 +23,9 @@ from sparsephase.app.ui.figure import (
     rule,
 )
 from sparsephase.app.ui.grids import middle_of
-from sparsephase.solvers.cross_validation import CrossValidation
-from sparsephase.solvers.fitted import Fit
-from sparsephase.solvers.trace import STEP, USUAL_POINTS
+from sparsephase.solvers.fitting.cross_validation import CrossValidation
+from sparsephase.solvers.fitting.fitted import Fit
+from sparsephase.solvers.fitting.walk import STEP, USUAL_POINTS
 from sparsephase.theory.penalties import Floats
 
 UNSTABLE = "#3d4350"
@@ -52,7 +52,7 @@ def lam_axis(fits: Sequence[Fit]) -> Axis:
 def cv_axis(fits: Sequence[Fit]) -> Axis:
     """One range for every a, so that it holds still. Logarithmic if the error falls fivefold."""
     top = max(float(fits[0].cv[0]), 1e-300)
-    least = min(np.min(fit.cv, where=fit.stable, initial=top) for fit in fits)
+    least = min(np.min(fit.cv, initial=top) for fit in fits)
     if least < top / 5:
         return Axis("CV error", (max(0.4 * least, 1e-12 * top), 2.2 * top), log=True)
     spread = min(float(fits[0].cv_se[0]), top)
@@ -180,22 +180,24 @@ def errors(
     scheme: str,
     theory: Mapping[str, Floats] | None,
 ) -> Figure:
-    """Approximate LOO against λ, with literal CV and the replica theory over it."""
-    cv = np.where(np.isfinite(fit.cv), fit.cv, np.nan)
+    """The error that chooses against λ, with approximate LOO, checks and theory over it."""
+    cv, formula = (np.where(np.isfinite(v), v, np.nan) for v in (fit.cv, fit.approx_loo))
     low, high = y.range or (0, 1)
     if any(literal):  # random starts end far above the annealed path
         high *= 3
         y = replace(y, range=(low, high))
-    trusted = np.where(fit.stable, cv, np.nan)
-    spread = np.maximum(trusted - fit.cv_se, low), trusted + fit.cv_se
+    spread = np.maximum(cv - fit.cv_se, low), cv + fit.cv_se
     traces = [
         *_shading(fit, low, high, legend=True),
         band(fit.lams, *spread, "± one standard error", tint(color, 0.18)),
-        line(fit.lams, cv, "approx. LOO, whole path", tint(color, 0.5), width=1, legend=False),
-        line(fit.lams, trusted, "approx. LOO ± s.e.", color),
+        line(fit.lams, cv, f"{fit.chosen_by} ± s.e.", color),
     ]
-    if fit.cheap_cv is not None:
-        traces.append(line(fit.lams, fit.cheap_cv, "cheaper ℓ1 form", color, dash="dot", width=1.6))
+    if fit.folds:
+        traces.append(line(fit.lams, formula, "approximate LOO", MUTED, width=1.1))
+    if fit.cheap_loo is not None:
+        traces.append(
+            line(fit.lams, fit.cheap_loo, "cheaper ℓ1 form", MUTED, dash="dot", width=1.3)
+        )
     for i, (start, curve) in enumerate(literal.items()):
         name = f"{scheme}, random start{f' {start}' if i else 's'}" if start else scheme
         shown = np.where(curve.unconverged == 0, curve.cv, np.nan)

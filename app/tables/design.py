@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sparsephase.app.tables.encoding import Encoding, Rows, Term, levels_of, numbers_of
 from sparsephase.app.tables.messages import Message, TableError, say
 from sparsephase.app.tables.table import Reading, Table, counted, distinct, listed, quoted
-from sparsephase.solvers.fit import LEAST_ROWS
+from sparsephase.solvers.fitting.standardise import LEAST_ROWS
 from sparsephase.theory.penalties import Floats
 
 #: Text with more different values than this is a name or a remark, unless stated a factor.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sparsephase.app.tables.cells import number, tidy
 from sparsephase.app.tables.messages import TableError
 from sparsephase.app.tables.table import MISSING, Table, check_shape, listed, quoted
-from sparsephase.solvers.fit import LARGEST_VALUE
+from sparsephase.solvers.fitting.standardise import LARGEST_VALUE
 from sparsephase.theory.penalties import Floats
 
 MISSING_LEVEL = "(missing)"

@@ -14,7 +14,7 @@ from sparsephase.app.tables.design import Design, Selection, make_design
 from sparsephase.app.tables.files import read_table
 from sparsephase.app.tables.messages import TableError
 from sparsephase.app.tables.table import counted, quoted
-from sparsephase.solvers.fit import Fit, fit_path
+from sparsephase.solvers import Fit, fit_path
 from sparsephase.theory import Penalty
 from sparsephase.theory.penalties import Floats
 
@@ -49,7 +49,7 @@ def read_predictors(file: str | PathLike[str], design: Design, **reading: Any) -
     return Predictors(X, [f"{quoted(path.name)}: {notice}" for notice in notices])
 
 
-def fit_design(design: Design, penalty: Penalty, lams: ArrayLike | None = None, **how: bool) -> Fit:
+def fit_design(design: Design, penalty: Penalty, lams: ArrayLike | None = None, **how: Any) -> Fit:
     """``fit_path`` with the design's names and notices."""
     try:
         fit = fit_path(
@@ -59,6 +59,8 @@ def fit_design(design: Design, penalty: Penalty, lams: ArrayLike | None = None, 
             lams,
             unpenalised=design.unpenalised,
             names=design.names,
+            groups=design.groups,
+            fill_missing=True,
             **how,
         )
     except ValueError as error:
@@ -77,6 +79,7 @@ def fit_file(
     intercept: bool = True,
     standardised: bool = True,
     cheap_loo: bool = False,
+    seed: int = 0,
     **columns_and_reading: Any,
 ) -> Fit:
     """What ``sparsephase fit`` computes; ``.to_dict()`` is its JSON.
@@ -90,4 +93,5 @@ def fit_file(
         intercept=intercept,
         standardised=standardised,
         cheap_loo=cheap_loo,
+        seed=seed,
     )

@@ -17,17 +17,19 @@ from sparsephase.app.requests import (
     Row,
 )
 from sparsephase.app.tables.fitting import fit_design
-from sparsephase.app.tasks.problems import as_arrays
 from sparsephase.app.tasks.tables import Problem, pack, unpack
-from sparsephase.solvers.cross_validation import (
+from sparsephase.solvers.design import Design
+from sparsephase.solvers.examples import SLIDES_ENSEMBLE
+from sparsephase.solvers.fitting.cross_validation import (
     CrossValidation,
     FoldErrors,
-    combine,
+    Split,
     fold_count,
-    fold_errors,
+    scheme,
 )
-from sparsephase.solvers.examples import SLIDES_ENSEMBLE
-from sparsephase.solvers.fitted import Fit
+from sparsephase.solvers.fitting.fitted import Fit
+from sparsephase.solvers.fitting.judge import FOLDS as USUAL_FOLDS
+from sparsephase.solvers.fitting.standardise import Table
 from sparsephase.theory import PENALTIES, Penalty, at_crossings, phase_map, solve_replica
 
 INTERCEPT = Flag(
@@ -43,7 +45,7 @@ FOLDS = Number(
     name="folds",
     label="Folds",
     help="The number of folds in literal cross-validation.",
-    default=10,
+    default=USUAL_FOLDS,
     low=2,
     high=1_000_000,
     integer=True,
@@ -55,8 +57,10 @@ RANDOM_STARTS = 10
 class Model(Problem):
     """A problem and a penalty."""
 
-    #: The design's, so that a job can be planned without reading the table.
-    shape: tuple[int, int] = (50, 100)
+    version = 2
+
+    #: The design's. Whoever knows it saves reading the table.
+    shape: tuple[int, int] = (0, 0)
     penalty: str = PENALTY.field()
     a: float = A.field(default=None)
     intercept: bool = INTERCEPT.field()
@@ -65,6 +69,8 @@ class Model(Problem):
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "a", self.make_penalty().a)
+        if not all(self.shape):
+            object.__setattr__(self, "shape", self.design().X.shape)
 
     def make_penalty(self) -> Penalty:
         return make_penalty(self.penalty, a=self.a, regression=True)
@@ -75,6 +81,10 @@ class Model(Problem):
         seconds = 2e-3 + 5e-8 * rows * columns + 5e-10 * rows * support**2
         memory = 8 * (5 * rows * columns + 500 * (rows + columns))
         return Cost(seconds, memory, 1000 * (10 + min(columns, 2 * support)))
+
+    def fit_cost(self) -> Cost:
+        path = self.path_cost()
+        return path._replace(seconds=path.seconds * USUAL_FOLDS / 2)
 
     def describe(self) -> str:
         data = "an uploaded table" if self.upload else f"the {self.example} example"
@@ -105,7 +115,7 @@ class PathFit(Model, Experiment):
         return self.derive(QuickFit).compute()
 
     def cost(self) -> Cost:
-        return self.path_cost()
+        return self.fit_cost()
 
     def stored(self, read: Reader) -> Fit | None:
         trials = dict(read(Batch(self, 1)))
@@ -134,61 +144,56 @@ class Paths(Model, Job):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Split(Model):
+class Splitting(Model):
     lams: tuple[float, ...] = (1.0,)
     #: None is leave-one-out.
     folds: int | None = FOLDS.field(default=None)
     fold_seed: int = SEED.field()
+    #: The fit's rows, or groups of rows. Whoever knows it saves reading the table.
+    units: int = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "lams", tuple(sorted(map(float, self.lams), reverse=True)))
-        object.__setattr__(self, "folds", fold_count(self.shape[0], self.folds))
+        object.__setattr__(self, "units", self.units or self.prepared().units)
+        object.__setattr__(self, "folds", fold_count(self.units, self.folds))
+
+    def prepared(self) -> Table:
+        found = self.design()
+        design = Design.of(found.X, found.y, unpenalised=found.unpenalised, groups=found.groups)
+        return Table(design, self.intercept, self.standardise, fill=True)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fold(Split, Experiment):
+class Fold(Splitting, Experiment):
     """Literal CV, a fold a trial. ``start`` 0 anneals; any other is a random start."""
 
     start: int = 0
 
     def run(self, trial: int) -> Arrays:
-        design = self.design()
-        errors = fold_errors(
-            design.X,
-            design.y,
-            self.make_penalty(),
-            self.lams,
-            trial,
-            self.folds,
-            seed=self.fold_seed,
-            start=self.start,
-            intercept=self.intercept,
-            standardised=self.standardise,
-            unpenalised=design.unpenalised,
-        )
-        return as_arrays(errors)
+        split, lams = Split(self.prepared(), self.folds, self.fold_seed), np.array(self.lams)
+        return split.fold(trial, self.make_penalty(), lams, None, self.start)[0].arrays()
 
     def cost(self) -> Cost:
         seconds, memory, _ = self.path_cost()
-        return Cost(seconds * (20 if self.start else 1), memory, 1000 + 17 * len(self.lams))
+        return Cost(seconds * (20 if self.start else 1), memory, 1000 + 25 * len(self.lams))
 
 
 @dataclass(frozen=True, kw_only=True)
-class LiteralCv(Split, Job):
+class LiteralCv(Splitting, Job):
     """Literal LOO or k-fold CV: annealed, or from ten random starts without annealing."""
 
     random_starts: bool = False
 
     def scheme(self) -> str:
-        return "literal LOO" if self.folds == self.shape[0] else f"{self.folds}-fold CV"
+        return scheme(fold_count(self.units, self.folds), self.shape[0])
 
     def title(self) -> str:
         return f"{self.describe()}: {self.scheme()}{' from random starts' * self.random_starts}"
 
     def plan(self, read: Reader) -> list[Batch]:
         starts = range(1, RANDOM_STARTS + 1) if self.random_starts else [0]
-        count = fold_count(self.shape[0], self.folds)
+        count = fold_count(self.units, self.folds)
         return [Batch(self.derive(Fold, start=start), count) for start in starts]
 
     def curves(self, read: Reader) -> dict[int, CrossValidation]:
@@ -197,24 +202,14 @@ class LiteralCv(Split, Job):
         for start, batch in enumerate(self.plan(read), start=self.random_starts):
             stored = read(batch)
             if stored["trial"].size == batch.trials:
-                curves[start] = combine(map(FoldErrors, *(stored[k] for k in FoldErrors._fields)))
+                trials = ({k: v[i] for k, v in stored.items()} for i in range(batch.trials))
+                folds = [FoldErrors.of(trial) for trial in trials]
+                curves[start] = CrossValidation.of(np.array(self.lams), folds)
         return curves
 
     def rows(self, read: Reader) -> list[Row]:
-        return [
-            {
-                "start": start,
-                "folds": curve.folds,
-                "lam": lam,
-                "cv": cv,
-                "cv_se": se,
-                "unconverged": n,
-            }
-            for start, curve in self.curves(read).items()
-            for lam, cv, se, n in zip(
-                self.lams, *(part.tolist() for part in curve[:3]), strict=True
-            )
-        ]
+        curves = self.curves(read).items()
+        return [{"start": start} | row for start, curve in curves for row in curve.rows()]
 
 
 @dataclass(frozen=True, kw_only=True)

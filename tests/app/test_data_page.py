@@ -53,7 +53,7 @@ def visitor(tmp_path_factory):
 @pytest.mark.parametrize("example", ["slides", "correlated"])
 def test_every_penalty_is_drawn_on_every_example(visitor, penalty, example):
     reply = visitor.view(penalty=penalty, example=example)
-    assert "least CV error" in reply["verdict"] and not reply["errors"]
+    assert " by " in reply["verdict"] and not reply["errors"]
     assert ("diagram" in reply["panels"]) != PENALTIES[penalty].is_convex()
     slider = reply["controls"]["lam"]
     assert slider["low"] < float(slider["default"]) < slider["high"]

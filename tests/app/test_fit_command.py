@@ -7,7 +7,8 @@ from click.testing import CliRunner
 
 from sparsephase.app.cli import main
 from sparsephase.app.tables.fitting import fit_file, read_design
-from sparsephase.solvers.cross_validation import cross_validate
+from sparsephase.app.tasks.fits import LiteralCv
+from sparsephase.solvers.fitting.cross_validation import cross_validate
 from sparsephase.theory import Scad
 
 NAMES = ["=2+3", "<b>dose</b>", "noise", "flat"]
@@ -110,3 +111,9 @@ def test_literal_cv_is_pythons_and_a_second_run_reuses_it(run, file, tmp_path):
 def test_bad_input_exits_2_and_names_its_cause(run, options, cause):
     result = run(*options)
     assert result.exit_code == 2 and cause in result.stderr and not result.stdout
+
+
+def test_leave_one_out_has_a_fold_for_each_row_of_its_own_table():
+    job = LiteralCv(example="correlated")
+    assert job.folds == 78 and job.scheme() == "literal LOO"
+    assert LiteralCv(example="correlated", folds=50).scheme() == "50-fold CV"

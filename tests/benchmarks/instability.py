@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sparsephase.solvers.cross_validation import cross_validate
 from sparsephase.solvers.examples import SLIDES_ENSEMBLE, slides_sample
-from sparsephase.solvers.fit import fit_path
+from sparsephase.solvers.fitting.cross_validation import cross_validate
+from sparsephase.solvers.fitting.fit import fit_path
 from sparsephase.theory import Scad, at_crossings
 
 SEEDS = range(100, 200)  # the rule's constants were chosen on seeds below 100
@@ -18,7 +18,9 @@ def onset(seed, penalty):
 def agreement(seed, penalty):
     X, y, _ = slides_sample(seed)
     fit = fit_path(X, y, penalty)
-    return abs(cross_validate(X, y, penalty, fit.lams).cv - fit.cv) < fit.cv_se, fit.stable
+    return abs(
+        cross_validate(X, y, penalty, fit.lams).cv - fit.approx_loo
+    ) < fit.approx_loo_se, fit.stable
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.harness import Row, best_time
 from benchmarks.path_problems import Problem, generated
 
-from sparsephase.solvers.path import solve_path
+from sparsephase.solvers.descent.path import solve_path
 from sparsephase.theory.penalties import Scad
 
 #: Rows, columns, non-zeros, λ_max/λ_min and correlation: as usual, and ten times as large.

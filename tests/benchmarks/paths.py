@@ -11,7 +11,7 @@ from benchmarks.harness import Row, best_time, duration, figure
 from benchmarks.path_peers import PEERS, SKGLM, Peer
 from benchmarks.path_problems import Problem, kkt_residual, problems
 
-from sparsephase.solvers.path import solve_path
+from sparsephase.solvers.descent.path import solve_path
 from sparsephase.theory.penalties import L1, Horseshoe, Mcp, Penalty, Scad
 
 ACCURACY = 1e-6

@@ -11,7 +11,7 @@ from benchmarks.harness import Row, best_time
 from sklearn.linear_model import LassoCV
 
 from sparsephase.app.tables.fitting import fit_design, read_design
-from sparsephase.solvers.fit import fit_path
+from sparsephase.solvers.fitting.fit import fit_path
 from sparsephase.theory import L1, Scad
 
 

@@ -3,7 +3,7 @@ import pytest
 from benchmarks.harness import Row, best_time
 from benchmarks.path_problems import generated, kkt_residual
 
-from sparsephase.solvers.path import solve_path
+from sparsephase.solvers.descent.path import solve_path
 from sparsephase.theory.penalties import Scad
 
 

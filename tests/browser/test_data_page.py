@@ -9,13 +9,13 @@ from numpy.testing import assert_allclose
 
 from sparsephase.app.cli import main
 from sparsephase.app.tables.fitting import fit_file
-from sparsephase.solvers.cross_validation import cross_validate
 from sparsephase.solvers.examples import slides_sample
-from sparsephase.solvers.fit import fit_path
+from sparsephase.solvers.fitting.cross_validation import cross_validate
+from sparsephase.solvers.fitting.fit import fit_path
 from sparsephase.theory import Scad
 
 MARKUP, FORMULA = "<img src=x onerror=alert(1)>", "=1+1"
-APPROXIMATE = "approx. LOO, whole path"
+APPROXIMATE = "approximate LOO"
 
 
 @pytest.fixture
@@ -59,7 +59,8 @@ def test_a_first_visit_shows_a_generated_example_with_its_theory(tab):
     X, y, _ = slides_sample(3)
     fit, drawn = fit_path(X, y, Scad(a=5)), tab.traces("cv")
     assert "Generated" in tab.text(".table-card summary")
-    assert_allclose(drawn[APPROXIMATE]["y"], fit.cv)
+    assert_allclose(drawn[APPROXIMATE]["y"], fit.approx_loo)
+    assert_allclose(drawn[f"{fit.chosen_by} ± s.e."]["y"], fit.cv)
     assert np.isfinite(drawn["ε<sub>LOO</sub> (theory)"]["y"][0])
     diagram = tab.traces("diagram")
     assert np.isfinite(diagram["least CV error at each a"]["x"]).all()
@@ -80,7 +81,7 @@ def test_a_click_on_the_diagram_shows_that_model(tab):
     lam, a = (float(tab.settle().query()[name]) for name in ("lam", "a"))
     fit = fit_path(*slides_sample(6)[:2], Scad(a=a))
     point = fit.point(np.abs(np.log(fit.lams / lam)).argmin())
-    assert "local minima compete" in tab.text("#verdict") and not point["stable"]
+    assert "Local minima compete" in tab.text("#verdict") and not point["stable"]
     assert coefficients(tab) == pytest.approx({"(intercept)": point["intercept"]} | point["coef"])
 
 

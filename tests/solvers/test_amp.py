@@ -4,8 +4,8 @@ from plain_amp import recovers
 from scipy.optimize import linprog
 
 from sparsephase.solvers.amp import amp
+from sparsephase.solvers.descent.path import solve_path
 from sparsephase.solvers.instances import MATRICES, make_instance
-from sparsephase.solvers.path import solve_path
 from sparsephase.solvers.status import Status
 from sparsephase.solvers.trials import RECOVERED_MSE, recovery_trial
 from sparsephase.theory import L1, PENALTIES, SIGNALS, Ensemble, Horseshoe, Mcp, Scad, alpha_amp

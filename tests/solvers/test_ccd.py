@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from sparsephase.solvers.ccd.inverse import add_solution, drop, empty_inverse, revise
-from sparsephase.solvers.ccd.screen import empty_screen, find_suspects, survey
+from sparsephase.solvers.descent.inverse import add_solution, drop, empty_inverse, revise
+from sparsephase.solvers.descent.screen import empty_screen, find_suspects, survey
 from sparsephase.theory.penalties import PENALTIES
 
 

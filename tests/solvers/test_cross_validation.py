@@ -6,8 +6,8 @@ from sklearn.model_selection import LeaveOneOut, PredefinedSplit, cross_val_pred
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from sparsephase.solvers.cross_validation import cross_validate
 from sparsephase.solvers.examples import slides_sample
+from sparsephase.solvers.fitting.cross_validation import cross_validate
 from sparsephase.theory import L1, Scad
 
 
@@ -40,6 +40,15 @@ def test_a_column_that_a_fold_makes_constant_is_harmless():
 
 def test_random_starts_scatter_only_where_there_are_local_minima():
     X, y, _ = slides_sample()
-    curves = [cross_validate(X, y, Scad(a=3), [2.5, 0.2], 5, start=s).cv for s in range(1, 11)]
+    curves = [
+        cross_validate(X, y, Scad(a=3), [2.5, 0.2], 5, random_start=s).cv for s in range(1, 11)
+    ]
     scatter = np.std(curves, axis=0) / np.mean(curves, axis=0)
     assert scatter[0] < 1e-4 and scatter[1] > 0.05
+
+
+def test_each_error_says_which_lam_it_belongs_to():
+    X, y, _ = slides_sample()
+    mixed, falling = (cross_validate(X, y, L1(), lams, 5) for lams in ([1, 3, 2], [3, 2, 1]))
+    assert list(mixed.to_frame()["lam"]) == [1, 3, 2]
+    assert_array_equal(mixed.cv, falling.cv[[2, 0, 1]])

@@ -8,6 +8,7 @@ from sklearn.preprocessing import PolynomialFeatures
 from sklearn.utils.estimator_checks import check_estimator
 
 from sparsephase.solvers import SparseRegressor
+from sparsephase.solvers.descent.path import Descent
 from sparsephase.solvers.examples import correlated_sample
 from sparsephase.theory import PENALTIES
 
@@ -35,7 +36,8 @@ def test_it_keeps_the_path_and_the_names():
     assert model.lam_ == best["lam"] and model.coef_[39] == best["coef"]["band 39"]
 
 
-def test_it_warns_when_no_given_lam_can_be_trusted():
+def test_it_warns_when_no_given_lam_converged(monkeypatch):
+    monkeypatch.setattr(Descent.__init__, "__defaults__", (1e-6, 1))
     X, y, _ = correlated_sample()
-    with pytest.warns(ConvergenceWarning, match="stable"):
+    with pytest.warns(ConvergenceWarning, match="converged"):
         assert SparseRegressor(lam=0.1).fit(X, y).lam_ == 0.1

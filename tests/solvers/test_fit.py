@@ -4,9 +4,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import Lasso
 from sklearn.preprocessing import StandardScaler
 
-from sparsephase.solvers import trace
+from sparsephase.solvers.descent.path import Descent
 from sparsephase.solvers.examples import correlated_sample
-from sparsephase.solvers.fit import fit_path
+from sparsephase.solvers.fitting.fit import fit_path
 from sparsephase.solvers.status import Status
 from sparsephase.theory import L1, PENALTIES, Mcp, Scad
 
@@ -50,16 +50,16 @@ def test_loo_of_an_unshrunk_model_is_that_of_refitted_least_squares():
         for i in range(len(y))
     ]
     terms = 0.5 * np.square(errors)
-    assert fit.cv[0] == pytest.approx(terms.mean(), rel=1e-5)
-    assert fit.cv_se[0] == pytest.approx(terms.std(ddof=1) / np.sqrt(len(y)), rel=1e-5)
+    assert fit.approx_loo[0] == pytest.approx(terms.mean(), rel=1e-5)
+    assert fit.approx_loo_se[0] == pytest.approx(terms.std(ddof=1) / np.sqrt(len(y)), rel=1e-5)
 
 
 def test_the_cheaper_form_uses_the_mean_leverage():
     X, y = sample(200, 40)
     cheap, full = (fit_path(X, y, L1(), [5.0, 0.5], cheap_loo=flag) for flag in (True, False))
     training = 0.5 * ((y - predictions(cheap, X)) ** 2).mean(axis=1)
-    assert_allclose(cheap.cv, training / (1 - (cheap.sizes + 1) / 200) ** 2)
-    assert (abs(cheap.cv - full.cv) < full.cv_se).all()
+    assert_allclose(cheap.approx_loo, training / (1 - (cheap.sizes + 1) / 200) ** 2)
+    assert (abs(cheap.approx_loo - full.approx_loo) < full.approx_loo_se).all()
 
 
 @every_penalty
@@ -178,26 +178,25 @@ def test_every_coefficient_is_zero_at_lam_max(penalty):
 
 def test_a_point_that_did_not_converge_is_marked_and_never_chosen(monkeypatch):
     X, y = sample()
-    lams, solve = np.geomspace(20, 0.2, 30), trace.solve_path
+    lams, solve = np.geomspace(20, 0.2, 30), Descent.solve
     best = fit_path(X, y, L1(), lams).best
 
     def stopping_short(*args, **options):
         path = solve(*args, **options)
-        path.status[best] = Status.OUT_OF_ITERATIONS
+        path.status[np.isclose(path.lams, lams[best])] = Status.OUT_OF_ITERATIONS
         return path
 
-    monkeypatch.setattr(trace, "solve_path", stopping_short)
+    monkeypatch.setattr(Descent, "solve", stopping_short)
     fit = fit_path(X, y, L1(), lams)
     assert not fit.converged[best] and best not in (fit.best, fit.one_se)
     assert "did not converge" in fit.notices[0]
 
 
-def test_one_se_is_the_sparsest_trusted_model_within_an_error_bar():
+def test_one_se_is_the_sparsest_model_within_an_error_bar():
     X, y, truth = correlated_sample()
     fit = fit_path(X, y, Scad())
-    assert not fit.stable[fit.cv.argmin()]  # the trap that the stable range guards against
-    assert fit.cv[fit.best] == pytest.approx(fit.cv[fit.stable].min())
-    near = fit.stable & (fit.cv <= fit.cv[fit.best] + fit.cv_se[fit.best])
+    assert fit.cv[fit.best] == pytest.approx(fit.cv.min())
+    near = fit.cv <= fit.cv[fit.best] + fit.cv_se[fit.best]
     assert near[fit.one_se] and fit.sizes[fit.one_se] == fit.sizes[near].min()
     assert fit.coef[fit.one_se, truth != 0].all()
 
@@ -224,13 +223,16 @@ def test_a_large_fit_stops_once_it_is_well_past_its_best():
     ("change", "cause"),
     [
         ({"X": np.ones((2, 3)), "y": [1, 2]}, "at least 3 rows"),
-        ({"y": np.full(60, np.nan)}, "y holds NaN"),
-        ({"y": np.ones(5)}, "length M"),
+        ({"y": np.full(60, np.nan)}, r"y\[0\] is NaN"),
+        ({"y": np.ones(5)}, "X's 60 rows"),
         ({"y": np.ones(60) * 1j}, "complex"),
         ({"lams": [1, 0]}, "above 0"),
         ({"unpenalised": [8]}, "from 0 to 7"),
         ({"unpenalised": [True, False]}, "column numbers"),
         ({"penalty": Scad(a=2)}, "above 2"),
+        ({"unpenalised": ["dose"]}, "“dose”"),
+        ({"groups": np.zeros(60)}, "at least 2 groups"),
+        ({"groups": [None] + [1] * 59}, "no label for row 0"),
         ({"cheap_loo": True}, "ℓ1 only"),
     ],
 )

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from plain_descent import sample
 
-from sparsephase.solvers.loo import approximate_loo
-from sparsephase.solvers.path import default_lams, lam_max, solve_path
+from sparsephase.solvers.descent.leverages import loo_terms
+from sparsephase.solvers.descent.loo import Tally
+from sparsephase.solvers.descent.path import Descent, default_lams, lam_max, solve_path
+from sparsephase.solvers.design import Design
 from sparsephase.theory.penalties import L1, PENALTIES, Mcp, Scad
 
 every_penalty = pytest.mark.parametrize("cls", PENALTIES.values(), ids=PENALTIES)
@@ -26,7 +28,6 @@ def test_matches_the_authors_package_on_its_stable_range():
         np.testing.assert_allclose(path.coef, theirs["coef"], atol=1e-7)
         np.testing.assert_allclose(path.cv, theirs["cv"], rtol=1e-7)
         np.testing.assert_allclose(path.cv_se, theirs["cv_se"], rtol=1e-7)
-    assert path.convex.all()
 
 
 @every_penalty
@@ -35,9 +36,11 @@ def test_matches_the_formula(cls, shape, frees):
     A, y = sample(1, *shape)
     A, y, free = A - A.mean(axis=0), y - y.mean(), np.arange(shape[1]) < frees
     path = solve_path(A, y, cls(), unpenalised=free, loo=True, centred=True)
+    terms = Descent(Design.of(A, y, unpenalised=free)).approximate_loo(cls(), path, centred=True)
+    np.testing.assert_allclose(path.cv, terms.mean(axis=1))
     for k in range(0, 100, 11):
         expected = by_the_formula(A, y, cls(), path.lams[k], path.coef[k], free, centred=True)
-        np.testing.assert_allclose(path.loo_terms[k], expected, rtol=1e-6, atol=1e-12)
+        np.testing.assert_allclose(terms[k], expected, rtol=1e-6, atol=1e-12)
 
 
 @every_penalty
@@ -55,9 +58,8 @@ def test_agrees_with_leaving_each_row_out(cls):
 @every_penalty
 def test_a_leverage_of_one_gives_an_infinite_term(cls):
     A, y = sample(3, 30, 5)
-    A[:, 0] = np.arange(30) == 7
-    path = solve_path(A, y, cls(), unpenalised=np.arange(5) == 0, loo=True)
-    assert (np.isinf(path.loo_terms) == (np.arange(30) == 7)).all()
+    A[:, 0] = A[:, 1] + (np.arange(30) == 7)
+    path = solve_path(A, y, cls(), unpenalised=[0, 1], loo=True)
     assert np.isposinf(path.cv).all() and np.isposinf(path.cv_se).all()
 
 
@@ -65,23 +67,24 @@ def test_a_coefficient_split_between_twin_columns_counts_once():
     A, y = sample(4, 30, 4)
     path = solve_path(A, y, L1(), loo=True)
     twins, halves = np.hstack([A, A]), np.hstack([path.coef, path.coef]) / 2
-    terms, convex = approximate_loo(twins.T, y, None, L1(), path.lams, halves, np.zeros(30))
-    np.testing.assert_allclose(terms, path.loo_terms, rtol=1e-8)
-    assert convex.all()
+    terms = loo_terms(twins.T, y, None, L1(), path.lams, halves, np.zeros(30))
+    np.testing.assert_allclose(terms.mean(axis=1), path.cv, rtol=1e-8)
 
 
-def test_a_saddle_is_not_convex():
+def test_the_formula_holds_at_a_saddle():
     A, y = sample(5, 30, 2)
     A[:, 1] = A[:, 0] + 0.1 * A[:, 1]
     lams, coef = np.ones(2), np.array([[0.5, 0.0], [0.5, 0.5]])
-    terms, convex = approximate_loo(A.T, y, None, Mcp(), lams, coef, np.zeros(30))
-    assert convex.tolist() == [True, False]
+    terms = loo_terms(A.T, y, None, Mcp(), lams, coef, np.zeros(30))
     for x, found in zip(coef, terms, strict=True):
         np.testing.assert_allclose(found, by_the_formula(A, y, Mcp(), 1.0, x, np.zeros(2, bool)))
 
 
-def test_cv_needs_to_be_asked_for():
-    path = solve_path(*sample(6, 10, 3), L1())
-    assert path.loo_terms is None and path.convex is None
-    with pytest.raises(ValueError, match="loo=True"):
-        _ = path.cv
+def test_the_error_bar_is_that_of_the_groups_means_however_they_are_split():
+    terms, groups = np.random.default_rng(0).random((2, 12)), np.arange(12) % 4
+    means = terms.reshape(2, 3, 4).mean(axis=1)
+    tally = Tally.combined(
+        Tally.of(terms[:, rows], groups[rows]) for rows in (groups < 1, groups > 0)
+    )
+    np.testing.assert_allclose(tally.mean, terms.mean(axis=1))
+    np.testing.assert_allclose(tally.standard_error, means.std(axis=1, ddof=1) / 2)

@@ -5,7 +5,7 @@ import pytest
 from plain_descent import kkt_residuals, objective, plain_path, sample
 from sklearn.linear_model import lasso_path
 
-from sparsephase.solvers.path import default_lams, lam_max, solve_path
+from sparsephase.solvers.descent.path import default_lams, lam_max, solve_path
 from sparsephase.solvers.status import Status
 from sparsephase.theory.penalties import L1, PENALTIES, Mcp, Scad
 
@@ -117,12 +117,12 @@ def test_zero_at_lam_max_and_not_below(cls, shape):
     assert np.count_nonzero(path.coef, axis=1).tolist() == [0, 0, 1]
 
 
-def test_lams_are_sorted_and_a_lone_one_is_annealed_to():
+def test_lams_keep_their_order_and_a_lone_one_is_annealed_to():
     A, y = sample(11, 40, 70)
     lams = default_lams(lam_max(A, y), 60, 0.05)
     falling, rising = solve_path(A, y, Scad(), lams), solve_path(A, y, Scad(), lams[::-1])
-    np.testing.assert_array_equal(rising.lams, lams)
-    np.testing.assert_array_equal(rising.coef, falling.coef)
+    np.testing.assert_array_equal(rising.lams, lams[::-1])
+    np.testing.assert_array_equal(rising.coef, falling.coef[::-1])
     for lone in lams[-1], [lams[-1], lams[-1]]:
         np.testing.assert_allclose(solve_path(A, y, Scad(), lone).coef[-1], falling.coef[-1])
 
@@ -234,21 +234,22 @@ def test_any_kind_of_array_gives_the_float64_result_and_is_untouched(shape, conv
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"A": [[1, 2], [np.nan, 1]]}, r"A\[1, 0\] is nan"),
+        ({"A": [[1, 2], [np.nan, 1]]}, r"A\[1, 0\] is NaN"),
         ({"A": [[1, 2, np.inf], [0, 1, 0]]}, r"A\[0, 2\] is inf"),
         ({"A": [[1e200, 0], [0, 1]]}, "too large"),
         ({"y": [1e-200, 0]}, "too small"),
         ({"A": [1, 2]}, "A must be a matrix"),
         ({"A": [["a", "b"], ["c", "d"]]}, "A must hold numbers"),
         ({"A": np.eye(2) * 1j}, "A must be real"),
-        ({"y": [1, np.nan]}, r"y\[1\] is nan"),
+        ({"y": [1, np.nan]}, r"y\[1\] is NaN"),
         ({"y": [1, 2, 3]}, "A's 2 rows"),
         ({"lams": []}, "lams is empty"),
         ({"lams": [1, 0]}, "above 0, not 0"),
         ({"lams": [1, np.nan]}, "not nan"),
-        ({"unpenalised": [0, 1]}, "boolean mask"),
+        ({"unpenalised": [0, 2]}, "from 0 to 1"),
+        ({"A": np.ma.masked_equal([[1, 2], [-9, 1]], -9)}, r"A\[1, 0\] is NaN or masked"),
         ({"start": [1]}, "A's 2 columns"),
-        ({"start": [1, np.nan]}, r"start\[1\] is nan"),
+        ({"start": [1, np.nan]}, r"start\[1\] is NaN"),
         ({"tol": 0}, "tol"),
         ({"max_sweeps": 0}, "max_sweeps"),
     ],

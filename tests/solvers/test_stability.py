@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
 
-from sparsephase.solvers.cross_validation import cross_validate
+from sparsephase.solvers.descent.path import Descent
+from sparsephase.solvers.design import Design
 from sparsephase.solvers.examples import correlated_sample, slides_sample
-from sparsephase.solvers.fit import fit_path
+from sparsephase.solvers.fitting.cross_validation import cross_validate
+from sparsephase.solvers.fitting.fit import fit_path
+from sparsephase.solvers.fitting.standardise import Table
+from sparsephase.solvers.fitting.walk import Walk
 from sparsephase.solvers.instances import make_instance
 from sparsephase.theory import L1, PENALTIES, Ensemble, Scad
 
@@ -11,9 +15,13 @@ from sparsephase.theory import L1, PENALTIES, Ensemble, Scad
 def published_rule_keeps(fit):
     for i in range(fit.lams.size):
         for k in range(1, min(i, 3) + 1):
-            if abs(fit.cv[i] - fit.cv[i - k]) >= (k + 1) * fit.cv_se[i - k]:
+            if abs(fit.approx_loo[i] - fit.approx_loo[i - k]) >= (k + 1) * fit.approx_loo_se[i - k]:
                 return i
     return fit.lams.size
+
+
+def standardised_descent(X, y):
+    return Descent(Table(Design.of(X, y), True, True, False).whole.design)
 
 
 def strong_signal(rows, columns):
@@ -47,9 +55,15 @@ def test_l1_is_stable_up_to_saturation(seed):
 def test_the_median_onset_is_near_the_at_line(a, at_line):
     onsets = []
     for seed in range(41):
-        X, y, _ = slides_sample(seed, n=1000)
-        fit = fit_path(X, y, Scad(a=a), np.geomspace(1.6, 0.75, 30) * at_line)
-        onsets.append(fit.lams[~fit.stable].max(initial=0))
+        walk = Walk(
+            standardised_descent(*slides_sample(seed, n=1000)[:2]),
+            Scad(a=a),
+            True,
+            False,
+            extra=np.array([0.75 * at_line]),
+        )
+        walk.go_on()
+        onsets.append(walk.path.lams[~walk.stable()].max(initial=0))
     assert np.median(onsets) == pytest.approx(at_line, rel=0.25)
 
 
@@ -67,7 +81,9 @@ def test_approximate_loo_is_literal_loo_in_the_stable_range_only():
     gaps, stable = [], []
     for X, y, _ in [*map(slides_sample, range(4)), correlated_sample()]:
         fit = fit_path(X, y, Scad(a=5))
-        gaps += list(abs(cross_validate(X, y, Scad(a=5), fit.lams).cv - fit.cv) / fit.cv_se)
+        gaps += list(
+            abs(cross_validate(X, y, Scad(a=5), fit.lams).cv - fit.approx_loo) / fit.approx_loo_se
+        )
         stable += list(fit.stable)
     within, stable = np.array(gaps) < 1, np.array(stable)
     assert within[stable].mean() > 0.95

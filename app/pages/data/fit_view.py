@@ -13,7 +13,7 @@ from sparsephase.app.tables.sources import EXAMPLES
 from sparsephase.app.tasks.fits import LiteralCv, Model, SlidesAtLine, SlidesLoo
 from sparsephase.app.ui.colors import PENALTY_COLORS
 from sparsephase.app.ui.page import Results, State, View
-from sparsephase.solvers.fitted import Fit
+from sparsephase.solvers.fitting.fitted import Fit
 
 
 def fit_view(state: State, results: Results, model: Model, fits: Fits, fit: Fit, name: str) -> View:
@@ -34,8 +34,8 @@ def fit_view(state: State, results: Results, model: Model, fits: Fits, fit: Fit,
     curves = check.curves(results.client.read) if check else {}
     if failures := sum(np.count_nonzero(curve.unconverged) for curve in curves.values()):
         notes.append(f"{failures} points of literal CV are not drawn: a fold did not converge.")
-    if state["check"] == "folds" and state["folds"] > fit.rows_used:
-        notes.append(f"There are only {fit.rows_used} rows, and so as many folds.")
+    if state["check"] == "folds" and state["folds"] > fit.units:
+        notes.append(f"Only {fit.units} rows or groups can be left out, and so as many folds.")
 
     theory = at_line = None
     if not model.upload and model.example == "slides":
@@ -74,6 +74,7 @@ def _literal_cv(state: State, model: Model, fit: Fit) -> LiteralCv | None:
     return model.derive(
         LiteralCv,
         lams=tuple(fit.lams),
+        units=fit.units,
         folds=state["folds"] if state["check"] == "folds" else None,
         random_starts=state["random_starts"],
     )

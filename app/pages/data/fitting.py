@@ -7,11 +7,11 @@ from sparsephase.app.pages.data.controls import a_grid
 from sparsephase.app.requests import Arrays, Calculation
 from sparsephase.app.tasks.fits import Model, Paths, QuickFit, as_fit
 from sparsephase.app.ui.page import Results
-from sparsephase.solvers.fitted import Fit
+from sparsephase.solvers.fitting.fitted import Fit
 from sparsephase.theory import PENALTIES
 
 #: A path estimated to take longer than this is a job, which can be cancelled and is kept.
-QUICK_SECONDS = 0.2
+QUICK_SECONDS = 0.3
 #: How long one view waits for the worker, so that short work never shows as a blank.
 PATIENCE_SECONDS = 0.25
 
@@ -43,7 +43,7 @@ class Fits:
 def gather(model: Model, results: Results, patience: Patience) -> Fits:
     grid = () if PENALTIES[model.penalty].is_convex() else a_grid(model.penalty)
     job = None
-    if model.path_cost().seconds > QUICK_SECONDS:
+    if model.fit_cost().seconds > QUICK_SECONDS:
         grid = grid[::4]
         job = model.derive(Paths, a_values=(model.a, *grid[::-1]))
         known = job.fits(results.client.read)

@@ -8,7 +8,7 @@ from sparsephase.app.sheets import to_csv
 from sparsephase.app.tables.messages import Message
 from sparsephase.app.tables.table import counted
 from sparsephase.app.tasks.fits import Model
-from sparsephase.solvers.fitted import Fit
+from sparsephase.solvers.fitting.fitted import Fit
 from sparsephase.theory import PENALTIES
 
 MOST_LISTED = 200
@@ -47,17 +47,18 @@ def verdict(fit: Fit, index: int, model: Model) -> str:
     predictors = counted(model.shape[1], "predictor")
     keeps = f"At {place}, {family.label} keeps {fit.sizes[index]:,} of {predictors}"
     error = f"{_rounded(fit.cv[index])}\u00a0±\u00a0{_rounded(fit.cv_se[index], 2)}"
-    if not fit.stable[index]:
-        return f"{keeps}, but local minima compete here: trust neither them nor their CV error."
-    if not fit.converged[index]:
+    error += f" by {fit.chosen_by}"
+    if fit.best is None or not fit.converged[index]:
         return f"{keeps}, but the fit did not converge."
-    if fit.best is None or not np.isfinite(fit.cv[index]):
-        return f"{keeps}, too many to estimate a CV error."
-    if index == fit.best:
-        return f"{keeps}, with the least CV error of the stable range, {error}."
-    if index == fit.one_se:
-        return f"{keeps}: the sparsest model within one standard error of the best, at {error}."
-    return f"{keeps}, with a CV error of {error}; the least is {_rounded(fit.cv[fit.best])}."
+    if index == fit.best == 0:
+        said = f": no model clearly beats this one's error, {error}"
+    elif index == fit.best:
+        said = f", with the least CV error, {error}"
+    elif index == fit.one_se:
+        said = f": the sparsest model within one standard error of the best, at {error}"
+    else:
+        said = f", with an error of {error}; the best has {_rounded(fit.cv[fit.best])}"
+    return f"{keeps}{said}.{'' if fit.stable[index] else ' Local minima compete here.'}"
 
 
 def coefficients(

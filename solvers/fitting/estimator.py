@@ -1,7 +1,6 @@
 """A scikit-learn estimator. Needs the ``sklearn`` extra."""
 
 import warnings
-from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -10,12 +9,14 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sparsephase.solvers.fit import LEAST_ROWS, fit_path
+from sparsephase.solvers.design import Selection, as_floats
+from sparsephase.solvers.fitting.fit import fit_path
+from sparsephase.solvers.fitting.standardise import LEAST_ROWS
 from sparsephase.theory.penalties import PENALTIES, Floats
 
 
 class SparseRegressor(RegressorMixin, BaseEstimator):
-    """Sparse linear regression that chooses λ by approximate leave-one-out.
+    """Sparse linear regression that chooses λ by cross-validation, as ``fit_path`` does.
 
     Parameters
     ----------
@@ -24,7 +25,7 @@ class SparseRegressor(RegressorMixin, BaseEstimator):
     lam : one λ or several to choose from; by default, a path that reaches the least error
     select : "best" for the least error, "one_se" for the sparsest model within an error bar of it
     fit_intercept, standardise : whether to centre the data, and to scale columns to unit norm
-    unpenalised : the numbers of columns that carry no penalty
+    unpenalised : the columns that carry no penalty, by number or by name
 
     Attributes
     ----------
@@ -42,7 +43,7 @@ class SparseRegressor(RegressorMixin, BaseEstimator):
         select: str = "best",
         fit_intercept: bool = True,
         standardise: bool = True,
-        unpenalised: Sequence[int] = (),
+        unpenalised: Selection = (),
     ) -> None:
         self.penalty = penalty
         self.a = a
@@ -52,12 +53,18 @@ class SparseRegressor(RegressorMixin, BaseEstimator):
         self.standardise = standardise
         self.unpenalised = unpenalised
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Rows with one label in ``groups`` are left out together."""
         for name, legal in (("penalty", list(PENALTIES)), ("select", ["best", "one_se"])):
             if getattr(self, name) not in legal:
                 raise ValueError(f"{name} must be one of {legal}, not {getattr(self, name)!r}")
         X, y = validate_data(
-            self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=LEAST_ROWS
+            self,
+            _unmasked(X),
+            _unmasked(y),
+            dtype=np.float64,
+            y_numeric=True,
+            ensure_min_samples=LEAST_ROWS,
         )
         family = PENALTIES[self.penalty]
         self.path_ = path = fit_path(
@@ -68,14 +75,13 @@ class SparseRegressor(RegressorMixin, BaseEstimator):
             intercept=self.fit_intercept,
             standardised=self.standardise,
             unpenalised=self.unpenalised,
+            groups=groups,
             names=getattr(self, "feature_names_in_", None),
         )
         chosen = getattr(path, self.select)
         if chosen is None:
             chosen = 0
-            message = (
-                "No λ given is stable and converged, with a finite LOO error: using the largest."
-            )
+            message = "The fit converged at no λ given: using the largest."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         self.coef_ = path.coef[chosen].copy()
         self.intercept_ = float(path.intercept[chosen])
@@ -84,4 +90,9 @@ class SparseRegressor(RegressorMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
-        return validate_data(self, X, reset=False) @ self.coef_ + self.intercept_
+        return validate_data(self, _unmasked(X), reset=False) @ self.coef_ + self.intercept_
+
+
+def _unmasked(values: ArrayLike) -> ArrayLike:
+    """scikit-learn ignores a mask, but refuses NaN."""
+    return as_floats("a masked array", values) if np.ma.is_masked(values) else values

@@ -1,4 +1,4 @@
-"""Where along a λ path local minima make the fit, and its approximate LOO error, untrustworthy.
+"""Where along a λ path local minima compete, and approximate LOO cannot be trusted.
 
 Obuchi and Sakata rule out everything below the first abrupt change of the CV error. That also
 rules out steep but smooth falls, so here a change counts only if the non-convexity caused it.
@@ -9,13 +9,10 @@ from bisect import bisect
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sparsephase.solvers.standardise import Standardised
+from sparsephase.solvers.design import Design, Flags, Indices
 from sparsephase.theory.jit import kernel
 from sparsephase.theory.penalties import Floats, Penalty, curvature, next_knot
-
-Flags = NDArray[np.bool_]
 
 #: A relative change of the CV error. The published rule has the error bar here, which lets too
 #: much through in a small sample and too little in a large one.
@@ -30,17 +27,17 @@ CALM_STEPS_IF_TALL = 4
 class Stability:
     """Takes a path on the standard grid a few points at a time, and says which are stable."""
 
-    def __init__(self, problem: Standardised, penalty: Penalty) -> None:
-        self._problem, self._penalty = problem, penalty
-        self._previous = np.zeros(problem.A.shape[1])
-        self._ever_active = np.zeros(problem.A.shape[1], bool)
+    def __init__(self, design: Design, penalty: Penalty, gram: Floats | None) -> None:
+        self._design, self._penalty, self._gram = design, penalty, gram
+        self._previous = np.zeros(design.X.shape[1])
+        self._ever_active = np.zeros(design.X.shape[1], bool)
         self._jumped: list[bool] = []
         self._bent: list[bool] = []
 
     def extend(self, lams: Floats, solutions: Floats) -> None:
         """Take the next points. A step can have *jumped* only if the objective is not convex on
         the box between its ends; a point is *bent* if it feels a non-convexity that matters."""
-        problem, penalty = self._problem, self._penalty
+        design, penalty = self._design, self._penalty
         # In units of λ, the knots of J stand still.
         columns = np.flatnonzero(self._ever_active | solutions.any(axis=0))
         points = np.vstack([self._previous[columns], solutions[:, columns] / lams[:, None]])
@@ -49,14 +46,13 @@ class Stability:
 
         def bends(start: Floats, end: Floats) -> Floats:
             least = _least_curvatures(penalty.kind, start, end, penalty.a)
-            return least * ~problem.unpenalised[columns]
+            return least * ~design.unpenalised[columns]
 
         # While the objective is convex in all the columns seen so far, nothing can go wrong.
         convex_points = lams.size
         worst = bends(np.zeros(columns.size), np.full(columns.size, math.inf))
         if worst.any():
-            active = problem.A[:, columns]
-            gram = active.T @ active
+            gram = self._gram_of(columns)
             convex_points = bisect(seen[1:], False, key=lambda s: not _is_convex(gram, worst, s))
         self._jumped += [False] * convex_points
         self._bent += [False] * convex_points
@@ -64,7 +60,13 @@ class Stability:
             self._jumped.append(not _is_convex(gram, bends(start, end), (start != 0) | (end != 0)))
             self._bent.append(bool(bends(end, end)[end != 0].any()))
 
-    def stable(self, cv: Floats, sizes: NDArray[np.intp]) -> Flags:
+    def _gram_of(self, columns: Indices) -> Floats:
+        if self._gram is not None:
+            return self._gram[np.ix_(columns, columns)]
+        active = self._design.X[:, columns]
+        return active.T @ active
+
+    def stable(self, cv: Floats, sizes: Indices) -> Flags:
         """Whether each point so far is stable, given its CV error and number of non-zeros."""
         jumped = np.array(self._jumped)
         with np.errstate(invalid="ignore", divide="ignore"):
@@ -72,7 +74,7 @@ class Stability:
         stable = ~np.logical_or.accumulate(irregular)
         # The path can settle again, as the replica solution does at low noise. Past M/2
         # non-zeros a calm path only fits the noise; a tall table has little noise to pick from.
-        rows, columns = self._problem.A.shape
+        rows, columns = self._design.X.shape
         calm = ~irregular & ~jumped & (2 * sizes < rows)
         for last, following in pairwise([*np.flatnonzero(irregular), cv.size]):
             if rows >= 4 * columns:
@@ -84,6 +86,11 @@ class Stability:
             if calm[last + 1 : last + 1 + needed].sum() == needed:
                 stable[last + 1 : following] = True
         return stable
+
+
+def least_curvature(penalty: Penalty) -> float:
+    """The least J″ anywhere."""
+    return float(_least_curvatures(penalty.kind, np.zeros(1), np.full(1, math.inf), penalty.a)[0])
 
 
 def _earlier(values: Floats, steps: int) -> Floats:

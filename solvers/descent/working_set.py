@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsephase.solvers.ccd.loops import Indices, aligned, dot_tile, four, inner
+from sparsephase.solvers.descent.loops import Indices, aligned, dot_tile, four, inner
 from sparsephase.theory.penalties import Floats
 
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sparsephase.solvers.ccd.inverse import Inverse, empty_inverse
-from sparsephase.solvers.ccd.loops import aligned, copied_into, inlined, inner, outer
-from sparsephase.solvers.ccd.newton import ROWS, newton_step
-from sparsephase.solvers.ccd.screen import Screen, find_suspects
-from sparsephase.solvers.ccd.sweeps import Coordinates, Goal, sweep
-from sparsephase.solvers.ccd.working_set import WorkingSet, empty_working_set, fill_gram
+from sparsephase.solvers.descent.inverse import Inverse, empty_inverse
+from sparsephase.solvers.descent.loops import aligned, copied_into, inlined, inner, outer
+from sparsephase.solvers.descent.newton import ROWS, newton_step
+from sparsephase.solvers.descent.screen import Screen, find_suspects
+from sparsephase.solvers.descent.sweeps import Coordinates, Goal, sweep
+from sparsephase.solvers.descent.working_set import WorkingSet, empty_working_set, fill_gram
 from sparsephase.theory.penalties import Floats
 
 #: λ falls by at most this factor at a time.

@@ -8,8 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsephase.solvers.ccd.loops import Indices, add_rows, aligned, dot, inlined, inner
-from sparsephase.solvers.ccd.triangle import add_product, empty_triangle, move_last, read_row, row
+from sparsephase.solvers.descent.loops import Indices, add_rows, aligned, dot, inlined, inner
+from sparsephase.solvers.descent.triangle import (
+    add_product,
+    empty_triangle,
+    move_last,
+    read_row,
+    row,
+)
 from sparsephase.theory.penalties import Floats
 
 QUEUE = 8

@@ -1,4 +1,4 @@
-"""Approximate leave-one-out error along a path (Obuchi–Sakata).
+"""The leverages along a path, and from them the terms of approximate leave-one-out.
 
 On the support S, H = A_SᵀA_S + diag J″(x_S) and h_μ = a_μᵀH⁻¹a_μ, and row μ's term is
 ½(res_μ/(1 − h_μ))². From one λ to the next H⁻¹ gains a few terms s·vvᵀ, and so h gains s·(Av)².
@@ -9,10 +9,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sparsephase.solvers.ccd.inverse import Inverse, add_solution, drop, empty_inverse, revise
-from sparsephase.solvers.ccd.loops import Indices, add_rows, inlined, outer
+from sparsephase.solvers.descent.inverse import Inverse, add_solution, drop, empty_inverse, revise
+from sparsephase.solvers.descent.loops import Indices, add_rows, inlined, outer
 from sparsephase.theory.penalties import Floats, Penalty, curvature
 
 #: A leverage this near 1 is 1: the row fixes a coefficient alone, and its term is infinite.
@@ -30,7 +29,7 @@ class Record(NamedTuple):
     width: Indices  # of the leading part that is not 0, in this vector and all before
 
 
-def approximate_loo(
+def loo_terms(
     columns: Floats,
     y: Floats,
     gram: Floats | None,
@@ -38,8 +37,8 @@ def approximate_loo(
     lams: Floats,
     coef: Floats,
     base: Floats,
-) -> tuple[Floats, NDArray[np.bool_]]:
-    """The terms at each λ, and whether H is free of negative eigenvalues there.
+) -> Floats:
+    """The terms, one row a λ.
 
     ``columns`` is Aᵀ, ``gram`` is AᵀA if it is at hand, and ``base`` is added to the leverages.
     """
@@ -52,7 +51,7 @@ def approximate_loo(
     bends = np.empty_like(coef)
     _find_bends(bends, coef, lams, penalty.kind, penalty.a)
 
-    terms, convex, done = np.empty((lams.size, y.size)), np.ones(lams.size, bool), 0
+    terms, done = np.empty((lams.size, y.size)), 0
     if penalty.piecewise_quadratic:
         record, done = _record(gram, bends, coef)
         _replay(terms, record, columns, used, y, base)
@@ -60,9 +59,8 @@ def approximate_loo(
         columns = columns[used]
         residuals = y - coef[done:] @ columns
         for k, residual in enumerate(residuals, done):
-            leverage, convex[k] = _leverages(columns, gram, bends[k])
-            _square(terms[k], residual, base + leverage)
-    return terms, convex
+            _square(terms[k], residual, base + _leverages(columns, gram, bends[k]))
+    return terms
 
 
 def _gram(columns: Floats) -> Floats:
@@ -86,14 +84,14 @@ def _square(out: Floats, residual: Floats, leverage: Floats) -> None:
         out[m] = 0.5 * left_out * left_out if abs(slack) > LEAST_SLACK else math.inf
 
 
-def _leverages(columns: Floats, gram: Floats, bends: Floats) -> tuple[Floats, bool]:
-    """The leverages at one λ, and whether H is convex. A singular H gets its pseudo-inverse."""
+def _leverages(columns: Floats, gram: Floats, bends: Floats) -> Floats:
+    """The leverages at one λ. A singular H gets its pseudo-inverse."""
     from scipy.linalg.blas import dtrmm
     from scipy.linalg.lapack import dpotrf, dtrtri
 
     support = np.flatnonzero(bends < math.inf)
     if support.size == 0:
-        return np.zeros(columns.shape[1]), True
+        return np.zeros(columns.shape[1])
     hessian, columns = gram[support].take(support, axis=1), columns[support]
     norms = np.sqrt(hessian.diagonal())
     hessian.flat[:: support.size + 1] += bends[support]
@@ -101,10 +99,10 @@ def _leverages(columns: Floats, gram: Floats, bends: Floats) -> tuple[Floats, bo
     if not failed and (factor.diagonal() > 1e-6 * norms).all():
         root = dtrtri(factor, lower=True, overwrite_c=True)[0]
         whitened = dtrmm(1.0, root, columns.T, side=1, lower=True, trans_a=True, overwrite_b=True)
-        return np.einsum("ij,ij->i", whitened, whitened), True
+        return np.einsum("ij,ij->i", whitened, whitened)
     values, vectors = np.linalg.eigh(hessian / norms / norms[:, None])
     kept = np.abs(values) > 1e-11
-    return (1 / values[kept]) @ (vectors[:, kept].T / norms @ columns) ** 2, values[0] > -1e-11
+    return (1 / values[kept]) @ (vectors[:, kept].T / norms @ columns) ** 2
 
 
 def _record(gram: Floats, bends: Floats, coef: Floats) -> tuple[Record, int]:

@@ -1,6 +1,6 @@
 """A symmetric matrix, kept as the rows of its lower triangle in one flat array."""
 
-from sparsephase.solvers.ccd.loops import aligned, inlined, inner
+from sparsephase.solvers.descent.loops import aligned, inlined, inner
 from sparsephase.theory.penalties import Floats
 
 

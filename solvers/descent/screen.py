@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sparsephase.solvers.ccd.loops import (
+from sparsephase.solvers.descent.loops import (
     Indices,
     add_rows,
     dot,

@@ -7,10 +7,10 @@ only close (a smooth penalty, or a saddle), the walk is conjugate gradients prec
 
 import math
 
-from sparsephase.solvers.ccd.inverse import Inverse, add_solution, clear, diagonal, drop, revise
-from sparsephase.solvers.ccd.loops import add_rows, dot, exceeds, inlined, inner
-from sparsephase.solvers.ccd.sweeps import Goal, pull
-from sparsephase.solvers.ccd.working_set import WorkingSet
+from sparsephase.solvers.descent.inverse import Inverse, add_solution, clear, diagonal, drop, revise
+from sparsephase.solvers.descent.loops import add_rows, dot, exceeds, inlined, inner
+from sparsephase.solvers.descent.sweeps import Goal, pull
+from sparsephase.solvers.descent.working_set import WorkingSet
 from sparsephase.theory.penalties import PIECEWISE_QUADRATIC, Floats, curvature, next_knot, slope
 
 # The rows of a walk's table, which has a column for each member of the inverse.

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from sparsephase.solvers.ccd.loops import inlined, inner, outer
-from sparsephase.solvers.ccd.working_set import WorkingSet
+from sparsephase.solvers.descent.loops import inlined, inner, outer
+from sparsephase.solvers.descent.working_set import WorkingSet
 from sparsephase.theory.penalties import Floats, continuity_limit, score, slope
 
 

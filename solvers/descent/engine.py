@@ -5,17 +5,17 @@ from functools import cached_property
 
 import numpy as np
 
-from sparsephase.solvers.ccd.anneal import LONGEST_STEP, Course, follow, goal_at
-from sparsephase.solvers.ccd.loops import columns_of, read_only
-from sparsephase.solvers.ccd.screen import empty_screen, survey
-from sparsephase.solvers.ccd.sweeps import Coordinates, find_entries, plain_descent
-from sparsephase.solvers.ccd.working_set import WorkingSet, empty_working_set
+from sparsephase.solvers.descent.anneal import LONGEST_STEP, Course, follow, goal_at
+from sparsephase.solvers.descent.loops import columns_of, read_only
+from sparsephase.solvers.descent.screen import empty_screen, survey
+from sparsephase.solvers.descent.sweeps import Coordinates, find_entries, plain_descent
+from sparsephase.solvers.descent.working_set import WorkingSet, empty_working_set
 from sparsephase.theory.penalties import Floats
 
 _NO_SCREEN = empty_screen(np.empty((0, 0)), np.empty(0))
 
 
-class Problem:
+class Engine:
     """A and y, with Aᵀy and the columns' squared norms, and a Gram matrix or a screen."""
 
     def __init__(self, A: Floats, y: Floats) -> None:
@@ -46,10 +46,10 @@ class Problem:
         find_entries(coordinates, course.kind, course.a)
         return coordinates
 
-    def anneal(self, course: Course, lam_max: float) -> None:
-        """Follow the course from x = 0 at λ_max."""
-        lam = max(course.lams[0], LONGEST_STEP * lam_max)
-        self._follow(course, self._coordinates(course), None, lam)
+    def anneal(self, course: Course, solution: Floats, lam: float) -> None:
+        """Follow the course from the solution at a larger λ, such as x = 0 at λ_max."""
+        first = max(course.lams[0], LONGEST_STEP * lam)
+        self._follow(course, self._coordinates(course), solution.copy(), first)
 
     def descend(self, course: Course, start: Floats) -> None:
         """Reach the course's first λ by plain sweeps from ``start``, and anneal from there.
@@ -70,22 +70,19 @@ class Problem:
             done = plain_descent(columns, residual, x, coordinates, goal, course.max_sweeps)
             course.coef[k], course.converged[k] = x, done
 
-    def _follow(
-        self, course: Course, coordinates: Coordinates, start: Floats | None, lam: float
-    ) -> None:
+    def _follow(self, course: Course, coordinates: Coordinates, start: Floats, lam: float) -> None:
         rows, count = self.A.shape
         screen = self.screen
         if self.gram is not None:
-            x = np.zeros(count) if start is None else start
-            gradient = self.gradient - self.gram @ x
-            working = WorkingSet(self.gram, np.arange(count), x, gradient, np.array([count]))
+            gradient = self.gradient - self.gram @ start
+            working = WorkingSet(self.gram, np.arange(count), start, gradient, np.array([count]))
         else:
-            support = np.empty(0, np.intp) if start is None else np.flatnonzero(start)
+            support = np.flatnonzero(start)
             size = support.size
             working = empty_working_set(min(count, size + min(rows + 72, 1240)))
             with np.errstate(divide="ignore"):
                 np.divide(coordinates.entry, screen.norms, out=screen.bar)
-            if start is not None:
+            if size:
                 chosen, x = screen.columns[support], start[support]
                 working.gram[:size, :size] = chosen @ chosen.T
                 working.gradient[:size] = chosen @ (self.y - x @ chosen)

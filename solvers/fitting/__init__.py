@@ -1,0 +1,1 @@
+"""Fitting a table: standardising, following the path, and choosing a model."""

@@ -1,0 +1,136 @@
+"""Fitting a data set along a λ path, with a notice of whatever needs care."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sparsephase.solvers.descent.path import sort_lams
+from sparsephase.solvers.design import Design, Selection
+from sparsephase.solvers.fitting.fitted import Fit
+from sparsephase.solvers.fitting.judge import Judge, least_error
+from sparsephase.solvers.fitting.standardise import Standardised, Table
+from sparsephase.solvers.fitting.walk import USUAL_POINTS, with_loo
+from sparsephase.solvers.status import Status
+from sparsephase.theory.penalties import Penalty
+
+
+def fit_path(
+    X: ArrayLike,
+    y: ArrayLike,
+    penalty: Penalty,
+    lams: ArrayLike | None = None,
+    *,
+    intercept: bool = True,
+    standardised: bool = True,
+    unpenalised: Selection = (),
+    groups: ArrayLike | None = None,
+    fill_missing: bool = False,
+    cheap_loo: bool = False,
+    names: Sequence[str] | None = None,
+    seed: int = 0,
+) -> Fit:
+    """Fit y on the columns of X along a λ path, annealed from λ_max at the penalty's a.
+
+    λ refers to centred columns of unit norm, unless ``intercept`` or ``standardised`` is off.
+
+    Args:
+        unpenalised: Columns to keep in every model, unshrunk: numbers, names or a mask.
+        groups: A label for each row. Rows with one label are left out together.
+        fill_missing: Take NaN and masked cells of X as their column's mean, within each fold.
+        cheap_loo: For ℓ1, the form of approximate LOO that needs no Hessian.
+        names: Of the columns; by default a data frame's own, or x1, x2, …
+        seed: Fixes the folds.
+    """
+    design = Design.of(X, y, unpenalised=unpenalised, names=names, groups=groups)
+    penalty.check_regression()
+    if cheap_loo and not penalty.is_convex():
+        raise ValueError(f"the cheaper LOO form is for ℓ1 only, not {penalty.label}")
+    table = Table(design, intercept, standardised, fill_missing)
+    judge = Judge(table, penalty, cheap_loo, seed)
+    judged = judge.to_the_minimum() if lams is None else judge.at(sort_lams(lams)[0])
+
+    path, errors, whole, rows = judged.path, judged.errors, table.whole, len(design.y)
+    status = np.where(errors.unconverged, np.int8(Status.OUT_OF_ITERATIONS), path.status)
+    least, labels = least_error(errors.cv, status == Status.CONVERGED), design.labels()
+    cheap = penalty.is_convex() and with_loo(path, judge.descent, penalty, whole.centred, True)
+    intercepts, coef = whole.own_units(path.coef)
+    fit = Fit(
+        path.lams,
+        coef,
+        status,
+        errors.cv,
+        errors.cv_se,
+        path.lam_max,
+        lams_glmnet=path.lams / table.lam_unit(rows),
+        intercept=intercepts,
+        approx_loo=path.cv,
+        approx_loo_se=path.cv_se,
+        stable=judged.stable,
+        cheap_loo=cheap.cv if cheap else None,
+        folds=errors.folds,
+        at_edge=not judged.spent and least == path.lams.size - 1 > 0,
+        rows_used=rows,
+        units=table.units,
+        names=labels,
+        means=whole.means,
+        spreads=whole.norms / math.sqrt(rows),
+        notices=_column_notices(whole, labels) + _row_notices(table),
+    )
+    if path.lam_max > 0:
+        fit.notices.extend(_path_notices(fit, chosen_by_user=lams is not None))
+    return fit
+
+
+def _column_notices(whole: Standardised, names: list[str]) -> list[str]:
+    def some(texts: list[str]) -> str:
+        return ", ".join(texts[:20]) + (f" and {len(texts) - 20:,} more" if texts[20:] else "")
+
+    notices = []
+    if constant := [f"“{names[j]}”" for j in np.flatnonzero(whole.norms == 0)]:
+        notices.append(f"Constant, so given coefficient 0: {some(constant)}.")
+    if repeats := [f"“{names[j]}” repeats “{names[i]}”" for j, i in whole.repeats.items()]:
+        notices.append(f"Identical up to units, so the repeat gets coefficient 0: {some(repeats)}.")
+    if not whole.design.y.any():
+        notices.append("The response is constant, so the model is the intercept alone.")
+    return notices
+
+
+def _row_notices(table: Table) -> list[str]:
+    if table.twins is None:
+        return []
+    sizes = np.bincount(table.twins)
+    found = f"{sizes[sizes > 1].sum():,} rows are near-duplicates, in {(sizes > 1).sum():,} sets"
+    if table.groups is not None:
+        return [f"{found}. Each set is left out together, as a group."]
+    return [f"{found}. If a set is one subject, name a group column, or the CV error is too low."]
+
+
+def _path_notices(fit: Fit, chosen_by_user: bool) -> list[str]:
+    notices, count, best = [], fit.lams.size, fit.best
+    for flags, what in (
+        (~fit.stable, "are unstable, so approximate LOO does not hold there"),
+        (~fit.converged, "did not converge, on the table or in a fold, and are never chosen"),
+    ):
+        if flags.any():
+            first = fit.lams[flags][0]
+            notices.append(
+                f"{flags.sum()} of {count} points, the first at λ = {first:.4g}, {what}."
+            )
+    if best is None:
+        notices.append("No point converged, so none is chosen. Try a larger λ or a.")
+    elif best != least_error(fit.cv, fit.converged):
+        notices.append("No model predicts clearly better than the empty one, so that is chosen.")
+    elif fit.at_edge:
+        notices.append("The least CV error lies at the edge of the λ range, at its smallest λ.")
+    elif not fit.stable[best]:
+        notices.append(
+            "The best model is one of several local minima: others with different columns may "
+            "predict as well. A larger a has fewer."
+        )
+    elif best == 0 and count > 1 and fit.lams[0] < fit.lam_max:
+        notices.append("The least CV error lies at the edge of the λ range, at its largest λ.")
+    if count < USUAL_POINTS and not chosen_by_user:
+        notices.append(f"The path stops after {count} points, well past the least CV error.")
+    return notices

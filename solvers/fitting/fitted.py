@@ -1,0 +1,157 @@
+"""A fitted path in the data's own units, and the models to choose from it."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sparsephase.solvers.descent.path import Path
+from sparsephase.solvers.design import Flags, as_floats, column_names
+from sparsephase.solvers.fitting.cross_validation import scheme
+from sparsephase.solvers.fitting.judge import least_error
+from sparsephase.theory.penalties import Floats
+from sparsephase.theory.tabular import Row
+
+#: Among a hundred models, one beats the empty model by luck. To count, it must make the left-out
+#: rows this many times likelier, which is (empty model's error / its error)^(M/2).
+EVIDENCE = 20.0
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Fit(Path):
+    """One entry per λ, largest first, with ``coef`` in the columns' own units.
+
+    ``cv`` and ``cv_se`` are the errors that choose the model, by the method in ``chosen_by``.
+    """
+
+    #: The same points in the convention of glmnet, ncvreg and skglm.
+    lams_glmnet: Floats
+    intercept: Floats
+    #: Obuchi and Sakata's formula, and their instability rule.
+    approx_loo: Floats
+    approx_loo_se: Floats
+    stable: Flags
+    #: For ℓ1, the formula's cheaper form.
+    cheap_loo: Floats | None = None
+    #: The folds of literal cross-validation; 0 if approximate LOO chooses.
+    folds: int
+    #: Whether the least error is at the smallest λ, so that a smaller one may do better.
+    at_edge: bool
+    rows_used: int
+    #: How many rows, or groups of rows, can be left out apart from the others.
+    units: int
+    names: list[str]
+    #: Each column's mean, and its standard deviation (root mean square, without an intercept).
+    means: Floats
+    spreads: Floats
+    notices: list[str]
+
+    @property
+    def chosen_by(self) -> str:
+        return scheme(self.folds, self.rows_used) if self.folds else "approximate LOO"
+
+    @property
+    def best(self) -> int | None:
+        """The index of the least CV error among the converged points, if there are any; but of
+        the empty model, if the path begins with it and nothing clearly beats it."""
+        least = least_error(self.cv, self.converged)
+        if least is None or self.lams[0] < self.lam_max:
+            return least
+        return least if self.cv[least] * EVIDENCE ** (2 / self.rows_used) < self.cv[0] else 0
+
+    @property
+    def one_se(self) -> int | None:
+        """The index of the sparsest such point within one standard error of the best."""
+        if (best := self.best) is None:
+            return None
+        near = self.converged & (self.cv <= self.cv[best] + self.cv_se[best])
+        return int(np.argmin(np.where(near, self.sizes, math.inf)))
+
+    def predict(self, X: ArrayLike, model: Literal["best", "one_se"] | int = "best") -> Floats:
+        """The response that one model predicts for each row. A missing cell counts as its mean.
+
+        A data frame's columns are matched by name, if the fit has its names.
+        """
+        index = getattr(self, model) if model in ("best", "one_se") else model
+        if not isinstance(index, int | np.integer):
+            raise ValueError(f"model must be a point's index, or a chosen model: “{model}” is not")
+        names = column_names(X)
+        if names is not None and not set(names).isdisjoint(self.names):
+            places = {name: j for j, name in enumerate(names)}
+            if absent := [name for name in self.names if name not in places]:
+                raise ValueError(f"X has no column “{absent[0]}”")
+            X = X[[X.columns[places[name]] for name in self.names]]  # type: ignore
+        cells = as_floats("X", X)
+        if cells.ndim not in (1, 2) or cells.shape[-1] != len(self.names):
+            raise ValueError(f"X must have {len(self.names)} columns, not shape {cells.shape}")
+        used = np.flatnonzero(self.coef[index])
+        cells = np.where(np.isnan(cells[..., used]), self.means[used], cells[..., used])
+        return self.intercept[index] + cells @ self.coef[index, used]
+
+    def without_unused(self) -> "Fit":
+        """The same fit, less the columns whose coefficient is always 0."""
+        used = np.flatnonzero(self.coef.any(axis=0))
+        names = [self.names[j] for j in used]
+        about = {"means": self.means[used], "spreads": self.spreads[used]}
+        return replace(self, coef=self.coef[:, used], names=names, **about)  # type: ignore[arg-type]
+
+    def columns(self) -> dict[str, ArrayLike]:
+        """The path without its coefficients."""
+        return {
+            "lam": self.lams,
+            "lam_glmnet": self.lams_glmnet,
+            "non_zeros": self.sizes,
+            "cv": self.cv,
+            "cv_se": self.cv_se,
+            "approx_loo": self.approx_loo,
+            "approx_loo_se": self.approx_loo_se,
+            "stable": self.stable,
+            "converged": self.converged,
+        }
+
+    def points(self) -> list[Row]:
+        """Each model, with its non-zero coefficients by name."""
+        return [
+            row | {"intercept": float(intercept), "coef": self._by_name(coef)}
+            for row, intercept, coef in zip(self.rows(), self.intercept, self.coef, strict=True)
+        ]
+
+    def point(self, index: int) -> Row:
+        """One of ``points``."""
+        model = {"intercept": float(self.intercept[index]), "coef": self._by_name(self.coef[index])}
+        return self.rows()[index] | model
+
+    def _by_name(self, coef: Floats) -> dict[str, float]:
+        return {self.names[j]: float(coef[j]) for j in np.flatnonzero(coef)}
+
+    def coef_rows(self) -> list[dict[str, float]]:
+        """The intercept and, as ``coef:NAME``, each coefficient that is anywhere non-zero."""
+        used = self.without_unused()
+        names = ["intercept", *(f"coef:{name}" for name in used.names)]
+        table = np.column_stack([self.intercept, used.coef])
+        return [dict(zip(names, row, strict=True)) for row in table.tolist()]
+
+    def to_dict(self) -> Row:
+        """What ``sparsephase fit --json`` prints."""
+        path = self.points()
+        return {
+            "rows_used": self.rows_used,
+            "notices": self.notices,
+            "lam_max": self.lam_max,
+            "at_edge": self.at_edge,
+            "chosen_by": self.chosen_by,
+            "path": path,
+            "best": None if self.best is None else path[self.best],
+            "one_se": None if self.one_se is None else path[self.one_se],
+        }
+
+    def __repr__(self) -> str:
+        shape = f"{self.rows_used:,} × {len(self.names):,} at {self.lams.size} λ"
+        if (best := self.best) is None:
+            return f"<Fit of {shape}: no model chosen>"
+        return (
+            f"<Fit of {shape}: best has {self.sizes[best]} non-zeros at λ = {self.lams[best]:.3g}, "
+            f"error {self.cv[best]:.3g} ± {self.cv_se[best]:.2g} by {self.chosen_by}>"
+        )

@@ -1,0 +1,148 @@
+"""Which error judges a table's models, and how far down the path must go to reach its minimum."""
+
+import math
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from sparsephase.solvers.descent.loo import residuals
+from sparsephase.solvers.descent.path import Descent, Path
+from sparsephase.solvers.design import Flags, Indices
+from sparsephase.solvers.fitting.cross_validation import CrossValidation, Follower, Split
+from sparsephase.solvers.fitting.least_squares import LeastSquares
+from sparsephase.solvers.fitting.stability import CALM_STEPS, least_curvature
+from sparsephase.solvers.fitting.standardise import Table
+from sparsephase.solvers.fitting.walk import USUAL_POINTS, Walk
+from sparsephase.theory.penalties import Floats, Penalty
+
+FOLDS = 10
+#: Where ten are too few; or one for each row, if that makes less than twice as many.
+MANY_FOLDS = 50
+#: Approximate LOO chooses only if no row can have a larger leverage than this.
+SOUND_LEVERAGE = 0.25
+#: A smaller relative gain in an error is no reason to go on.
+GAIN = 1e-3
+
+
+def least_error(cv: Floats, trusted: Flags, slack: float = 1e-9) -> int | None:
+    """The trusted point of least CV error; on a plateau, the one of largest λ."""
+    errors = np.where(trusted & np.isfinite(cv), cv, math.inf)
+    return int(np.argmax(errors <= errors.min() * (1 + slack))) if errors.min() < math.inf else None
+
+
+class Judged(NamedTuple):
+    """A path in the solver's units, whose ``cv`` is approximate LOO."""
+
+    path: Path
+    stable: Flags
+    #: The errors that choose; with no folds, they are the path's own.
+    errors: CrossValidation
+    #: Whether no smaller λ can be expected to do better.
+    spent: bool
+
+
+class Judge:
+    """Approximate LOO where it can be shown to hold, and literal cross-validation elsewhere."""
+
+    def __init__(self, table: Table, penalty: Penalty, cheap: bool, seed: int) -> None:
+        whole = table.whole
+        rows, free = len(whole.design.y), int(whole.design.unpenalised.sum())
+        if free + whole.centred >= rows:
+            raise ValueError(f"{free} unpenalised columns need more than {rows} rows")
+        self.descent = Descent(whole.design)
+        self._table, self._penalty, self._seed = table, penalty, seed
+        self._walk = partial(Walk, self.descent, penalty, whole.centred, cheap)
+        self._end = LeastSquares(self.descent, whole.used, whole.centred)
+        # It holds if there is one minimum at every λ, and no row that can pull it far.
+        self._sound = (
+            table.groups is None
+            and not table.has_gaps
+            and self._end.load <= SOUND_LEVERAGE
+            and self._end.largest_leverage(least_curvature(penalty)) <= SOUND_LEVERAGE
+        )
+
+    def to_the_minimum(self) -> Judged:
+        """The usual points, unless the table is large, and on while anything is to gain.
+
+        A plateau or a rise alone proves nothing: weak effects, or the difference of two nearly
+        equal columns, enter only at a much smaller λ. So the formula scouts ahead until the fit is
+        dense, and the folds, which cost ten times as much, follow as far as it saw any hope.
+        """
+        least = CALM_STEPS if min(self._table.design.X.shape) > 500 else USUAL_POINTS
+        walk = self._walk(least if self.descent.lam_max else 1)
+        while True:
+            scouted = np.where(walk.stable(), walk.path.cv, math.inf)
+            if (spent := self._is_spent(walk.path, scouted)) or not walk.go_on():
+                break
+        if self._sound:
+            return self._judged(walk, np.arange(scouted.size), None, spent)
+        hope = least_error(scouted, walk.path.converged, GAIN) or 0
+        found = self._follow(walk, FOLDS, max(least, hope + 2 * CALM_STEPS))
+        if not self._needs_more_folds(found):
+            return found
+        units = self._table.units
+        return self._follow(
+            walk, units if units < 2 * MANY_FOLDS else MANY_FOLDS, found.stable.size
+        )
+
+    def at(self, lams: Floats) -> Judged:
+        """These falling λ, judged by the same folds as the default path, whichever they are."""
+        follower = None if self._sound else self._follower(self.to_the_minimum().errors.folds)
+        walk = self._walk(extra=lams)
+        if not walk.stable()[-1]:
+            walk.go_on()  # it may settle again
+        return self._judged(walk, np.searchsorted(-walk.path.lams, -lams), follower, False)
+
+    def _follower(self, folds: int) -> Follower:
+        return Follower(Split(self._table, folds, self._seed), self._penalty)
+
+    def _judged(self, walk: Walk, points: Indices, by: Follower | None, spent: bool) -> Judged:
+        path = walk.path.take(points)
+        if by is None:
+            errors = CrossValidation(path.lams, path.cv, path.cv_se, np.zeros_like(points), 0)
+        else:
+            errors = by.errors(walk.path.lams[: points[-1] + 1]).take(points)
+        return Judged(path, walk.stable()[points], errors, spent)
+
+    def _follow(self, walk: Walk, folds: int, count: int) -> Judged:
+        """The folds' errors at so many points, and on until they have clearly risen."""
+        follower = self._follower(folds)
+        while True:
+            errors = follower.errors(walk.path.lams[:count])
+            cv, best = errors.cv, self._best_behind(errors.cv)
+            at_end = cv.size == walk.path.lams.size
+            spent = best is not None and cv[-1] > cv[best] + errors.cv_se[best]
+            spent = spent or (at_end and self._is_spent(walk.path, cv))
+            if spent or (at_end and not walk.go_on()):
+                return self._judged(walk, np.arange(cv.size), follower, bool(spent))
+            count = cv.size + CALM_STEPS
+
+    def _needs_more_folds(self, found: Judged) -> bool:
+        """Whether the least error depends on the rows that each fold lacks.
+
+        Near a phase transition a tenth fewer rows can double it, and then it lies well above the
+        formula's. And if a few rows make up most of it, their companions in the fold matter.
+        """
+        errors, formula = found.errors, found.path
+        best = least_error(errors.cv, formula.converged)
+        if best is None or self._table.groups is not None or errors.folds == self._table.units:
+            return False
+        error = errors.cv[best]
+        is_steep = error - formula.cv[best] > max(formula.cv_se[best], error / FOLDS)
+        return bool(is_steep or errors.cv_se[best] > error / 3)
+
+    def _best_behind(self, errors: Floats) -> int | None:
+        """The best point, if it lies well behind the last one and least squares is no better."""
+        best = least_error(errors, np.isfinite(errors), GAIN) or 0
+        end = self._end.fresh_error if self._table.groups is None else math.inf
+        return best if errors.size - best > CALM_STEPS and errors[best] <= end else None
+
+    def _is_spent(self, path: Path, errors: Floats) -> bool:
+        """Whether the fit has become least squares, or is dense and has stopped getting better."""
+        design = self.descent.design
+        training = np.mean(residuals(design.X, design.y, path.coef[-1:]) ** 2) / 2
+        least = (1 + GAIN) * self._end.training_error + 1e-20 * np.mean(design.y**2)
+        if training <= least or path.lam_max == 0:
+            return True
+        return 2 * path.sizes.max() >= self._table.units and self._best_behind(errors) is not None
