@@ -35,6 +35,7 @@ class Browser(requests.Session):
     def __init__(self, server):
         super().__init__()
         self.trust_env, self.url = False, server.url
+        self.headers["Connection"] = "close"  # or the server's stop would wait for it
         self.get(server.link).raise_for_status()
 
     def ask(self, action, **arguments):

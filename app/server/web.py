@@ -2,6 +2,7 @@
 
 import importlib
 import mimetypes
+import os
 import socket
 import threading
 import time
@@ -74,13 +75,14 @@ def serve(
 def _gunicorn(app: Gate, listener: socket.socket, workers: int, client: Client) -> None:
     from gunicorn.app.base import BaseApplication
 
+    os.setsid()  # Ctrl-C is for the supervisor: gunicorn would kill workers that are just ending.
     settings = {
         "bind": f"fd://{listener.detach()}",
         "workers": workers,
         "worker_class": "gthread",
         "threads": THREADS,
         "keepalive": 30,
-        "graceful_timeout": 2,
+        "graceful_timeout": 1,
         "timeout": 120,
         # As many cookies as a browser holds for one host, so that the gate can end old ones.
         "limit_request_field_size": 2**15,
