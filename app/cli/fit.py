@@ -17,7 +17,7 @@ from sparsephase.app.fields import InputError, Number
 from sparsephase.app.parameters import PENALTY, SEED, A, make_penalty
 from sparsephase.app.requests import Row
 from sparsephase.app.store.store import Store
-from sparsephase.app.tables.fitting import fit_design
+from sparsephase.app.tables.fitting import fit_design, read_predictors
 from sparsephase.app.tables.sources import upload_file
 from sparsephase.app.tables.table import printable
 from sparsephase.app.tasks.fits import FOLDS, INTERCEPT, STANDARDISE, LiteralCv
@@ -32,10 +32,11 @@ LAM = Number(
     low=1e-100,
     high=1e100,
 )
+_TABLE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=_TABLE)
 @column_options
 @option(PENALTY)
 @a_option
@@ -47,6 +48,8 @@ LAM = Number(
 @click.option("--cv", metavar="loo|FOLDS", help="Also cross-validate this way, on a stored copy.")
 @click.option("--random-starts", is_flag=True, help="Run --cv from 10 random starts, unannealed.")
 @option(SEED, help="Fixes the folds and the random starts.")
+@click.option("--predict", type=_TABLE, help="Predict each row of this table by the best model.")
+@click.option("--predict-sheet", help="The sheet or matrix of that table.")
 @reading_options
 @output_options
 @job_options
@@ -60,8 +63,13 @@ def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
         raise InputError("--random-starts needs --cv.")
     if given["cheap_loo"] and not penalty.is_convex():
         raise InputError("--cheap-loo is for --penalty l1 only.")
+    if given["predict_sheet"] and not given["predict"]:
+        raise InputError("--predict-sheet needs --predict.")
 
     design = given_design(file, given)
+    new = given["predict"] and read_predictors(
+        given["predict"], design, sheet=given["predict_sheet"]
+    )
     fit_with = partial(
         fit_design,
         design,
@@ -74,6 +82,7 @@ def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
     result = fit_with(penalty)
     if (given["folds"] or 0) > result.units:
         result.notices.append(f"Used {result.units} folds: there are no more rows or groups.")
+    result.notices.extend(new.notices if new else [])
     for notice in result.notices:
         click.echo(printable(notice), err=True)
 
@@ -93,6 +102,11 @@ def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
         rows = checked + [r for r in document["diagram"] if not checked or r["a"] != penalty.a]
     elif out:
         rows = [row | more for row, more in zip(rows, result.coef_rows(), strict=True)]
+    if new:
+        if result.best is None:
+            raise InputError("Cannot predict: no λ converged, so there is no best model.")
+        document["predictions"] = result.predict(new.X).tolist()
+        rows = [{"row": i, "prediction": y} for i, y in enumerate(document["predictions"], 1)]
     emit(rows, as_json, out, document)
     if not as_json and result.best is not None:
         click.echo(f"\nChosen by {result.chosen_by}:\n{format_table(_chosen_models(result))}")

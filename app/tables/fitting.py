@@ -42,7 +42,9 @@ def read_predictors(file: str | PathLike[str], design: Design, **reading: Any) -
         X = design.encoding.apply(table, np.arange(len(table.values)))
     except TableError as error:
         cause = f"{quoted(path.name)}: {error.message.cause}"
-        raise TableError(cause, **error.message.remedies) from None
+        own = {"sheet": "predict_sheet", "matrix": "predict_sheet"}
+        remedies = {own.get(name, name): way for name, way in error.message.remedies.items()}
+        raise TableError(cause, **remedies) from None
     notices = [notice.cause for notice in table.notices]
     if gaps := int(np.isnan(X).any(axis=1).sum()):
         notices.append(f"The fitted rows' means fill what is missing in {counted(gaps, 'row')}.")

@@ -89,9 +89,9 @@ def test_the_page_words_remedies_by_its_own_controls(visitor):
     upload = visitor.upload(csv().replace("u", "--drop") + "\n1,not measured,2,3")["added"]
     error = visitor.view(upload=upload)["content"]["table"].data["error"]
     assert error.startswith("Column “--drop”") and "(the role “Left out”)" in error
-    chosen = {"missing": "-999, not measured", "group": "w"}
+    chosen = {"missing": "-999, not measured", "incomplete": "fill", "group": "w"}
     reply = visitor.view(upload=upload, choices=json.dumps(chosen))
-    assert "of 2 predictors" in reply["verdict"] and "Dropped 1 row" in str(reply["notes"])
+    assert "of 2 predictors" in reply["verdict"] and "(“Incomplete rows”)" in str(reply["notes"])
 
 
 @pytest.fixture

@@ -71,6 +71,25 @@ def test_names_stay_text_in_the_csv(run, tmp_path):
     assert len(rows) == 2 and float(rows[1]["coef:=2+3"]) == pytest.approx(2, rel=0.05)
 
 
+def test_predictions_follow_the_coefficients_row_for_row(tmp_path):
+    rng = np.random.default_rng(1)
+    dose, site = rng.normal(5, 1, 40), np.array(["a", "b", "c", "c"] * 10)
+    y = 3 * dose + 4 * (site == "b") + 0.1 * rng.standard_normal(40)
+    lines = [f"{y[i]},{dose[i] if i > 5 else ''},{site[i]},{i // 2}" for i in range(40)]
+    (old := tmp_path / "old.csv").write_text("\n".join(["y,dose,site,id", *lines]))
+    (new := tmp_path / "new.csv").write_text("site,dose\nb,2\nb,\na,7\n")
+    command = ["fit", str(old), "--target=y", "--group=id", f"--predict={new}", "--json", "--out"]
+    document = strict(CliRunner().invoke(main, [*command, str(out := tmp_path / "out.csv")]))
+
+    coef, intercept = document["best"]["coef"], document["best"]["intercept"]
+    expected = intercept + np.dot(
+        [[2, 1], [dose[6:].mean(), 1], [7, 0]], [coef["dose"], coef["siteb"]]
+    )
+    assert document["rows_used"] == 40 and document["predictions"] == pytest.approx(expected)
+    assert np.loadtxt(out, delimiter=",", skiprows=1)[:, 1] == pytest.approx(expected)
+    assert CliRunner().invoke(main, [*command, str(new)]).exit_code == 2
+
+
 def test_the_diagram_has_a_path_for_each_a(run, file):
     rows = strict(run("--json", "--lam", "9,1", "--diagram", "3,8"))["diagram"]
     assert rows[2:] == [{"a": 8} | row for row in fit_file(file, "Yield", a=8, lams=[9, 1]).rows()]
