@@ -14,8 +14,8 @@ from sparsephase.theory.penalties import Floats, Penalty
 
 #: Nagano and Hukushima's criterion: recovered means mean((x − x0)²) under this.
 RECOVERED_MSE = 1e-14
-#: A trial is given up after this share of its iteration limit without progress.
-PATIENCE = 0.2
+#: AMP in regression is given up after this many steps without progress.
+PATIENCE = 1000
 #: Two solutions are the same minimum if their mean squared distance is under this share of x0's.
 SAME_MINIMUM = 1e-6
 
@@ -23,14 +23,17 @@ SOLVERS = {"ccd": "Coordinate descent", "amp": "AMP"}
 
 
 def recover(instance: Instance, penalty: Penalty, limit: int = MAX_ITERATIONS) -> AmpResult:
-    """Recovery AMP, run until the error is well under the criterion or stops falling."""
+    """Recovery AMP, run until the error is well under the criterion.
+
+    It is never given up early: near the boundary a run can wander for thousands of steps, just as
+    a failing one does, and then find the signal.
+    """
     rms_y = math.sqrt(np.mean(instance.y**2))
     return amp(
         instance.columns,
         instance.y,
         penalty,
         max_iterations=limit,
-        patience=math.ceil(PATIENCE * limit),
         tol=min(0.2 * math.sqrt(RECOVERED_MSE) / rms_y, 1e-6),
     )
 
@@ -78,9 +81,8 @@ def regression_trial(
     if solver == "ccd":
         path = solve_path(instance.A, instance.y, penalty, lams)
         return _scores(instance, path.coef, path.status)
-    patience = int(PATIENCE * MAX_ITERATIONS)
     runs = [
-        amp(instance.columns, instance.y, at_lam, regression=True, patience=patience)
+        amp(instance.columns, instance.y, at_lam, regression=True, patience=PATIENCE)
         for at_lam in (type(penalty)(lam, penalty.a) for lam in np.sort(lams)[::-1])
     ]
     return _scores(instance, np.array([run.x for run in runs]), [run.status for run in runs])

@@ -10,7 +10,7 @@ from sparsephase.theory.lines import (
     least_error,
 )
 from sparsephase.theory.maps import least_error_map, phase_map
-from sparsephase.theory.model import SIGNALS, Ensemble
+from sparsephase.theory.model import SIGNALS, Ensemble, fdr
 from sparsephase.theory.penalties import L1, PENALTIES, Horseshoe, Mcp, Penalty, Scad
 from sparsephase.theory.reachable import alpha_amp, best_tau
 from sparsephase.theory.replica import Phase, Replica, has_other_solutions, solve_replica
@@ -38,6 +38,7 @@ __all__ = [
     "best_point",
     "best_tau",
     "existence_limits",
+    "fdr",
     "fpr",
     "has_other_solutions",
     "kappa",

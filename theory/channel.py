@@ -26,6 +26,8 @@ def _unit_rule(order: int) -> Floats:
 
 _SHORT_RULE, _PANEL_RULE = _unit_rule(4), _unit_rule(8)
 _REACH = 7.0  # standard deviations; the mass beyond is 1e-12
+#: A Gaussian this narrow against its mean is a point to 1e-12, while its nodes' r − mean cancels.
+_POINT = 1e-6
 
 
 @kernel(forceinline=True)
@@ -92,6 +94,10 @@ def _quadrature(kind: int, lam: float, a: float, theta: float, mean: float, sd: 
 
     Panels grow geometrically from w = 0, where η′ peaks, until the Gaussian limits their width.
     """
+    if sd < _POINT * (mean - theta * lam):
+        x = shrink(kind, mean, theta, lam, a)
+        steep = 1 / (1 + theta * curvature(kind, x, lam, a))
+        return 1.0, steep, steep * steep, slope(kind, x, lam, a) ** 2, x * x
     gain = gain_squared = force_squared = output_squared = 0.0
     flatness = 1 + theta * curvature(kind, 0.0, lam, a)
     # Right at the continuity limit only E[η′] is used, and that has no peak to resolve.

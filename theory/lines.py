@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sparsephase.theory.jit import kernel
 from sparsephase.theory.model import Ensemble
@@ -12,17 +13,33 @@ from sparsephase.theory.replica import (
     EPS_X,
     FP,
     LAM,
+    ROWS,
+    S_ANNEALED,
     TP,
     A,
     Replica,
+    S,
     anneal,
     empty_lam,
     follow,
 )
 from sparsephase.theory.saddle import Problem, problem
 
-#: An AT number below the first is stable, and below the second is a solution at all.
-STABLE, EXISTS = 1.0, math.inf
+#: What a solution can be. The last is stable, but out of annealing's reach.
+EXISTS, STABLE, HARD = range(3)
+#: Errors that differ by less than this share are equal, but for rounding.
+_TIE = 1e-7
+
+
+@kernel
+def holds(table: Floats, state: int) -> NDArray[np.bool_]:
+    """Which columns are in this state."""
+    result = np.empty(table.shape[1], np.bool_)
+    for i in range(result.size):
+        reached = table[S_ANNEALED, i] == table[S, i]
+        limit = math.inf if state == EXISTS else 1.0
+        result[i] = table[AT, i] < limit and not (state == HARD and reached)
+    return result
 
 
 @kernel
@@ -37,42 +54,48 @@ def _between(table: Floats, first: int, last: int, count: int, p: Problem) -> Fl
 
 
 @kernel
-def _locate(table: Floats, column: int, level: float, halvings: int, p: Problem) -> float:
-    """The λ between this column and the next where the AT number passes ``level``."""
+def _locate(table: Floats, column: int, state: int, halvings: int, p: Problem) -> float:
+    """The λ between this column and the next where the state begins or ends."""
     before, after = table[:, column].copy(), table[LAM, column + 1]
+    first = holds(table, state)[column]
     for _ in range(halvings):
         middle = follow(np.full(1, math.sqrt(before[LAM] * after)), before[A : A + 1], before, p)
-        if (middle[AT, 0] < level) == (before[AT] < level):
+        if holds(middle, state)[0] == first:
             before = middle[:, 0].copy()
         else:
             after = middle[LAM, 0]
     return math.sqrt(before[LAM] * after)
 
 
-def crossings(table: Floats, level: float, halvings: int, p: Problem) -> Floats:
-    """Every λ where a table at one a passes an AT ``level``, largest first."""
-    below = table[AT] < level
-    changes = np.flatnonzero(below[1:] != below[:-1]).tolist()
-    return np.array([_locate(table, column, level, halvings, p) for column in changes])
+def crossings(table: Floats, state: int, halvings: int, p: Problem) -> Floats:
+    """Every λ where a table at one a enters or leaves a state, largest first."""
+    changes = np.flatnonzero(np.diff(holds(table, state))).tolist()
+    return np.array([_locate(table, column, state, halvings, p) for column in changes])
 
 
 @kernel
 def _best_column(table: Floats, by_r: bool) -> int:
-    best, least = -1, math.inf
-    for i in range(table.shape[1]):
-        loss = (table[TP, i] - 1) ** 2 + table[FP, i] ** 2 if by_r else table[EPS_X, i]
-        if table[AT, i] < 1 and loss < least:
-            best, least = i, loss
-    return best
+    """The reachable column of least ε_x or R, or −1.
+
+    With a ±1 signal and little noise a whole range ties. Its middle is safest at finite N.
+    """
+    losses = np.full(table.shape[1], math.inf)
+    for i in range(losses.size):
+        if table[AT, i] < 1 and table[S_ANNEALED, i] == table[S, i]:
+            r = (table[TP, i] - 1) ** 2 + table[FP, i] ** 2
+            losses[i] = max(r, _TIE**2) if by_r else table[EPS_X, i]
+    least = losses.min()
+    tied = np.flatnonzero(losses <= (1 + _TIE) * least)
+    return tied[tied.size // 2] if least < math.inf else -1
 
 
 @kernel
 def minimum(table: Floats, by_r: bool, zooms: int, p: Problem) -> Floats:
-    """The stable point of least ε_x, or of least R; NaNs if no point is stable.
+    """The reachable point of least ε_x, or of least R; NaNs if there is none.
 
     Each zoom is three times finer. Unlike a parabola, it also finds a minimum on the AT line.
     """
-    found = np.full(AT + 1, np.nan)
+    found = np.full(ROWS, np.nan)
     for zoom in range(zooms + 1):
         best = _best_column(table, by_r)
         if best < 0:
@@ -93,17 +116,18 @@ def _whole_range(p: Problem, per_decade: int) -> Floats:
     return ladder(empty_lam(p), 1e-5 * min(p.scale, 10.0), per_decade)
 
 
-def _phase_changes(penalty: Penalty, ensemble: Ensemble, level: float) -> Floats:
+def _phase_changes(penalty: Penalty, ensemble: Ensemble, state: int) -> Floats:
     penalty.check_regression()
     p = problem(penalty, ensemble)
     table = anneal(_whole_range(p, 100), penalty.a, p)
     # Two crossings can hide within one step, at a peak or dip of the AT number.
     rise = np.diff(table[AT])
-    turns = np.flatnonzero((rise[1:] * rise[:-1] < 0) & (abs(table[AT, 1:-1] - level) < 0.02)) + 1
+    close = (abs(table[AT, 1:-1] - 1) < 0.02) & (state == STABLE)
+    turns = np.flatnonzero((rise[1:] * rise[:-1] < 0) & close) + 1
     finer = [np.geomspace(table[LAM, i - 1], table[LAM, i + 1], 200)[1:-1] for i in turns]
     if finer:
         table = anneal(np.unique(np.concatenate([table[LAM], *finer]))[::-1], penalty.a, p)
-    return crossings(table, level, 32, p)
+    return crossings(table, state, 32, p)
 
 
 def at_crossings(penalty: Penalty, ensemble: Ensemble) -> Floats:
@@ -117,14 +141,14 @@ def existence_limits(penalty: Penalty, ensemble: Ensemble) -> Floats:
 
 
 def best_lam(penalty: Penalty, ensemble: Ensemble, *, by_r: bool = False) -> Replica:
-    """The stable point of least ε_x (or least R) at the penalty's a."""
+    """The reachable point of least ε_x (or least R) at the penalty's a."""
     penalty.check_regression()
     p = problem(penalty, ensemble)
-    return Replica(*minimum(anneal(_whole_range(p, 20), penalty.a, p), by_r, 9, p))
+    return Replica.of(minimum(anneal(_whole_range(p, 20), penalty.a, p), by_r, 9, p), p.rho)
 
 
 def least_error(penalty: Penalty, ensemble: Ensemble, *, rough: bool = False) -> Replica:
-    """The stable point of least ε_x over λ, with the penalty's aλ held fixed.
+    """The reachable point of least ε_x over λ, with the penalty's aλ held fixed.
 
     As the noise goes to 0 this becomes noiseless recovery with that penalty. ``rough`` takes
     long steps, for a first picture.
@@ -135,18 +159,54 @@ def least_error(penalty: Penalty, ensemble: Ensemble, *, rough: bool = False) ->
         top = min(top, width / (1.001 * penalty.least_regression_a()))
     bottom = min(0.01 * max(math.sqrt(p.noise), 1e-3 * p.scale), top / 10)
     lams = ladder(top, bottom, 5 if rough else 12)
-    return Replica(*minimum(anneal(lams, width / lams, p), False, 1 if rough else 7, p))
+    best = minimum(anneal(lams, width / lams, p), False, 1 if rough else 7, p)
+    if not penalty.is_convex() and not math.isnan(best[LAM]):
+        # Solvers come to each of these points on a path of its own, at its a.
+        alone = _each_alone(best[:1], width, p)
+        if not math.isclose(alone[S_ANNEALED, 0], best[S], rel_tol=1e-3):
+            best = _minimum_alone(ladder(top, bottom, 4), width, 1 if rough else 4, p)
+    return Replica.of(best, p.rho)
+
+
+def _each_alone(lams: Floats, width: float, p: Problem) -> Floats:
+    return np.hstack([anneal(lam, width / lam, p) for lam in lams[:, None]])
+
+
+def _minimum_alone(lams: Floats, width: float, zooms: int, p: Problem) -> Floats:
+    """``minimum`` along aλ = width, with each point annealed at its own a."""
+    table = _each_alone(lams, width, p)
+    for _ in range(zooms):
+        if (best := _best_column(table, False)) < 0:
+            break
+        kept = table[:, max(best - 1, 0) : best + 2]
+        halfway = _each_alone(np.sqrt(kept[LAM, 1:] * kept[LAM, :-1]), width, p)
+        table = np.ascontiguousarray(np.insert(kept, range(1, kept.shape[1]), halfway, axis=1))
+    return minimum(table, False, 0, p)
 
 
 def best_point(family: type[Penalty], ensemble: Ensemble, largest_a: float = 1000.0) -> Replica:
-    """The stable point of least ε_x in the whole (λ, a) plane."""
+    """The reachable point of least ε_x in the whole (λ, a) plane, kept off the edge of reach."""
     p = problem(family, ensemble)
-    lams = _whole_range(p, 12)
-    ends = (1.001 * family.least_regression_a(), largest_a)
-    for count in [] if family.is_convex() else [25, 7, 7, 7, 7]:
-        a_values = np.geomspace(*ends, count)
-        errors = [minimum(anneal(lams, a, p), False, 6, p)[EPS_X] for a in a_values]
-        best = int(np.argmin(np.nan_to_num(errors, nan=np.inf)))
-        largest_a = a_values[best]
-        ends = a_values[max(best - 1, 0)], a_values[min(best + 1, count - 1)]
-    return Replica(*minimum(anneal(lams, largest_a, p), False, 9, p))
+    lams, a = _whole_range(p, 12), largest_a
+    if not family.is_convex():
+        ends = (1.001 * family.least_regression_a(), largest_a)
+        for count in (25, 7, 7, 7, 7):
+            a_values = np.geomspace(*ends, count)
+            minima = np.column_stack([minimum(anneal(lams, a, p), False, 6, p) for a in a_values])
+            best = max(_best_column(minima, False), 0)
+            ends = a_values[max(best - 1, 0)], a_values[min(best + 1, count - 1)]
+        a = _safer_a(lams, a_values[best], largest_a, minima[EPS_X, best], p)
+    return Replica.of(minimum(anneal(lams, a, p), False, 9, p), p.rho)
+
+
+def _safer_a(lams: Floats, a: float, top: float, error: float, p: Problem) -> float:
+    """The first a from here up whose error would not double with a few measurements less.
+
+    At small noise the least error lies at the least a in reach, where half of all problems fail.
+    """
+    for spare in (0.1, 0.05):
+        fewer = p._replace(alpha=(1 - spare) * p.alpha)
+        for larger in ladder(top, a, 8)[::-1]:
+            if minimum(anneal(lams, larger, fewer), False, 2, fewer)[EPS_X] < 2 * error:
+                return larger
+    return a

@@ -6,10 +6,10 @@ import contourpy
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sparsephase.theory.lines import EXISTS, STABLE, crossings, least_error, minimum
+from sparsephase.theory.lines import EXISTS, HARD, STABLE, crossings, holds, least_error, minimum
 from sparsephase.theory.model import Ensemble
 from sparsephase.theory.penalties import Floats, Penalty
-from sparsephase.theory.replica import AT, LAM, A, Replica, anneal
+from sparsephase.theory.replica import LAM, A, Replica, anneal
 from sparsephase.theory.saddle import Problem, problem
 
 
@@ -31,7 +31,9 @@ class PhaseMap:
     not_stable: Region
     #: Where there is no solution; its line is the existence limit.
     no_solution: Region
-    #: At each a, the stable point of least ε_x, and of least R.
+    #: Where the solution is stable, but annealing does not get to it.
+    hard: Region
+    #: At each a, the reachable point of least ε_x, and of least R.
     least_error: Replica
     least_r: Replica
 
@@ -51,8 +53,8 @@ def region(x: Floats, y: Floats, field: Floats) -> Region:
     return Region(_joined([np.asarray(line) for line in contours.lines(0.0)]), _joined(rings))
 
 
-def _beyond(tables: Floats, level: float, p: Problem) -> Region:
-    """Where the AT number is not below ``level``.
+def _where(tables: Floats, state: int, wanted: bool, p: Problem) -> Region:
+    """Where the solution is in this state, or where it is not.
 
     The AT number itself has poles and gaps, so the contour is drawn on the signed distance to
     each row's crossings, which puts the line exactly through them.
@@ -60,11 +62,11 @@ def _beyond(tables: Floats, level: float, p: Problem) -> Region:
     log_lams = np.log(tables[0, LAM])
     distance = np.ones((len(tables), log_lams.size))
     for row, table in enumerate(tables):
-        found = np.log(crossings(table, level, 4, p))
+        found = np.log(crossings(table, state, 4, p))
         if found.size:
             distance[row] = abs(log_lams - found[:, None]).min(axis=0)
-    signed = np.where(tables[:, AT] < level, -distance, distance)
-    in_logs = region(log_lams, np.log(tables[:, A, 0]), signed)
+        distance[row, holds(table, state) != wanted] *= -1
+    in_logs = region(log_lams, np.log(tables[:, A, 0]), distance)
     return Region(np.exp(in_logs.line), np.exp(in_logs.outline))
 
 
@@ -84,11 +86,12 @@ def phase_map(
         np.array([minimum(t, by_r, 3, p) for t in tables]).T for by_r in (False, True)
     )
     return PhaseMap(
-        Replica(*tables.swapaxes(0, 1)),
-        _beyond(tables, STABLE, p),
-        _beyond(tables, EXISTS, p),
-        Replica(*by_error),
-        Replica(*by_r),
+        Replica.of(tables.swapaxes(0, 1), p.rho),
+        _where(tables, STABLE, False, p),
+        _where(tables, EXISTS, False, p),
+        _where(tables, HARD, True, p),
+        Replica.of(by_error, p.rho),
+        Replica.of(by_r, p.rho),
     )
 
 

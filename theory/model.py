@@ -19,6 +19,11 @@ class Signal:
     mixture: Floats
     draw: Callable[[np.random.Generator, int], Floats]
 
+    @property
+    def continuous(self) -> bool:
+        """Whether the non-zeros are real numbers, each of which costs any method a measurement."""
+        return bool(self.mixture[:, 2].all())
+
 
 def _laplace_mixture() -> Floats:
     """Laplace is a Gaussian with an exponential variance; this is a double-exponential rule."""
@@ -56,6 +61,12 @@ def checked_rho(rho: ArrayLike) -> Floats:
     if not np.all((rhos > 0) & (rhos < 1)):
         raise ValueError(f"rho must be between 0 and 1, not {rhos}")
     return rhos
+
+
+def fdr(rho: float, tp: Floats, fp: Floats) -> Floats:
+    """The false-discovery rate: the share of zeros among those selected, or 0 if none is."""
+    false = (1 - rho) * fp
+    return false / np.maximum(false + rho * tp, 1e-300)
 
 
 @dataclass(frozen=True)

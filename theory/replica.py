@@ -3,17 +3,19 @@
 import math
 from dataclasses import dataclass, fields
 from enum import IntEnum
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sparsephase.theory.jit import kernel
-from sparsephase.theory.model import Ensemble
+from sparsephase.theory.model import Ensemble, fdr
 from sparsephase.theory.penalties import Floats, Penalty
 from sparsephase.theory.saddle import (
     Problem,
+    attractors,
     channel,
-    count_solutions,
+    descend,
     flow,
     lowest_solution,
     newton,
@@ -21,7 +23,8 @@ from sparsephase.theory.saddle import (
 )
 
 #: The rows of the table that ``follow`` fills, in the order of ``Replica``'s fields.
-LAM, A, THETA, S, EPS_X, TP, FP, AT = range(8)
+ROWS = 9
+LAM, A, THETA, S, EPS_X, TP, FP, AT, S_ANNEALED = range(ROWS)
 
 
 class Phase(IntEnum):
@@ -48,6 +51,20 @@ class Replica:
     fp: Floats
     #: The de Almeida–Thouless number E[η′²]/α.
     at: Floats
+    #: The s that annealing λ at this a gets to; above ``s`` if it is held up on the way.
+    s_annealed: Floats
+    #: The false-discovery rate.
+    fdr: Floats
+
+    @classmethod
+    def of(cls, table: Floats, rho: float) -> Self:
+        """From an array whose first axis is the rows of ``follow``."""
+        return cls(*[*table, fdr(rho, table[TP], table[FP])])
+
+    @property
+    def reachable(self) -> NDArray[np.bool_]:
+        """Whether the solution is stable and annealing gets to it, so that solvers bear it out."""
+        return (self.at < 1) & (self.s_annealed == self.s)
 
     @property
     def phase(self) -> NDArray[np.int8]:
@@ -67,7 +84,8 @@ class Replica:
         return (self.tp - 1) ** 2 + self.fp**2
 
     def arrays(self) -> dict[str, NDArray[np.generic]]:
-        names = [field.name for field in fields(self)] + ["phase", "eps_y", "eps_loo", "r"]
+        derived = ["phase", "reachable", "eps_y", "eps_loo", "r"]
+        names = [field.name for field in fields(self)] + derived
         return {name: np.asarray(getattr(self, name)) for name in names}
 
 
@@ -76,10 +94,12 @@ def follow(lams: Floats, a_values: Floats, start: Floats, p: Problem) -> Floats:
     """Solve along a path of (λ, a), each point from the one before, beginning at ``start``.
 
     Where the branch ends, the solution falls to the next one; where none is left it is NaN.
+    A solver need not make such a jump, so its own s is followed too, as long as a is fixed.
     """
-    table = np.full((AT + 1, lams.size), np.nan)
+    table = np.full((ROWS, lams.size), np.nan)
     lam, a, q, u = start[LAM], start[A], math.log(start[THETA]), math.log(start[S])
     q_rate = u_rate = 0.0
+    solver_q, solver_u = 0.0, math.log(start[S_ANNEALED])
     for i in range(lams.size):
         distance = math.log(lams[i] / lam)
         steps = max(math.ceil(abs(distance) / p.stride), 1)
@@ -92,10 +112,14 @@ def follow(lams: Floats, a_values: Floats, start: Floats, p: Problem) -> Floats:
                 new_q, new_u = flow(q, u, lam, a, p)
             if math.isnan(new_q):
                 new_q, new_u = lowest_solution(lam, a, p)
+            if (smooth and solver_u == u) or a_ratio != 1 or math.isnan(solver_u):
+                solver_q, solver_u = new_q, new_u
+            else:  # the threshold θλ changes little
+                solver_q, solver_u = descend(solver_q - step, solver_u, new_u, lam, a, p)
             smooth = step != 0 and abs(new_u - u) < (0.5 if smooth else 0.25)
             q_rate, u_rate = ((new_q - q) / step, (new_u - u) / step) if smooth else (0.0, 0.0)
             q, u = new_q, new_u
-        table[LAM, i], table[A, i] = lam, a
+        table[LAM, i], table[A, i], table[S_ANNEALED, i] = lam, a, math.exp(solver_u)
         if not math.isnan(q):
             mse, _, gain_squared, table[TP, i], table[FP, i] = channel(q, u, lam, a, p)
             table[THETA, i], table[S, i] = math.exp(q), math.exp(u)
@@ -112,7 +136,8 @@ def empty_lam(p: Problem) -> float:
 def anneal(lams: Floats, a_values: Floats | float, p: Problem) -> Floats:
     """``follow`` from the empty estimate, down a falling list of λ."""
     a_values = np.full(lams.shape, a_values, dtype=np.float64)
-    start = np.array([max(empty_lam(p), lams[0]), a_values[0], 1.0, p.scale])
+    start = np.full(ROWS, p.scale)
+    start[LAM], start[A], start[THETA] = max(empty_lam(p), lams[0]), a_values[0], 1.0
     return follow(np.array(lams, dtype=np.float64), a_values, start, p)
 
 
@@ -124,10 +149,14 @@ def solve_replica(penalty: Penalty, ensemble: Ensemble, lams: ArrayLike | None =
         raise ValueError("lams must be finite numbers above 0")
     rising, places = np.unique(wanted, return_inverse=True)
     table = anneal(rising[::-1], penalty.a, problem(penalty, ensemble))
-    return Replica(*table[:, ::-1][:, places.reshape(wanted.shape)])
+    return Replica.of(table[:, ::-1][:, places.reshape(wanted.shape)], ensemble.rho)
 
 
 def has_other_solutions(penalty: Penalty, ensemble: Ensemble) -> bool:
-    """Whether the equations have more solutions than the one that ``solve_replica`` gives."""
-    penalty.check_regression()
-    return count_solutions(penalty.lam, penalty.a, problem(penalty, ensemble)) > 1
+    """Whether a solver that starts elsewhere could end at another stable solution."""
+    p, s = problem(penalty, ensemble), float(solve_replica(penalty, ensemble).s)
+    return any(
+        channel(q, u, penalty.lam, penalty.a, p)[2] < p.alpha
+        and not math.isclose(math.exp(u), s, rel_tol=1e-3, abs_tol=1e-9 * p.scale)
+        for q, u in attractors(penalty.lam, penalty.a, p)
+    )

@@ -12,8 +12,11 @@ from typing import NamedTuple
 from sparsephase.theory.channel import Five, averages
 from sparsephase.theory.jit import kernel
 from sparsephase.theory.model import Ensemble
-from sparsephase.theory.penalties import Floats, Penalty, continuity_limit
+from sparsephase.theory.penalties import A_OFFSETS, Floats, Penalty, continuity_limit
 from sparsephase.theory.roots import root_finder
+
+#: The least step in log s of ``descend``. A barrier narrower than this is within 0.1% of its α.
+_DESCENT = 0.05
 
 
 class Problem(NamedTuple):
@@ -38,7 +41,10 @@ def problem(penalty: Penalty | type[Penalty], ensemble: Ensemble, stride: float 
 
 @kernel
 def channel(q: float, u: float, lam: float, a: float, p: Problem) -> Five:
-    return averages(p.kind, lam, a, math.exp(q), math.exp(u), p.rho, p.non_zeros)
+    """The averages. Past the continuity limit, a is raised just enough to keep η continuous."""
+    theta = math.exp(q)
+    a = max(a, A_OFFSETS[p.kind] + theta * (1 + 5e-10))
+    return averages(p.kind, lam, a, theta, math.exp(u), p.rho, p.non_zeros)
 
 
 @kernel
@@ -69,9 +75,8 @@ _solve_theta = root_finder(_theta_residual, 1e-10)
 
 
 @kernel
-def _settle_theta(q: float, u: float, lam: float, a: float, p: Problem) -> float:
-    """log θ(s), searched from q, and held at the continuity limit if it lies beyond."""
-    top = _largest_q(a, p)
+def _theta_up_to(top: float, q: float, u: float, lam: float, a: float, p: Problem) -> float:
+    """log θ(s), searched from q, and held at ``top`` if it lies beyond."""
     q = min(q, top)
     here = _theta_residual(q, u, lam, a, p)
     step = min(abs(here) * math.exp(q), 1.0) + 1e-10  # as if E[η′] did not fall with θ
@@ -84,6 +89,11 @@ def _settle_theta(q: float, u: float, lam: float, a: float, p: Problem) -> float
             return _solve_theta(q, here, ahead, there, u, lam, a, p)
         q, here, step = ahead, there, 3 * step
     return q
+
+
+@kernel
+def _settle_theta(q: float, u: float, lam: float, a: float, p: Problem) -> float:
+    return _theta_up_to(_largest_q(a, p), q, u, lam, a, p)
 
 
 @kernel
@@ -144,6 +154,24 @@ def lowest_solution(lam: float, a: float, p: Problem) -> tuple[float, float]:
 
 
 @kernel
+def descend(
+    q: float, u: float, goal: float, lam: float, a: float, p: Problem
+) -> tuple[float, float]:
+    """How far a solver at (q, u) gets towards the solution at ``goal``, which may be NaN.
+
+    It goes on while state evolution lowers s. Where θ is past the continuity limit, it does as
+    well as the steepest continuous score function: for MCP, that is a hard threshold.
+    """
+    while not u < goal + _DESCENT:
+        q = _theta_up_to(_largest_q(math.inf, p), max(q, 0.0), u, lam, a, p)
+        drift = _residuals(q, u, lam, a, p)[1]
+        if not (drift < 0 and u > _u_range(p)[0]):
+            return q, u
+        u += min(drift, -_DESCENT)
+    return q, goal
+
+
+@kernel
 def newton(q: float, u: float, lam: float, a: float, p: Problem) -> tuple[float, float]:
     """The attracting solution close to a good guess, by Broyden's method, or NaNs."""
     top, start, h = _largest_q(a, p), u, 1e-6
@@ -170,17 +198,17 @@ def newton(q: float, u: float, lam: float, a: float, p: Problem) -> tuple[float,
 
 
 @kernel
-def count_solutions(lam: float, a: float, p: Problem) -> int:
-    """How many solutions lie inside the continuity limit, by a scan of s in steps of 3%."""
+def attractors(lam: float, a: float, p: Problem) -> list[tuple[float, float]]:
+    """The (q, u) of every solution that attracts state evolution, by a scan of s in 3% steps."""
     u, top = _u_range(p)
     q = _settle_theta(0.0, u, lam, a, p)
     here = _residuals(q, u, lam, a, p)[1]
-    count = int(here <= 0 and q < _largest_q(a, p))
+    found = [(q, u)] * int(here <= 0 and q < _largest_q(a, p))
     while u < top and not _past_limit_for_good(q, u, a, p):
         ahead = u + max(0.03, here / 2)
         q = _settle_theta(q, ahead, lam, a, p)
         there = _residuals(q, ahead, lam, a, p)[1]
-        if (there > 0) != (here > 0):
-            count += not math.isnan(_root_between(u, here, ahead, there, q, lam, a, p)[0])
+        if here > 0 >= there:
+            found.append(_root_between(u, here, ahead, there, q, lam, a, p))
         u, here = ahead, there
-    return count
+    return [root for root in found if not math.isnan(root[0])]

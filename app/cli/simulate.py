@@ -136,10 +136,10 @@ def _add_table(name: str, kind: type[Job], summary: str) -> None:
 
 
 _add_table("fpr", FalsePositives, "The false-positive rate of noiseless recovery.")
-_add_table("noisy-plane", NoisyPlane, "The least stable error over the (ρ, α) plane, under noise.")
+_add_table("noisy-plane", NoisyPlane, "The least reachable error over the noisy (ρ, α) plane.")
 _add_table("regression", Regression, "Regression's errors and support along λ.")
 _add_table("minima", LocalMinima, "The local minima that random starts find, along λ.")
-_add_table("best", BestError, "Each penalty's least stable error against noise, with its (λ, a).")
+_add_table("best", BestError, "Each penalty's least reachable error and its (λ, a), by noise.")
 
 
 @simulate.command()

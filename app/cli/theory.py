@@ -36,7 +36,7 @@ from sparsephase.app.tasks import boundaries, replicas
 from sparsephase.app.tasks.problems import penalty_fields
 from sparsephase.theory import Phase
 
-_MEASURES = ("eps_x", "eps_y", "eps_loo", "tp", "fp", "r", "at", "theta", "s")
+_MEASURES = ("eps_x", "eps_y", "eps_loo", "tp", "fp", "fdr", "r", "at", "theta", "s")
 _BEST_TAU = Flag(
     name="best_tau", label="", help="Add the horseshoe's τ that reaches the lowest α, and that α."
 )
@@ -68,7 +68,7 @@ def _calculate(whole: Calculation, name: str, data_dir: Path) -> list[Arrays]:
 def _solution_columns(solved: Arrays) -> Arrays:
     phases = np.array([str(phase) for phase in Phase])[solved["phase"]]
     return {"lam": solved["lam"], "a": solved["a"], "phase": phases} | {
-        name: solved[name] for name in _MEASURES
+        name: solved[name] for name in ("reachable", *_MEASURES)
     }
 
 
@@ -174,4 +174,4 @@ def phase_map(
         for name, line in found.items()
         for row in _rows(_solution_columns(line))
     ]
-    return emit([row for row in rows if row["phase"] == str(Phase.STABLE)], as_json, out)
+    return emit([row for row in rows if row["reachable"]], as_json, out)

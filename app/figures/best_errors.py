@@ -71,9 +71,9 @@ def figures(best: Best, rows: Simulated, enough: float | None, waiting: bool) ->
     nonconvex = {name: own for name, own in best.items() if not PENALTIES[name].is_convex()}
     error_axis = Axis("ε_x", decades(lasso["eps_x"], lasso["bayes"], most=8), log=True)
     return {
-        "best": Figure("Least stable error", axis, error_axis, errors, marks),
+        "best": Figure("Least reachable error", axis, error_axis, errors, marks),
         "gain": Figure(
-            "Least stable error, as a fraction of the LASSO's",
+            "Least reachable error, as a fraction of the LASSO's",
             axis,
             Axis("ε_x ÷ the LASSO's ε_x", (-0.05, 1.5)),
             _relative(errors, lasso),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sparsephase.app.figures.axes import ceiling, from_zero, shade
-from sparsephase.app.figures.penalties import error_axis, stability, stable_values
+from sparsephase.app.figures.penalties import error_axis, reached_values, stability
 from sparsephase.app.figures.regression import TITLES, column, theory_lines
 from sparsephase.app.requests import Arrays, Row
 from sparsephase.app.ui.colors import INK, PENALTY_COLORS, tint
@@ -51,7 +51,7 @@ def figures(
     """
     color, marks, lams = PENALTY_COLORS[name], _at_marks(curve, axis), column(rows, "lam")
     spread = np.nansum([column(rows, "spread"), column(rows, "spread_se")], axis=0)
-    one_minimum = np.where(curve["phase"] == Phase.STABLE, 1, np.nan)
+    one_minimum = np.where(curve["reachable"], 1, np.nan)
 
     def measured(key: str, text: str, ink: str = color, symbol: str = "circle") -> list[Trace]:
         value, error = column(rows, key), column(rows, f"{key}_se")
@@ -65,7 +65,7 @@ def figures(
         *measured("eps_x_random", "Random starts", INK, "square-open"),
         *measured("eps_x", "Annealed"),
     ]
-    shown = np.r_[stable_values({name: curve}, "eps_x", axis), 2.8 * empty, worst, best]
+    shown = np.r_[reached_values({name: curve}, "eps_x", axis), 2.8 * empty, worst, best]
     return {
         "spread": Figure(
             f"Spread of the solutions from {starts} random starts",

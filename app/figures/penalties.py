@@ -10,7 +10,7 @@ from sparsephase.app.figures.regression import QUANTITIES, TITLES, row_points, t
 from sparsephase.app.requests import Arrays, Row
 from sparsephase.app.ui.colors import INK, PENALTY_COLORS
 from sparsephase.app.ui.figure import Axis, Figure, Mark, Trace, label, rule
-from sparsephase.theory import PENALTIES, Phase
+from sparsephase.theory import PENALTIES
 from sparsephase.theory.penalties import Floats
 
 #: Replica solutions along falling λ, and simulated rows, by penalty.
@@ -32,11 +32,11 @@ def _traces(curves: Curves, rows: Simulated, x: str, y: str) -> list[Trace]:
     return lines + [simulated(name, own, x, y) for name, own in rows.items() if own]
 
 
-def stable_values(curves: Curves, quantity: str, lam: Axis) -> Floats:
+def reached_values(curves: Curves, quantity: str, lam: Axis) -> Floats:
     low, high = lam.range or (0, np.inf)
     return np.concatenate(
         [
-            c[quantity][(c["phase"] == Phase.STABLE) & (c["lam"] >= low) & (c["lam"] <= high)]
+            c[quantity][c["reachable"] & (c["lam"] >= low) & (c["lam"] <= high)]
             for c in curves.values()
         ]
     )
@@ -51,12 +51,13 @@ def error_axis(quantity: str, values: Floats) -> Axis:
 
 
 def compared(curves: Curves, rows: Simulated, axis: Axis) -> dict[str, Figure]:
-    """ε_x, ε_y, TP, FP and the AT number along λ, and the ROC curve."""
-    widest = min(ceiling(stable_values(curves, "fp", axis).max()), 1)
+    """ε_x, ε_y, TP, FP, FDR and the AT number along λ, and the ROC curve."""
+    widest = min(ceiling(reached_values(curves, "fp", axis).max()), 1)
     axes = {
-        **{key: error_axis(key, stable_values(curves, key, axis)) for key in ("eps_x", "eps_y")},
+        **{key: error_axis(key, reached_values(curves, key, axis)) for key in ("eps_x", "eps_y")},
         "tp": from_zero("TP", 1.0),
         "fp": from_zero("FP", widest),
+        "fdr": from_zero("FDR", 1.0),
     }
     figures = {
         key: Figure(TITLES[key], axis, y, _traces(curves, rows, "lam", key))

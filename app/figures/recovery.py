@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparsephase.app.figures.axes import ceiling, from_zero
-from sparsephase.app.figures.regression import column
+from sparsephase.app.figures.regression import HARD, HARD_LABEL, column
 from sparsephase.app.parameters import TAU, in_sentence
 from sparsephase.app.requests import Arrays, Row
 from sparsephase.app.ui.colors import INK, MAP_SCALE, MUTED, PENALTY_COLORS, VOID, tint
@@ -29,7 +29,7 @@ from sparsephase.app.ui.figure import (
     tiles,
 )
 from sparsephase.app.ui.grids import middle_of, outline_of_gaps
-from sparsephase.theory import L1, PENALTIES, Horseshoe, Penalty, alpha_c, fpr
+from sparsephase.theory import L1, PENALTIES, SIGNALS, Horseshoe, Penalty, alpha_c, fpr
 
 RHO_AXIS = Axis("Fraction of non-zeros, ρ", (0, 1), sets="rho")
 
@@ -53,6 +53,8 @@ class Layer(NamedTuple):
     under: Sequence[Trace] = ()
     over: Sequence[Trace] = ()
     marks: Sequence[Mark] = ()
+    #: The horseshoe's reachable line, if that is drawn: it gains nothing below it.
+    reach: Arrays | None = None
 
 
 def alpha_axis(top: float) -> Axis:
@@ -83,32 +85,29 @@ def noiseless(
         rho, reached = reach["rho"], reach["alpha_amp"]
         stable = alpha_c(rho, edge.kappa)
         if (reached - stable).max() > 0.002:
-            under.append(
-                band(rho, stable, reached, "Hard region", tint(edge.color, 0.8), hatch=True)
-            )
+            under.append(band(rho, stable, reached, HARD, tint(edge.color, 0.8), hatch=True))
             over.append(line(rho, reached, "AMP reaches", edge.color, dash="dash", width=1.8))
             widest = int(np.argmax(reached - stable))
             middle = (reached[widest] + stable[widest]) / 2
-            marks.append(
-                pointer(rho[widest], middle, "Hard: stable,\nbut out of reach", INK, 110, 20)
-            )
-    return Layer("Where a noiseless signal is recovered", under, over, marks)
+            marks.append(pointer(rho[widest], middle, HARD_LABEL, INK, 110, 20))
+    own = reach if edge.label == Horseshoe.label else None
+    return Layer("Where a noiseless signal is recovered", under, over, marks, own)
 
 
 def noisy(name: str, errors: Arrays, rows: Sequence[Row], ends: tuple[float, float]) -> Layer:
-    """The least stable error as colour, with simulated cells on it."""
+    """The least reachable error as colour, with simulated cells on it."""
     rho, alpha, error = errors["rho"], errors["alpha"], errors["eps_x"]
-    colours = heatmap(rho, alpha, error, "Least stable ε_x", ends, log=True, bleed=True)
+    colours = heatmap(rho, alpha, error, "Least reachable ε_x", ends, log=True, bleed=True)
     under, marks = [colours], []
     if place := middle_of(rho, alpha, np.isnan(error)):
         outline = outline_of_gaps(rho, alpha, error)
-        under.append(area(outline[0], outline[1], "No stable solution", VOID))
-        marks.append(label(*place, "No stable\nsolution", INK))
+        under.append(area(outline[0], outline[1], "None in reach", VOID))
+        marks.append(label(*place, "No stable solution\nin reach", INK))
     if rows:
         x, y, z = (column(rows, key) for key in ("rho", "alpha", "eps_x"))
         under.append(tiles(x, y, z, "Simulated ε_x", colours))
     return Layer(
-        f"Least stable error of {in_sentence(name)}, under the noiseless boundaries",
+        f"Least reachable error of {in_sentence(name)}, under the noiseless boundaries",
         under,
         (),
         marks,
@@ -122,18 +121,15 @@ def plane(
     rho: float,
     alpha: float,
     top: float,
+    signal: str,
     *,
     label_regions: bool,
 ) -> Figure:
     lasso, horseshoe = edges[L1.name], edges[Horseshoe.name]
-    rhos = lasso.result["rho"]
-    gain = band(
-        rhos,
-        horseshoe.result["alpha_c"],
-        lasso.result["alpha_c"],
-        "The horseshoe's gain",
-        tint(horseshoe.color, 0.2),
-    )
+    rhos, lows, highs = lasso.result["rho"], horseshoe.result["alpha_c"], lasso.result["alpha_c"]
+    if layer.reach:
+        lows = np.interp(rhos, layer.reach["rho"], layer.reach["alpha_amp"]).clip(lows, highs)
+    gain = band(rhos, lows, highs, "The horseshoe's gain", tint(horseshoe.color, 0.2))
     traces = [*layer.under, gain]
     for name, edge in edges.items():
         text = "Donoho–Tanner (ℓ1)" if name == L1.name else edge.label
@@ -145,11 +141,13 @@ def plane(
     traces += [line([0, 1], [0, 1], "α = ρ", MUTED, dash="dot", width=1.2), *layer.over]
     marks = [*layer.marks, cursor(rho, alpha)]
     if label_regions:
+        # A signal of a few known values can be found from fewer, though not by these penalties.
+        below = "Impossible" if SIGNALS[signal].continuous else "No penalty recovers it"
         marks += [
             label(0.13, 0.95 * top, "Recovered", INK),
-            label(0.72, 0.2, "Impossible:\nfewer measurements\nthan non-zeros", INK),
+            label(0.72, 0.2, f"{below}:\nfewer measurements\nthan non-zeros", INK),
         ]
-        low, high = (float(alpha_c(0.35, edge.kappa)) for edge in (horseshoe, lasso))
+        low, high = (float(np.interp(0.35, rhos, alphas)) for alphas in (lows, highs))
         if high - low > 0.01:
             marks.append(
                 pointer(
@@ -248,7 +246,7 @@ def rounded_transition(
             )
         )
     return Figure(
-        f"Least stable error at ρ = {rho:g}",
+        f"Least reachable error at ρ = {rho:g}",
         Axis("α", (0, top), sets="alpha"),
         Axis("ε_x", ends, log=True),
         traces,

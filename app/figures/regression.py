@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sparsephase.app.figures.axes import ceiling, from_zero
 from sparsephase.app.parameters import LAM, in_sentence
@@ -36,6 +37,7 @@ QUANTITIES = {
     "eps_loo": "ε_LOO",
     "tp": "TP",
     "fp": "FP",
+    "fdr": "FDR",
     "r": "R",
     "at": "AT number",
 }
@@ -45,9 +47,12 @@ TITLES = {
     "eps_loo": "Leave-one-out error",
     "tp": "True-positive rate",
     "fp": "False-positive rate",
+    "fdr": "False discoveries",
     "r": "Distance from perfect selection",
     "at": "AT number",
 }
+_RATES = ("tp", "fp")
+HARD, HARD_LABEL = "Hard region", "Hard: stable,\nbut out of reach"
 
 
 def lam_axis(lasso: Arrays, lam: float) -> Axis:
@@ -74,14 +79,20 @@ def _colour_range(plane: Arrays, quantity: str) -> tuple[tuple[float, float], bo
     return (min(low, 0.9 * high), high), high > 5 * low
 
 
+def _hard(solved: Arrays) -> NDArray[np.bool_]:
+    return (solved["phase"] == Phase.STABLE) & ~solved["reachable"]
+
+
 def _phase_labels(plane: Arrays) -> list[Mark]:
     lam, a, phase = plane["lam"][0], plane["a"][:, 0], plane["phase"]
     marks = []
-    for value, text in (Phase.STABLE, "Stable"), (Phase.NONE, "No solution"):
-        if np.mean(phase == value) > 0.02 and (place := middle_of(lam, a, phase == value)):
+    for inside, text in (plane["reachable"], "Stable"), (phase == Phase.NONE, "No solution"):
+        if np.mean(inside) > 0.02 and (place := middle_of(lam, a, inside)):
             marks.append(label(*place, text, INK))
+    if place := middle_of(lam, a, _hard(plane)):
+        marks.append(pointer(*place, HARD_LABEL, INK, 45, -45))
     # The unstable phase is mostly a narrow band, so its label stands beside it.
-    band = phase == Phase.UNSTABLE
+    band = (phase == Phase.UNSTABLE) & (plane["s_annealed"] == plane["s"])
     low_rows = np.arange(len(a))[:, None] < 0.6 * len(a)
     if place := middle_of(lam, a, band & low_rows) or middle_of(lam, a, band):
         leftwards = np.mean(lam < place[0]) > 0.25
@@ -114,6 +125,8 @@ def phase_diagram(
             colors.tint(INK, 0.55),
             hatch=True,
         ),
+        area(plane["hard"][0], plane["hard"][1], f"{HARD}, veil", colors.tint(colors.PAPER, 0.55)),
+        area(plane["hard"][0], plane["hard"][1], HARD, colors.tint(color, 0.8), hatch=True),
         area(plane["no_solution"][0], plane["no_solution"][1], "No solution", colors.VOID),
         line(plane["limit"][0], plane["limit"][1], "Existence limit", MUTED, width=1.2),
         line(by_error["lam"], by_error["a"], "Least ε_x", color, width=3),
@@ -134,23 +147,26 @@ def phase_diagram(
     )
 
 
+def _with_fdr(trace: Trace, fdr: Floats) -> Trace:
+    """A small FP is easily taken for few false discoveries, so the true share goes with it."""
+    hover = "%{fullData.name}<br>%{x:.4g}, %{y:.4g}<br>FDR = %{customdata:.1%}<extra></extra>"
+    return trace | {"customdata": np.atleast_1d(fdr), "hovertemplate": hover}
+
+
 def theory_lines(name: str, curve: Arrays, x: str, y: str, *, legend: bool = True) -> list[Trace]:
-    """A penalty's replica curve: solid where it is stable, and dotted where it is not."""
+    """A penalty's replica curve: solid, or dashed where out of reach, or dotted where unstable."""
     text, color = PENALTIES[name].label, PENALTY_COLORS[name]
-    stable, unstable = (curve["phase"] == phase for phase in (Phase.STABLE, Phase.UNSTABLE))
-    joined = np.convolve(unstable, [1, 1, 1], "same") > 0  # so that the two stretches touch
-    return [
-        line(curve[x], np.where(stable, curve[y], np.nan), text, color, legend=legend),
-        line(
-            curve[x],
-            np.where(joined, curve[y], np.nan),
-            f"{text}, unstable",
-            color,
-            dash="dot",
-            width=1.8,
-            legend=False,
-        ),
+    unstable = np.convolve(curve["phase"] == Phase.UNSTABLE, [1, 1, 1], "same") > 0  # to touch
+    faint: dict[str, Any] = {"width": 1.8, "legend": False}
+    traces = [
+        line(curve[x], np.where(shown, curve[y], np.nan), text + suffix, color, **style)
+        for shown, suffix, style in (
+            (curve["reachable"], "", {"legend": legend}),
+            (_hard(curve), ", out of reach", faint | {"dash": "dash"}),
+            (unstable, ", unstable", faint | {"dash": "dot"}),
+        )
     ]
+    return [_with_fdr(trace, curve["fdr"]) if y in _RATES else trace for trace in traces]
 
 
 def _beside_lasso(name: str, curves: dict[str, Arrays], x: str, y: str) -> list[Trace]:
@@ -159,6 +175,7 @@ def _beside_lasso(name: str, curves: dict[str, Arrays], x: str, y: str) -> list[
         for key in dict.fromkeys([L1.name, name])
         for trace in theory_lines(key, curves[key], x, y)
     ]
+    traces[-2] |= {"name": "Out of reach", "showlegend": bool(_hard(curves[name]).any())}
     traces[-1] |= {"name": "Unstable", "showlegend": name != L1.name}
     return traces
 
@@ -169,7 +186,7 @@ def row_points(rows: Sequence[Row], x: str, y: str, name: str, color: str, **sty
     trace = points(column(rows, x), column(rows, y), name, color, error=error, **style)
     if f"{x}_se" in rows[0]:
         trace["error_x"] = trace["error_y"] | {"array": column(rows, f"{x}_se")}
-    return trace
+    return _with_fdr(trace, column(rows, "fdr")) if y in _RATES else trace
 
 
 def _simulated(name: str, rows: Sequence[Row], x: str, y: str) -> list[Trace]:
@@ -181,7 +198,7 @@ def error_against_lam(
 ) -> Figure:
     """``curves`` holds the ``Curve`` of this penalty and of ℓ1."""
     traces = _beside_lasso(name, curves, "lam", quantity)
-    own = curves[name][quantity][curves[name]["phase"] == Phase.STABLE]
+    own = curves[name][quantity][curves[name]["reachable"]]
     lasso = curves[L1.name][quantity]
     if quantity == "eps_x":
         bayes = curves[name]["bayes"]
@@ -213,10 +230,11 @@ def roc(name: str, curves: dict[str, Arrays], rows: Sequence[Row], here: Arrays)
         ("least_error", "Least ε_x", "star"),
     ):
         best = part(curves[name], prefix)
-        traces.append(points(best["fp"], best["tp"], text, INK, symbol=symbol, size=10))
+        marker = points(best["fp"], best["tp"], text, INK, symbol=symbol, size=10)
+        traces.append(_with_fdr(marker, best["fdr"]))
     marks = [cursor(here["fp"][0], here["tp"][0])] if here["phase"][0] != Phase.NONE else []
     return Figure(
-        "ROC curve",
+        "ROC curve" + f", with FDR = {here['fdr'][0]:.0%} at the ring" * bool(marks),
         from_zero("False positives, FP", ceiling(curves[L1.name]["fp"].max())),
         Axis("True positives, TP", (-0.02, 1.02)),
         traces,

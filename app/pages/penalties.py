@@ -52,11 +52,11 @@ def _simulated_lams(sketch: Arrays, least: float) -> list[float]:
 
 def _errors_verdict(curves: figures.Curves, a: float) -> str:
     least = {
-        name: curve["eps_x"][curve["phase"] == Phase.STABLE].min(initial=np.inf)
+        name: curve["eps_x"][curve["reachable"]].min(initial=np.inf)
         for name, curve in curves.items()
     }
     lasso, winner = least[L1.name], min(least, key=lambda name: least[name])
-    start = f"At a = {a:g}, each at its best stable λ,"
+    start = f"At a = {a:g}, each at its best reachable λ,"
     if least[winner] > 0.99 * lasso:
         return f"{start} no penalty does clearly better than the LASSO's ε_x = {lasso:.3g}."
     return (
@@ -73,7 +73,7 @@ def _errors(state: State, results: Results) -> View:
     pairs = [(name, lam) for name in both for lam in _simulated_lams(both[name][0], least)]
     names, lams = [name for name, _ in pairs], [lam for _, lam in pairs]
     notes = [
-        "Lines are theory, dotted where it is unstable. "
+        "Lines are theory, dotted where it is unstable and dashed where it is out of reach. "
         "Points are means over the same problems, with standard errors."
     ]
     job = common.offer(lambda: Comparison.of(state, penalty=names, lam=lams), notes)
@@ -183,7 +183,7 @@ PAGE = Page(
         Section("More", [Control(STARTS, when=_during("minima")), SIGNAL, MATRIX], folded=True),
     ],
     panels=(
-        *("eps_x", "eps_y", "roc", "tp", "fp"),
+        *("eps_x", "eps_y", "roc", "tp", "fp", "fdr"),
         *("spread", "minima", "starts", "at"),
         *("best", "gain", "best_lam", "best_a"),
     ),

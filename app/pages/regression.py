@@ -27,6 +27,7 @@ QUANTITY = Choice(
         "eps_loo": "LOO",
         "tp": "TP",
         "fp": "FP",
+        "fdr": "FDR",
         "r": "R",
         "at": "AT",
     },
@@ -52,6 +53,11 @@ def _verdict(state: State, here: Arrays, lasso: Arrays) -> str:
     if phase == Phase.NONE:
         return f"Here {name} has no replica-symmetric solution: raise λ or a to find one."
     error, best = here["eps_x"][0], float(lasso["least_error.eps_x"])
+    if here["s_annealed"][0] > here["s"][0]:
+        return (
+            f"Here {name} is {'stable but' if phase == Phase.STABLE else 'unstable and'} out of "
+            f"reach: annealing is held up before it gets to the predicted ε_x = {error:.3g}."
+        )
     if phase == Phase.UNSTABLE:
         return (
             f"Here {name} is unstable: it has many local minima, "
@@ -67,7 +73,8 @@ def _verdict(state: State, here: Arrays, lasso: Arrays) -> str:
     )
     return (
         f"Here {name} is stable and finds {here['tp'][0]:.0%} of the non-zeros, "
-        f"with ε_x = {error:.3g}: {comparison} the LASSO's best."
+        f"with ε_x = {error:.3g}: {comparison} the LASSO's best. "
+        f"Of its discoveries, {here['fdr'][0]:.0%} are false."
     )
 
 
@@ -94,7 +101,7 @@ def view(state: State, results: Results) -> View:
 
     notes = common.matrix_notes(state, regression=True)
     if here["others"][0]:
-        notes.append("Other solutions exist here. The one shown is reached from large λ.")
+        notes.append("Another solution is stable here, but annealing leads to the one shown.")
     if best and best["a"] > fine.a_high and name != L1.name:
         notes.append(f"The best point is above the plot, at a = {best['a']:.3g}: almost the LASSO.")
     job = common.offer(lambda: Regression.of(state, lam=simulated_lams(curves[name])), notes)

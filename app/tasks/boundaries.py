@@ -118,7 +118,9 @@ class _Noisy(_OverRho):
 
 @dataclass(frozen=True, kw_only=True)
 class LeastErrors(Penalised, _Noisy):
-    """The least stable ε_x over λ, with the penalty's aλ fixed."""
+    """The least reachable ε_x over λ, with the penalty's aλ fixed."""
+
+    version = 2
 
     rough: bool = False
 

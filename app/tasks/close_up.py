@@ -39,6 +39,8 @@ CLOSE_UP_N = replace(N, default=2000, high=4000)
 class CloseUp(Penalised, NoisyPoint, Calculation):
     """The fields of ``solvers.watch.Watch``, as arrays."""
 
+    version = 2
+
     n: int = CLOSE_UP_N.field()
     noise: float = NOISE.field()
     regression: bool = REGRESSION.field()

@@ -130,7 +130,7 @@ class RecoveryPlane(_Plane):
 
 @dataclass(frozen=True, kw_only=True)
 class NoisyPlane(_Plane):
-    """ε_x by coordinate descent, at each cell's best stable λ with aλ fixed."""
+    """ε_x by coordinate descent, at each cell's best reachable λ with aλ fixed."""
 
     rounds = (Round(5, 5, 1), Round(15, 15, 1), Round(15, 15))
     experiment = LeastErrorTrials

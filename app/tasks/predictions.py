@@ -28,6 +28,8 @@ def round_lams(per_decade: int) -> tuple[float, ...]:
 
 @dataclass(frozen=True, kw_only=True)
 class _Model(Calculation):
+    version = 2
+
     rho: float = RHO.field()
     signal_var: float = SIGNAL_VAR.field()
     signal: str = SIGNAL.field()
@@ -73,8 +75,8 @@ class Sketch(Curve):
 
 @dataclass(frozen=True, kw_only=True)
 class BestPoints(Listing, _Model):
-    """The best stable point of the (λ, a) plane, with a row for each noise and a column for each
-    penalty, and the Bayes-optimal error at each noise."""
+    """The best reachable point of the (λ, a) plane, with a row for each noise and a column for
+    each penalty, and the Bayes-optimal error at each noise."""
 
     alpha: float = ALPHA.field()
     noise: tuple[float, ...] = NOISE.field(default=(0.1,))

@@ -27,7 +27,7 @@ from sparsephase.solvers.trials import RECOVERED_MSE, fpr_trial, recovery_trial
 ITERATIONS = Number(
     name="max_iterations",
     label="Iteration limit",
-    help="AMP's limit. A run is also given up after a fifth of this without progress.",
+    help="AMP's limit. A run that reaches it counts as not recovered.",
     default=MAX_ITERATIONS,
     low=10,
     high=1_000_000,
@@ -38,13 +38,15 @@ ITERATIONS = Number(
 
 @dataclass(frozen=True, kw_only=True)
 class RecoveryTrials(Penalised, Point, Trials):
+    version = 2
+
     max_iterations: int = ITERATIONS.field()
 
     def run(self, trial: int) -> Arrays:
         return as_arrays(recovery_trial(self.instance(trial), self.chosen(), self.max_iterations))
 
     def cost(self) -> Cost:
-        return self.estimate(self.max_iterations / 5, 5, 3)
+        return self.estimate(self.max_iterations / 2, 5, 3)
 
     def summary(self, trials: Arrays) -> Row:
         count, mse = len(trials["trial"]), trials["mse"]
@@ -64,6 +66,8 @@ class RecoveryTrials(Penalised, Point, Trials):
 
 @dataclass(frozen=True, kw_only=True)
 class FprTrials(Penalised, Point, Trials):
+    version = 2
+
     def run(self, trial: int) -> Arrays:
         return as_arrays(fpr_trial(self.instance(trial), self.chosen()))
 

@@ -9,9 +9,10 @@ from sparsephase.app.fields import Choice, Number
 from sparsephase.app.parameters import LAM, PENALTY, TRIALS, A, make_penalty
 from sparsephase.app.requests import Arrays, Batch, Cost, Experiment, Job, Reader, Row
 from sparsephase.app.tasks.problems import Listing, NoisyPoint, as_arrays, means
+from sparsephase.solvers.instances import sizes
 from sparsephase.solvers.status import Status
 from sparsephase.solvers.trials import SOLVERS, minima_trial, regression_trial
-from sparsephase.theory import Penalty
+from sparsephase.theory import Penalty, fdr
 
 SOLVER = Choice(
     name="solver", label="Solver", help="The algorithm to run.", default="ccd", options=SOLVERS
@@ -102,19 +103,21 @@ class _SweepJob(_Sweep, Job):
         return f"{subject}: {label}, {self.where()}{self.variant()}"
 
 
-def scores(trials: Arrays) -> Row:
+def scores(trials: Arrays, point: NoisyPoint) -> Row:
     """The counts and means of a row of regression. A run that diverged has no scores to add."""
     diverged = trials["status"] == Status.DIVERGED
+    rho = sizes(point.ensemble(), point.n)[1] / point.n
+    trials = trials | {"fdr": fdr(rho, trials["tp"], trials["fp"])}
     return {
         "converged": int(np.count_nonzero(trials["status"] == Status.CONVERGED)),
         "diverged": int(np.count_nonzero(diverged)),
-        **means(trials, ("eps_x", "eps_y", "tp", "fp"), ~diverged),
+        **means(trials, ("eps_x", "eps_y", "tp", "fp", "fdr"), ~diverged),
     }
 
 
 @dataclass(frozen=True, kw_only=True)
 class Regression(_SweepJob):
-    """ε_x, ε_y, TP and FP along λ, each λ reached by annealing."""
+    """ε_x, ε_y, TP, FP and FDR along λ, each λ reached by annealing."""
 
     solver: str = SOLVER.field()
 
@@ -125,7 +128,7 @@ class Regression(_SweepJob):
         return [self._batch(RegressionTrials)]
 
     def rows(self, read: Reader) -> list[Row]:
-        return [row | scores(trials) for row, trials in self._by_lam(read)]
+        return [row | scores(trials, self) for row, trials in self._by_lam(read)]
 
 
 @dataclass(frozen=True, kw_only=True)

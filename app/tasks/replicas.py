@@ -63,6 +63,8 @@ def _ragged(lists: list[np.ndarray]) -> np.ndarray:
 
 @dataclass(frozen=True, kw_only=True)
 class _Regression(Listing, Calculation):
+    version = 2
+
     penalty: str = PENALTY.field()
     alpha: float = ALPHA.field()
     rho: float = RHO.field()
@@ -79,7 +81,7 @@ class _Regression(Listing, Calculation):
 
 @dataclass(frozen=True, kw_only=True)
 class Solutions(_Regression):
-    """The replica solution at each λ, and whether there are others."""
+    """The replica solution at each λ, and whether other stable ones exist."""
 
     lam: tuple[float, ...] = LAM.field(default=(LAM.default,))
     a: float | None = A.field(default=None)
@@ -100,7 +102,7 @@ class Curve(_Regression):
         penalty, ensemble = self.at(self.a), self.ensemble()
         solved = solve_replica(penalty, ensemble, np.geomspace(LAM.high, LAM.low, 160))
         # The curves are steep where the phase changes, so those steps are made finer.
-        changes = np.flatnonzero(np.diff(solved.phase))
+        changes = np.flatnonzero(np.diff(solved.phase) | np.diff(solved.reachable))
         finer = [np.geomspace(solved.lam[i], solved.lam[i + 1], 12)[1:-1] for i in changes]
         if finer:
             solved = solve_replica(
@@ -150,6 +152,7 @@ class Plane(_Regression):
             | _prefixed("least_r", found.least_r)
             | {"at_line": found.not_stable.line, "not_stable": found.not_stable.outline}
             | {"limit": found.no_solution.line, "no_solution": found.no_solution.outline}
+            | {"hard": found.hard.outline}
         )
 
 

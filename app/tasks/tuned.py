@@ -1,4 +1,4 @@
-"""Regression at the point where theory puts the least stable error."""
+"""Regression at the point where theory puts the least reachable error."""
 
 import math
 from abc import abstractmethod
@@ -28,12 +28,14 @@ _FROM_THEORY = ("lam", "a", "eps_x_theory")
 
 @dataclass(frozen=True, kw_only=True)
 class _Tuned(NoisyPoint, Trials):
+    version = 2
+
     penalty: str = PENALTY.field()
 
     @property
     @abstractmethod
     def point(self) -> Replica:
-        """Where to run; NaN if no point is stable."""
+        """Where to run; NaN if no point is reachable."""
 
     def run(self, trial: int) -> Arrays:
         lam, a = float(self.point.lam), float(self.point.a)
@@ -56,7 +58,7 @@ class _Tuned(NoisyPoint, Trials):
             "noise": self.noise,
             **{name: float(trials[name][0]) if ran[0] else None for name in _FROM_THEORY},
             "trials": len(trials["trial"]),
-            **scores({name: values[ran] for name, values in trials.items()}),
+            **scores({name: values[ran] for name, values in trials.items()}, self),
         }
 
 
@@ -80,7 +82,7 @@ class BestPointTrials(_Tuned):
 
 @dataclass(frozen=True, kw_only=True)
 class BestError(Listing, Problems, Job):
-    """The least stable error of each penalty against noise, with its (λ, a)."""
+    """The least reachable error of each penalty against noise, with its (λ, a)."""
 
     penalty: tuple[str, ...] = PENALTY.field(default=tuple(PENALTIES))
     noise: tuple[float, ...] = NOISE.field(default=(0.0001, 0.001, 0.01, 0.1, 1.0))

@@ -40,7 +40,7 @@ def _trace_rows(trace: Trace) -> Iterator[Row]:
         columns = dict(zip("xy", np.meshgrid(trace["x"], trace["y"]), strict=True)) | {
             "z": trace["z"]
         }
-    elif "cmin" in trace.get("marker", {}):
+    elif "customdata" in trace:
         columns["z"] = trace["customdata"]
     if bars := trace.get("error_y"):
         columns["y_low"] = trace["y"] - bars.get("arrayminus", bars["array"])

@@ -1,5 +1,6 @@
-"""The transition, penalties and close-up pages, without a browser."""
+"""The pages of theory and experiments, without a browser."""
 
+import csv
 import math
 import re
 import shlex
@@ -13,8 +14,10 @@ from sparsephase.app.cli import main, simulate
 from sparsephase.app.fields import Choice, Flag
 from sparsephase.app.pages import close_up, penalties, transition
 from sparsephase.app.tasks.close_up import CloseUp
+from sparsephase.app.ui.exports import figure_csv
 from sparsephase.app.ui.page import Results
 from sparsephase.app.ui.state import read_query
+from sparsephase.app.views import read_link
 
 
 class EmptyStore:
@@ -88,3 +91,48 @@ def test_the_close_up_is_reproduced_by_its_command_and_its_python(tmp_path):
     assert f"error is {error:.3g} " in view.verdict
     arguments = [*shlex.split(view.commands[0]), "--data-dir", str(tmp_path)]
     assert f"{error:.6g}" in CliRunner().invoke(main, arguments).output
+
+
+class ReadyStore(EmptyStore):
+    def stored(self, calculation):
+        return calculation.compute()
+
+
+def view_at(link, store=EmptyStore):
+    address = read_link(link)
+    return address.page.view(address.reading.state, Results(store(), moving=True))
+
+
+def words(figure):
+    return " ".join(mark.get("text", "") for mark in figure.marks)
+
+
+def test_a_branch_out_of_reach_does_not_beat_the_lasso():
+    view = view_at("penalties?experiment=noise&alpha=0.5&rho=0.35&signal_var=1", ReadyStore)
+    assert "the LASSO is enough: SCAD gains under 5% at every noise" in view.verdict
+
+
+def test_a_point_out_of_reach_is_called_so_and_its_region_is_labelled():
+    hard = "penalty=mcp&alpha=0.18&rho=0.1&noise=0.00001&lam=0.00685&a=3.4344&signal_var=1"
+    view, usual = view_at(f"regression?{hard}"), view_at("regression")
+    assert "stable but out of reach" in view.verdict and "Hard" in words(view.figures["plane"])
+    assert "is stable and finds" in usual.verdict and "Hard" not in words(usual.figures["plane"])
+    assert usual.notes == []
+
+
+@pytest.mark.parametrize(("signal", "impossible"), [("gaussian", True), ("binary", False)])
+def test_too_few_measurements_rule_out_only_a_continuous_signal(signal, impossible):
+    view = view_at(f"recovery?signal={signal}&rho=0.9&alpha=0.8&bayes=1")
+    assert ("impossible" in view.verdict) == impossible
+    # With a ±1 signal the horseshoe is stable below ℓ1's line, but AMP does not get there.
+    assert ("gain" in words(view.figures["plane"])) == impossible
+    assert ("Impossible" in words(view.figures["plane"])) == impossible
+
+
+def test_the_false_discovery_rate_is_in_the_verdict_and_the_download():
+    view = view_at("regression?penalty=l1&rho=0.008&alpha=0.1&signal_var=1")
+    table = csv.DictReader(figure_csv(view.figures["roc"], {}).decode("utf-8-sig").splitlines())
+    (row,) = (row for row in table if row["series"] == "Least R")
+    false, true = 0.992 * float(row["x"]), 0.008 * float(row["y"])
+    assert float(row["z"]) == pytest.approx(false / (false + true))
+    assert "% are false" in view.verdict

@@ -56,7 +56,7 @@ def test_regression_writes_csv(simulate, tmp_path):
     simulate(f"regression --penalty mcp --lam 1,0.5 --n 100 --trials 3 --workers 1 --out {out}")
     rows = list(csv.DictReader(out.read_text().splitlines()))
     assert [(row["lam"], row["converged"]) for row in rows] == [("1.0", "3"), ("0.5", "3")]
-    assert all(float(rows[1][f"{key}_se"]) > 0 for key in ("eps_x", "eps_y", "tp", "fp"))
+    assert all(float(rows[1][f"{key}_se"]) > 0 for key in ("eps_x", "eps_y", "tp", "fp", "fdr"))
 
 
 def test_instance_prints_a_row_for_each_iteration(simulate):

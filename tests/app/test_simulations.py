@@ -117,7 +117,7 @@ def test_regression_agrees_with_the_replica_solution(name, solver):
     for row in rows:
         theory = solve_replica(PENALTIES[name](row["lam"], 5), Ensemble(**SLIDES))
         assert row["converged"] == 20
-        for key in ("eps_x", "eps_y", "tp", "fp"):
+        for key in ("eps_x", "eps_y", "tp", "fp", "fdr"):
             assert row[key] == pytest.approx(getattr(theory, key), abs=3.5 * row[f"{key}_se"])
 
 

@@ -50,6 +50,15 @@ def test_replica_keeps_the_order_of_lam_and_labels_each_phase(rows):
     assert len(rows("replica --lam 0.5:3:60")) == 60
 
 
+def test_rows_say_what_is_reachable_and_how_many_discoveries_are_false(rows):
+    setting = "--penalty mcp --alpha 0.18 --rho 0.1 --noise 0.00001"
+    near, far = rows(f"replica {setting} --a 3.4344 --lam 2,0.00685")
+    assert near["phase"] == far["phase"] == "stable"
+    assert near["reachable"] is True and far["reachable"] is False
+    assert far["fdr"] == pytest.approx(1 / (1 + far["tp"] / (9 * far["fp"])))
+    assert min(row["eps_x"] for row in rows(f"map {setting} --size 20 --lines")) > 0.005
+
+
 def test_at_line_lists_every_crossing(rows):
     found = rows(f"at-line --penalty scad {USUAL} --noise 0.01 --a 3,5")
     assert found[0]["lam_at"] == pytest.approx([0.866835751, 0.350153425, 0.213551572])

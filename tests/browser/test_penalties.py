@@ -20,7 +20,7 @@ def test_every_penalty_lands_on_its_theory(tab, solver):
     tab.open(f"penalties?n=500&trials=20&solver={solver}")
     assert_allclose(on_curve(tab.traces("eps_x")["SCAD"], 0.7), 0.1094, rtol=0.005)
     tab.simulate()
-    for panel in ("eps_x", "eps_y", "tp", "fp"):
+    for panel in ("eps_x", "eps_y", "tp", "fp", "fdr"):
         traces = tab.traces(panel)
         for name in LABELS:
             seen = traces[f"{name}, simulated"]

@@ -149,6 +149,19 @@ def test_says_how_it_failed_and_stays_finite():
     assert amp(*hard, Horseshoe(), patience=200).iterations < 1000
 
 
+def test_a_trial_is_not_given_up_while_it_may_still_recover():
+    penalty, late = Horseshoe.from_tau(0.1), 0
+    for trial in range(150):
+        instance = make_instance(Ensemble(0.24, 0.1), 100, trial=trial)
+        if amp(instance.columns, instance.y, penalty, patience=1000, tol=1e-8).converged:
+            continue
+        x = amp(instance.columns, instance.y, penalty).x
+        if np.mean((x - instance.x0) ** 2) < RECOVERED_MSE:
+            late += 1
+            assert recovery_trial(instance, penalty).mse < RECOVERED_MSE
+    assert late > 0
+
+
 def test_a_diverging_run_starts_again_with_more_damping():
     instance = make_instance(Ensemble(0.5, 0.1), 300, matrix="correlated")
     assert amp(instance.A, instance.y, L1(), damping=0.2).status == Status.DIVERGED

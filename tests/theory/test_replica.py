@@ -28,7 +28,7 @@ from sparsephase.theory import (
     solve_replica,
 )
 from sparsephase.theory.channel import averages
-from sparsephase.theory.saddle import count_solutions, problem
+from sparsephase.theory.saddle import attractors, problem
 
 USUAL = Ensemble(0.5, 0.2, 0.1, 5)
 every_penalty = pytest.mark.parametrize("family", PENALTIES.values())
@@ -86,7 +86,7 @@ def test_no_holes_and_no_false_roots_anywhere(family):
         solved, p = solve_replica(penalty, ensemble, lams), problem(penalty, ensemble)
         for lam, theta, s, eps_x in zip(lams, solved.theta, solved.s, solved.eps_x, strict=True):
             if np.isnan(theta):
-                assert not family.is_convex() and count_solutions(lam, penalty.a, p) == 0
+                assert not family.is_convex() and not attractors(lam, penalty.a, p)
                 continue
             gain = averages(p.kind, lam, penalty.a, theta, s, p.rho, p.non_zeros)[1]
             assert 1 - 1 / theta == pytest.approx(gain / p.alpha, abs=1e-6)
@@ -144,10 +144,14 @@ def test_two_roots_just_past_a_fold_are_not_stepped_over():
     assert Phase.NONE not in solved.phase
 
 
-def test_other_solutions_are_reported_and_the_branch_from_large_lam_is_shown():
+def test_other_solutions_count_only_if_they_are_stable():
+    assert has_other_solutions(Scad(0.03, 100), Ensemble(0.3, 0.1, 0.001, signal="binary"))
+    # The first has a second solution, which repels.
+    assert not any(has_other_solutions(p, USUAL) for p in (Scad(0.5, 5), Scad(3, 5), L1(0.5)))
+
+
+def test_the_branch_from_large_lam_is_shown():
     penalty = Scad(0.5, 5)
-    assert has_other_solutions(penalty, USUAL) and not has_other_solutions(Scad(3, 5), USUAL)
-    assert not has_other_solutions(L1(0.5), USUAL)
     followed = None
     for lam in np.geomspace(4, 0.5, 25):
         followed = quadrature.solve(Scad(lam, 5), USUAL, followed)[:2]

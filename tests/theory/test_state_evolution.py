@@ -68,6 +68,15 @@ def test_the_reachable_line_rises_and_lies_above_both_limits(penalty, signal):
     assert np.all(line > alpha_bayes(RHOS, signal))
 
 
+@pytest.mark.parametrize("penalty", RECOVERY_PENALTIES, ids=repr)
+@pytest.mark.parametrize("signal", SIGNALS)
+def test_the_error_falls_at_a_steady_rate_far_below_rounding(penalty, signal):
+    mse = state_evolution(penalty, Ensemble(0.6, 0.1, signal=signal), 1000).mse
+    assert np.all(mse > 0) and mse[-1] < 1e-55
+    rates = np.diff(np.log(mse[(mse < 1e-24) & (mse > 1e-55)]))
+    assert rates == pytest.approx(rates[0], rel=0.01)
+
+
 @pytest.mark.parametrize("penalty", [L1(), Horseshoe(), Scad(), Mcp()], ids=repr)
 def test_gentle_penalties_have_no_hard_region(penalty):
     assert np.array_equal(alpha_amp(RHOS, penalty), alpha_c(RHOS, kappa(penalty)))

@@ -103,7 +103,14 @@ def view(state: State, results: Results) -> View:
         rest,
         figures={
             "plane": figures.plane(
-                edges, bayes, layer, rho, alpha, top, label_regions=not state["noise"]
+                edges,
+                bayes,
+                layer,
+                rho,
+                alpha,
+                top,
+                state["signal"],
+                label_regions=not state["noise"],
             ),
             "fpr": figures.false_positives(edges, rho, alpha, top),
             "scores": figures.scores([recovery_penalty(state, name) for name in _drawn(state)]),

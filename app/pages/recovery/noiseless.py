@@ -14,14 +14,14 @@ from sparsephase.app.tasks.boundaries import (
 from sparsephase.app.tasks.plane import RecoveryPlane
 from sparsephase.app.tasks.recovery import half_points
 from sparsephase.app.ui.page import Results, State, View
-from sparsephase.theory import L1, alpha_c
+from sparsephase.theory import L1, SIGNALS, alpha_c
 
 
 def _verdict(state: State, edge: Edge, reached: float) -> str:
     alpha, rho, name = state["alpha"], state["rho"], in_sentence(state["penalty"])
     stable, lasso = float(alpha_c(rho, edge.kappa)), float(alpha_c(rho))
     where = f"At ρ = {rho:g} and α = {alpha:g},"
-    if alpha <= rho:
+    if alpha <= rho and SIGNALS[state["signal"]].continuous:
         return f"{where} recovery is impossible: there are no more measurements than non-zeros."
     if alpha <= stable:
         return f"{where} {name} does not recover the signal: it needs α above {reached:.3f}."

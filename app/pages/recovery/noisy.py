@@ -1,4 +1,4 @@
-"""The recovery page with noise: the least stable error, in theory and by coordinate descent."""
+"""The recovery page with noise: the least reachable error, in theory and by coordinate descent."""
 
 from dataclasses import replace
 
@@ -26,7 +26,7 @@ from sparsephase.theory import L1
 def _verdict(state: State, here: Arrays, lasso: Arrays) -> str:
     name, error = in_sentence(state["penalty"]), here["eps_x"].item()
     if np.isnan(error):
-        return f"At this noise {name} has no stable solution: its scale aλ is too small."
+        return f"At this noise {name} reaches no stable solution: its scale aλ is too small."
     against = f", against {lasso['eps_x'].item():.3g} for ℓ1" * (state["penalty"] != L1.name)
     return (
         f"With noise, recovery is never exact: here {name} reaches ε_x = {error:.3g} "
@@ -66,7 +66,7 @@ def view(state: State, results: Results) -> tuple[figures.Layer, View]:
     errors = results.refined(replace(_map(state, 5), rough=True), _map(state, 32))
     notes = common.matrix_notes(state, regression=True)
     job = common.offer(lambda: NoisyPlane.of(state, **chosen_fields(state)), notes)
-    # A cell with no stable point has no λ to run at.
+    # A cell with no reachable point has no λ to run at.
     rows = [row for row in (results.rows(job) if job else []) if row["lam"] is not None]
     if rows:
         notes += [
