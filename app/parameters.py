@@ -131,7 +131,7 @@ def make_penalty(
     """
     family = PENALTIES[name]
     try:
-        penalty = family(lam, default_a(name) if a is None or family.is_convex() else a)
+        penalty = family(lam, default_a(name) if a is None or not family.has_a() else a)
         if regression:
             penalty.check_regression()
     except ValueError as error:
@@ -142,7 +142,7 @@ def make_penalty(
 def least_a(penalty: str, *, regression: bool = True) -> float:
     """Where sliders and maps begin: just above the penalty's least legal a."""
     family = PENALTIES[penalty]
-    bound = max(family.least_regression_a(), 1.0) if regression else max(family.a_offset, 0.0)
+    bound = max(family.least_a(), 1.0) if regression else family.least_a(regression=False)
     return round(bound + A.low, 6)
 
 

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from sparsephase.solvers.amp_steps import BLOWN_UP, Progress, Vectors, advance
 from sparsephase.solvers.columns import Columns, padded_zeros
+from sparsephase.solvers.design import Design, as_vector
 from sparsephase.solvers.status import Status
 from sparsephase.theory.annealing import Schedule
 from sparsephase.theory.penalties import Floats, Penalty
@@ -36,6 +37,10 @@ class AmpResult(NamedTuple):
     @property
     def converged(self) -> bool:
         return self.status == Status.CONVERGED
+
+    def __repr__(self) -> str:
+        found = f"{np.count_nonzero(self.x)} of {self.x.size} non-zero"
+        return f"<AmpResult: {self.status} after {self.iterations} iterations, {found}>"
 
 
 def amp(
@@ -170,16 +175,7 @@ class _Run:
 
 
 def _checked(A: ArrayLike | Columns, y: ArrayLike) -> tuple[Columns, Floats]:
-    matrix = A if isinstance(A, Columns) else _real(A, "A")
-    y, shape = _real(y, "y"), matrix.shape
-    if len(shape) != 2 or 0 in shape or y.shape != shape[:1]:
-        raise ValueError(f"A must be M × N and y of length M, not {shape} and {y.shape}")
-    if not np.isfinite(y).all():
-        raise ValueError("y must be finite")
-    return matrix if isinstance(matrix, Columns) else Columns.of(matrix), y
-
-
-def _real(values: ArrayLike, name: str) -> Floats:
-    if np.iscomplexobj(values):
-        raise ValueError(f"{name} must be real")
-    return np.asarray(values, dtype=np.float64)
+    if isinstance(A, Columns):
+        return A, as_vector("y", y, A.m, f"A's {A.m} rows")
+    design = Design.of(A, y, symbol="A")
+    return Columns.of(design.X), design.y

@@ -15,7 +15,8 @@ from sparsephase.solvers.columns import Packed, Singles
 from sparsephase.solvers.products import GROUP, add_group, dot_group
 from sparsephase.theory.annealing import Schedule, next_theta, penalty_at
 from sparsephase.theory.jit import kernel
-from sparsephase.theory.penalties import Floats, continuity_limit, score, score_slope, shrink
+from sparsephase.theory.penalties import Floats, Form
+from sparsephase.theory.score import continuity_limit, score, score_slope, shrink
 
 BLOCK = 128
 #: A zero estimate's damped value is dropped below this share of the threshold.
@@ -50,17 +51,17 @@ class Progress(NamedTuple):
 
 @kernel
 def _denoise(
-    kind: int, theta: float, lam: float, a: float, count: int, r: Floats, slopes: Floats
+    form: Form, theta: float, lam: float, a: float, count: int, r: Floats, slopes: Floats
 ) -> None:
     """Replace the first inputs by η, and give η′."""
-    if theta < continuity_limit(kind, a):  # this loop vectorises; the general one does not
+    if theta < continuity_limit(form, a):  # this loop vectorises; the general one does not
         for k in range(count):
-            r[k] = math.copysign(shrink(kind, abs(r[k]), theta, lam, a), r[k]) + 0.0
+            r[k] = math.copysign(shrink(form, abs(r[k]), theta, lam, a), r[k]) + 0.0
     else:
         for k in range(count):
-            r[k] = score(kind, r[k], theta, lam, a)
+            r[k] = score(form, r[k], theta, lam, a)
     for k in range(count):
-        slopes[k] = score_slope(kind, r[k], theta, lam, a)
+        slopes[k] = score_slope(form, r[k], theta, lam, a)
 
 
 @kernel(fastmath={"reassoc"})
@@ -130,7 +131,7 @@ def advance(
         distance += longest * _turn(vectors.direction, vectors.z, per_unit)
         distance += abs(theta * lam / unit - level)
         level = theta * lam / unit
-        if theta >= continuity_limit(schedule.kind, a):
+        if theta >= continuity_limit(schedule.form, a):
             distance += 1  # η can now jump from under θλ, so wake every column
         total_slope = moved = 0.0
         for turn in range(blocks):
@@ -145,7 +146,7 @@ def advance(
             for k in range(awake):
                 dots[k] = unit * quantum * numbers[k] + rounding[chosen[k]]
                 r[k] = x[chosen[k]] + dots[k]
-            _denoise(schedule.kind, theta, lam, a, awake, r, slopes)
+            _denoise(schedule.form, theta, lam, a, awake, r, slopes)
             changed = 0
             for k in range(awake):
                 i, new = chosen[k], r[k]

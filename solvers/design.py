@@ -73,6 +73,8 @@ def column_names(table: Any) -> list[str] | None:
 
 def as_floats(name: str, values: ArrayLike) -> Floats:
     """An array of doubles, with NaN for whatever a mask hides; or a ValueError."""
+    if type(values) is np.ndarray and values.dtype == np.float64 and values.flags.aligned:
+        return values
     if hasattr(values, "to_numpy") and np.asarray(values).dtype == object:
         values = values.to_numpy(na_value=np.nan)  # pandas' own missing value is no float
     array = np.asarray(values)
@@ -92,12 +94,12 @@ def as_vector(name: str, values: ArrayLike, length: int, of_what: str) -> Floats
         raise ValueError(
             f"{name} must have one number for each of {of_what}, not shape {vector.shape}"
         )
-    check_finite(name, vector.ravel())
-    return vector.ravel()
+    check_finite(name, vector := vector.ravel())
+    return vector
 
 
 def check_finite(name: str, array: Floats) -> None:
-    if not np.isfinite(array).all():
+    if np.count_nonzero(np.isfinite(array)) < array.size:
         place = np.argwhere(~np.isfinite(array))[0].tolist()
         found = "NaN or masked" if np.isnan(array[*place]) else "infinite"
         raise ValueError(f"{name} must hold finite numbers, but {name}{place} is {found}")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparsephase.solvers.columns import LARGEST_PACKED, Columns, Singles, padded_zeros
-from sparsephase.theory.model import SIGNALS, Ensemble
+from sparsephase.theory.model import Ensemble
 from sparsephase.theory.penalties import Floats
 
 #: The correlation of neighbouring columns in the correlated matrix.
@@ -80,6 +80,9 @@ class Instance(NamedTuple):
         """The M × N matrix, made anew at each use."""
         return self.columns.dense()
 
+    def __repr__(self) -> str:
+        return f"<Instance: {self.y.size} × {self.x0.size}, {np.count_nonzero(self.x0)} non-zeros>"
+
 
 def sizes(ensemble: Ensemble, n: int, matrix: str = "gaussian") -> tuple[int, int]:
     """The numbers of measurements and of non-zeros, or a ValueError if no such problem exists."""
@@ -106,7 +109,7 @@ def make_instance(
     rng = np.random.Generator(np.random.SFC64([seed, trial, n, m, k]))
     noise = math.sqrt(ensemble.noise) * rng.standard_normal(m)
     x0 = np.zeros(n)
-    x0[rng.choice(n, k, replace=False)] = SIGNALS[ensemble.signal].draw(rng, k)
+    x0[rng.choice(n, k, replace=False)] = ensemble.law.draw(rng, k)
     x0 *= math.sqrt(ensemble.signal_var)
     packed, filled = padded_zeros(n, m, np.int16), 0
     for block in MATRICES[matrix].columns(rng, n, m):

@@ -1,6 +1,7 @@
 """What one random problem shows: each function solves it and compares with the truth."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -83,7 +84,7 @@ def regression_trial(
         return _scores(instance, path.coef, path.status)
     runs = [
         amp(instance.columns, instance.y, at_lam, regression=True, patience=PATIENCE)
-        for at_lam in (type(penalty)(lam, penalty.a) for lam in np.sort(lams)[::-1])
+        for at_lam in (replace(penalty, lam=lam) for lam in np.sort(lams)[::-1])
     ]
     return _scores(instance, np.array([run.x for run in runs]), [run.status for run in runs])
 

@@ -10,12 +10,14 @@ from sparsephase.theory.lines import (
     least_error,
 )
 from sparsephase.theory.maps import least_error_map, phase_map
-from sparsephase.theory.model import SIGNALS, Ensemble, fdr
+from sparsephase.theory.model import Ensemble, fdr
 from sparsephase.theory.penalties import L1, PENALTIES, Horseshoe, Mcp, Penalty, Scad
 from sparsephase.theory.reachable import alpha_amp, best_tau
 from sparsephase.theory.replica import Phase, Replica, has_other_solutions, solve_replica
 from sparsephase.theory.scale_priors import ConditionError, prior_kappa
+from sparsephase.theory.signals import SIGNALS, Signal
 from sparsephase.theory.state_evolution import state_evolution
+from sparsephase.theory.sweeps import boundary_table, replica_table
 
 __all__ = [
     "L1",
@@ -29,6 +31,7 @@ __all__ = [
     "Phase",
     "Replica",
     "Scad",
+    "Signal",
     "alpha_amp",
     "alpha_bayes",
     "alpha_c",
@@ -37,6 +40,7 @@ __all__ = [
     "best_lam",
     "best_point",
     "best_tau",
+    "boundary_table",
     "existence_limits",
     "fdr",
     "fpr",
@@ -46,6 +50,7 @@ __all__ = [
     "least_error_map",
     "phase_map",
     "prior_kappa",
+    "replica_table",
     "solve_replica",
     "state_evolution",
 ]

@@ -4,11 +4,13 @@ Regression lowers λ from where the estimate is sparse. Recovery keeps λ, and w
 while the noise s on AMP's input is large; as s → 0 it becomes the penalty that was asked for.
 """
 
+import math
 from statistics import NormalDist
 from typing import NamedTuple, Self
 
 from sparsephase.theory.jit import kernel
-from sparsephase.theory.penalties import A_OFFSETS, Penalty, slope
+from sparsephase.theory.penalties import Form, Penalty
+from sparsephase.theory.score import a_with_limit, bare_slope
 
 # Tuned by state evolution. With these, the least α that recovery reaches is within 0.003 of the
 # least that any choice of threshold and a at each step could reach, for ρ from 0.01 to 0.8.
@@ -23,7 +25,7 @@ LAM_DECAY = 0.95
 class Schedule(NamedTuple):
     """A penalty and the way to approach it, as plain numbers for kernels."""
 
-    kind: int
+    form: Form
     lam: float
     a: float
     #: The c of θ⁺ = c + bθ: 1 in regression with unit columns, 0 in recovery.
@@ -43,27 +45,31 @@ class Schedule(NamedTuple):
         threshold, pace = s * max(1.2, t), 1 / max(1.0, t * t)
         lam = max(penalty.lam, threshold / weight) if weight and anneal else penalty.lam
         theta = max(weight, threshold / lam)
-        asked = penalty.kind, penalty.lam, penalty.a, float(weight), bool(anneal)
+        asked = penalty.form, penalty.lam, penalty.a, float(weight), bool(anneal)
         return cls(*asked, float(lam), float(theta), pace)
 
 
 @kernel(forceinline=True)
-def _lifted(kind: int, w: float, lam: float, a: float) -> float:
+def _lifted(form: Form, w: float, lam: float, a: float) -> float:
     """The share of ℓ1's shrinkage that a coefficient of size w is spared."""
-    return 1 - slope(kind, w, lam, a) / lam
+    return max(1 - bare_slope(form, w, lam, a) / lam, 0.0)
 
 
 @kernel
 def penalty_at(schedule: Schedule, step: int, theta: float, s: float) -> tuple[float, float]:
     """The λ and a of one step."""
-    kind, lam, a = schedule.kind, schedule.lam, schedule.a
+    form, lam, a = schedule.form, schedule.lam, schedule.a
     if not schedule.anneal:
         return lam, a
     if schedule.weight > 0:
         return max(lam, schedule.first_lam * LAM_DECAY ** float(step)), a
+    if form.a_offset == -math.inf:
+        return lam, a
     # A penalty that flattens slowly, like the horseshoe, needs less widening.
-    width = WIDTH_IN_NOISES * s * _lifted(kind, a * lam, lam, a)
-    return lam, max(a, A_OFFSETS[kind] + max(width / lam, CONTINUITY_MARGIN * theta))
+    span = form.a_scale * a + (1 - form.a_scale) * form.a_offset
+    width = WIDTH_IN_NOISES * s * _lifted(form, span * lam, lam, a)
+    wide = form.a_offset + width / lam / form.a_scale
+    return lam, max(a, wide, a_with_limit(form, CONTINUITY_MARGIN * theta))
 
 
 @kernel
@@ -77,6 +83,6 @@ def next_theta(
     """
     b = mean_slope / alpha
     if schedule.anneal and schedule.weight == 0:
-        concavity = _lifted(schedule.kind, theta * schedule.lam, schedule.lam, a)
+        concavity = _lifted(schedule.form, theta * schedule.lam, schedule.lam, a)
         b *= 1 + CAUTION * (concavity * (1 - min(mean_slope, 1.0))) ** 2
     return theta * (schedule.weight / theta + b) ** schedule.pace

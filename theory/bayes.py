@@ -7,41 +7,61 @@ from numpy.typing import ArrayLike
 
 from sparsephase.theory.channel import density
 from sparsephase.theory.jit import kernel
-from sparsephase.theory.model import Ensemble, checked_rho, non_zeros
+from sparsephase.theory.model import Ensemble, checked_rho
 from sparsephase.theory.penalties import Floats
 from sparsephase.theory.roots import root_finder
+from sparsephase.theory.signals import Signal, non_zeros
+
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(6)
 
 
 @kernel(fastmath={"contract", "arcp"})
-def _relative_mmse(s: float, rho: float, mixture: Floats) -> float:
-    """mmse/s² = 1 − s²·(Fisher information of r), by the trapezoid rule in r = s·sinh t."""
-    reach = 0.0
+def _information(r: float, s: float, rho: float, mixture: Floats) -> float:
+    """p′²/p, for the density p of r."""
+    mass = (1 - rho) * density(r / s) / s
+    gradient = -mass * r / (s * s)
     for row in range(mixture.shape[0]):
-        reach = max(reach, mixture[row, 1] + 8 * math.sqrt(mixture[row, 2] + s * s))
-    peak = mixture[0, 1]
-    if peak > 20 * s:  # separate peaks are told apart without error
-        return 0.0
-    step = min(0.05, 0.2 * s / peak) if peak > 0 else 0.05
-    information = 0.0
-    for node in range(1, math.ceil(math.asinh(reach / s) / step)):
-        r = s * math.sinh(node * step)
-        mass = (1 - rho) * density(r / s) / s
-        gradient = -mass * r / (s * s)
-        for row in range(mixture.shape[0]):
-            sd, sides = math.sqrt(mixture[row, 2] + s * s), 2 if peak > 0 else 1
-            for side in range(sides):
-                z = (r - (1 - 2 * side) * mixture[row, 1]) / sd
-                part = rho * mixture[row, 0] * density(z) / (sides * sd)
-                mass, gradient = mass + part, gradient - part * z / sd
-        if mass > 0:
-            information += 2 * step * math.hypot(r, s) * gradient * gradient / mass
-    return max(1 - s * s * information, 0.0)
+        sd, sides = math.sqrt(mixture[row, 2] + s * s), 2 if mixture[row, 1] > 0 else 1
+        for side in range(sides):
+            z = (r - (1 - 2 * side) * mixture[row, 1]) / sd
+            part = rho * mixture[row, 0] * density(z) / (sides * sd) if abs(z) < 38 else 0.0
+            mass, gradient = mass + part, gradient - part * z / sd
+    return gradient * gradient / mass if mass > 0 else 0.0
+
+
+@kernel
+def _relative_mmse(s: float, rho: float, mixture: Floats) -> float:
+    """mmse/s² = 1 − s²·(Fisher information of r).
+
+    A centred law takes the trapezoid rule in r = s·sinh t. One with peaks takes Gauss–Legendre
+    panels, none wider than the standard deviation of any component that it lies in.
+    """
+    sds, total = np.sqrt(mixture[:, 2] + s * s), 0.0
+    if not mixture[:, 1].any():
+        for node in range(1, math.ceil(math.asinh(8 * sds.max() / s) / 0.05)):
+            r = s * math.sinh(node * 0.05)
+            total += 0.1 * math.hypot(r, s) * _information(r, s, rho, mixture)
+        return max(1 - s * s * total, 0.0)
+    r, end = 0.0, (mixture[:, 1] + 8.5 * sds).max()
+    while r < end:
+        width = s if r < 8.5 * s else end - r
+        for row in range(sds.size):
+            ahead = mixture[row, 1] - r
+            if ahead > -8.5 * sds[row]:
+                width = min(width, max(sds[row], ahead - 8.5 * sds[row]))
+        for node in range(_NODES.size):
+            at = r + width * (1 + _NODES[node]) / 2
+            total += width * _WEIGHTS[node] * _information(at, s, rho, mixture)
+        r += width
+    left = 1 - s * s * total
+    return left if left > 1e-9 else 0.0  # separate peaks are told apart without error
 
 
 @kernel
 def _boundary(rho: float, mixture: Floats) -> float:
     """The maximum of mmse/s² over s, on ever finer grids."""
-    centre, spacing, highest = math.log(0.05), 0.5, rho if mixture[0, 2] > 0 else 0.0
+    centre, spacing = math.log(0.05), 0.5
+    highest = rho * (mixture[:, 0] * (mixture[:, 2] > 0)).sum()  # the limit as s → 0
     for half_width in (7, 1, 1, 1, 1, 1, 1, 1):
         middle = centre
         for offset in range(-half_width, half_width + 1):
@@ -53,7 +73,7 @@ def _boundary(rho: float, mixture: Floats) -> float:
     return highest
 
 
-def alpha_bayes(rho: ArrayLike, signal: str = "gaussian") -> Floats:
+def alpha_bayes(rho: ArrayLike, signal: Signal | str = "gaussian") -> Floats:
     """The least α at which Bayes-optimal AMP recovers a noiseless signal."""
     rhos, mixture = checked_rho(rho), non_zeros(signal, 1.0)
     return np.reshape([_boundary(value, mixture) for value in rhos.ravel()], rhos.shape)

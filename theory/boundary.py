@@ -10,23 +10,26 @@ from numpy.typing import ArrayLike
 
 from sparsephase.theory.channel import active_side, density, tail
 from sparsephase.theory.jit import kernel
-from sparsephase.theory.model import checked_rho, non_zeros
+from sparsephase.theory.model import checked_rho
 from sparsephase.theory.penalties import Floats, Penalty
 from sparsephase.theory.roots import root_finder
+from sparsephase.theory.signals import Signal, non_zeros
 
 _FAR = 39.0  # Φ underflows beyond this threshold
 
 
-def kappa(penalty: Penalty, signal_var: float = 1.0, signal: str = "gaussian") -> float:
+def kappa(
+    penalty: Penalty, signal_var: float | None = None, signal: Signal | str = "gaussian"
+) -> float:
     """κ = E[J′(|x0|)² | x0 ≠ 0]/λ², the bias left on the non-zeros. ℓ1 has κ = 1."""
     lam, a = penalty.lam, penalty.a
     total = 0.0
     for weight, mean, variance in non_zeros(signal, signal_var):
         if variance == 0:
-            total += weight * penalty.slope(mean, lam, a) ** 2
+            total += weight * (penalty.slope(mean, lam, a) + penalty.ridge * mean) ** 2
         else:
             for centre in (mean, -mean):
-                total += weight * active_side(penalty.kind, lam, a, 0.0, centre, variance**0.5)[3]
+                total += weight * active_side(penalty.form, lam, a, 0.0, centre, variance**0.5)[3]
     return float(total / lam**2)
 
 
@@ -72,11 +75,29 @@ def _solve(rho: ArrayLike, kappa: float, alpha: ArrayLike) -> Floats:
     return _recovery(rhos.ravel(), float(kappa), alphas.ravel()).reshape(2, *rhos.shape)
 
 
-def alpha_c(rho: ArrayLike, kappa: float = 1.0) -> Floats:
-    """The recovery boundary (Nagano–Hukushima Eqs. 22–23); κ = 1 is Donoho–Tanner."""
-    return _solve(rho, kappa, 0.0)[0]
+def _kappa_of(penalty: Penalty | float, signal_var: float | None, signal: Signal | str) -> float:
+    return kappa(penalty, signal_var, signal) if isinstance(penalty, Penalty) else penalty
 
 
-def fpr(alpha: ArrayLike, rho: ArrayLike, kappa: float = 1.0) -> Floats:
+def alpha_c(
+    rho: ArrayLike,
+    penalty: Penalty | float = 1.0,
+    signal_var: float | None = None,
+    signal: Signal | str = "gaussian",
+) -> Floats:
+    """The recovery boundary (Nagano–Hukushima Eqs. 22–23), for a penalty or a value of κ.
+
+    κ = 1 is Donoho–Tanner.
+    """
+    return _solve(rho, _kappa_of(penalty, signal_var, signal), 0.0)[0]
+
+
+def fpr(
+    alpha: ArrayLike,
+    rho: ArrayLike,
+    penalty: Penalty | float = 1.0,
+    signal_var: float | None = None,
+    signal: Signal | str = "gaussian",
+) -> Floats:
     """The false-positive rate (Nagano–Hukushima Eq. 24); NaN below the boundary."""
-    return _solve(rho, kappa, alpha)[1]
+    return _solve(rho, _kappa_of(penalty, signal_var, signal), alpha)[1]

@@ -5,14 +5,8 @@ import math
 import numpy as np
 
 from sparsephase.theory.jit import kernel
-from sparsephase.theory.penalties import (
-    PIECEWISE_QUADRATIC,
-    Floats,
-    curvature,
-    next_knot,
-    shrink,
-    slope,
-)
+from sparsephase.theory.penalties import Floats, Form
+from sparsephase.theory.score import curvature, next_knot, shrink, slope
 
 Three = tuple[float, float, float]
 Five = tuple[float, float, float, float, float]
@@ -68,13 +62,13 @@ def _moments(start: Three, end: Three, span: float, sd: float) -> Three:
 
 
 @kernel(forceinline=True)
-def _closed_form(kind: int, lam: float, a: float, theta: float, mean: float, sd: float) -> Five:
+def _closed_form(form: Form, lam: float, a: float, theta: float, mean: float, sd: float) -> Five:
     """``active_side`` for a piecewise quadratic penalty, one linear piece of η at a time."""
     mass = gain = gain_squared = force_squared = output_squared = 0.0
     w, low = 0.0, _edge((theta * lam - mean) / sd)
     while w < math.inf and low[0] <= 38:
-        end = next_knot(kind, w, lam, a)
-        force, bend = slope(kind, w, lam, a), curvature(kind, w, lam, a)
+        end = next_knot(form, w, lam, a)
+        force, bend = slope(form, w, lam, a), curvature(form, w, lam, a)
         steep = 1 / (1 + theta * bend)
         span = (end - w) / (steep * sd)
         high = _edge(low[0] + span)
@@ -89,29 +83,29 @@ def _closed_form(kind: int, lam: float, a: float, theta: float, mean: float, sd:
 
 
 @kernel(fastmath={"contract", "arcp"})
-def _quadrature(kind: int, lam: float, a: float, theta: float, mean: float, sd: float) -> Five:
+def _quadrature(form: Form, lam: float, a: float, theta: float, mean: float, sd: float) -> Five:
     """``active_side`` for any penalty, integrated over the output w, with r = w + θJ′(w).
 
     Panels grow geometrically from w = 0, where η′ peaks, until the Gaussian limits their width.
     """
     if sd < _POINT * (mean - theta * lam):
-        x = shrink(kind, mean, theta, lam, a)
-        steep = 1 / (1 + theta * curvature(kind, x, lam, a))
-        return 1.0, steep, steep * steep, slope(kind, x, lam, a) ** 2, x * x
+        x = shrink(form, mean, theta, lam, a)
+        steep = 1 / (1 + theta * curvature(form, x, lam, a))
+        return 1.0, steep, steep * steep, slope(form, x, lam, a) ** 2, x * x
     gain = gain_squared = force_squared = output_squared = 0.0
-    flatness = 1 + theta * curvature(kind, 0.0, lam, a)
+    flatness = 1 + theta * curvature(form, 0.0, lam, a)
     # Right at the continuity limit only E[η′] is used, and that has no peak to resolve.
-    grading = 0.4 * a * lam * (flatness if flatness > 1e-8 else 1.0)
-    w = shrink(kind, max(mean - _REACH * sd, 0.0), theta, lam, a)
-    last = shrink(kind, max(mean + _REACH * sd, 0.0), theta, lam, a)
+    grading = 0.4 * form.a_scale * a * lam * (flatness if 1e-8 < flatness < 1 else 1.0)
+    w = shrink(form, max(mean - _REACH * sd, 0.0), theta, lam, a)
+    last = shrink(form, max(mean + _REACH * sd, 0.0), theta, lam, a)
     while w < last:
-        stride = shrink(kind, w + theta * slope(kind, w, lam, a) + 2.4 * sd, theta, lam, a)
-        end = min(3 * w + 2 * grading, stride, next_knot(kind, w, lam, a), last)
+        stride = shrink(form, w + theta * slope(form, w, lam, a) + 2.4 * sd, theta, lam, a)
+        end = min(3 * w + 2 * grading, stride, next_knot(form, w, lam, a), last)
         if end <= w:
             break
         for i in range(_PANEL_RULE.shape[1]):
             x = w + (end - w) * _PANEL_RULE[0, i]
-            force, run = slope(kind, x, lam, a), 1 + theta * curvature(kind, x, lam, a)
+            force, run = slope(form, x, lam, a), 1 + theta * curvature(form, x, lam, a)
             weight = (end - w) * _PANEL_RULE[1, i] * density((x + theta * force - mean) / sd) / sd
             gain += weight
             gain_squared += weight / run
@@ -122,22 +116,22 @@ def _quadrature(kind: int, lam: float, a: float, theta: float, mean: float, sd: 
 
 
 @kernel
-def active_side(kind: int, lam: float, a: float, theta: float, mean: float, sd: float) -> Five:
+def active_side(form: Form, lam: float, a: float, theta: float, mean: float, sd: float) -> Five:
     """E[·; η > 0] of 1, η′, η′², J′(η)² and η², for r ~ N(mean, sd²)."""
-    if PIECEWISE_QUADRATIC[kind]:
-        return _closed_form(kind, lam, a, theta, mean, sd)
-    return _quadrature(kind, lam, a, theta, mean, sd)
+    if form.piecewise_quadratic:
+        return _closed_form(form, lam, a, theta, mean, sd)
+    return _quadrature(form, lam, a, theta, mean, sd)
 
 
 @kernel
 def averages(
-    kind: int, lam: float, a: float, theta: float, s: float, rho: float, non_zeros: Floats
+    form: Form, lam: float, a: float, theta: float, s: float, rho: float, non_zeros: Floats
 ) -> Five:
     """E[(η − x0)²], E[η′], E[η′²], TP and FP. ``non_zeros`` is ``Ensemble.non_zeros()``.
 
     The non-zeros' error comes from Stein's identity, which needs only the law of r.
     """
-    fp, gain, gain_squared, _, mse = active_side(kind, lam, a, theta, 0.0, s)
+    fp, gain, gain_squared, _, mse = active_side(form, lam, a, theta, 0.0, s)
     zeros = 2 * (1 - rho)
     mse, gain, gain_squared, tp = zeros * mse, zeros * gain, zeros * gain_squared, 0.0
     for row in range(non_zeros.shape[0]):
@@ -145,7 +139,7 @@ def averages(
         sides = 1 if mean == 0 else 2
         weight = 2 * non_zeros[row, 0] / sides
         for _side in range(sides):
-            mass, g1, g2, force_squared, _ = active_side(kind, lam, a, theta, mean, sd)
+            mass, g1, g2, force_squared, _ = active_side(form, lam, a, theta, mean, sd)
             zero, threshold = _edge(-mean / sd), _edge((theta * lam - mean) / sd)
             zeroed = _moments(zero, threshold, theta * lam / sd, sd)[2]
             shrinkage_squared = theta * theta * force_squared + zeroed

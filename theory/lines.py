@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sparsephase.theory.jit import kernel
 from sparsephase.theory.model import Ensemble
-from sparsephase.theory.penalties import Floats, Penalty
+from sparsephase.theory.penalties import Floats, Penalty, as_penalty
 from sparsephase.theory.replica import (
     AT,
     EPS_X,
@@ -155,8 +155,8 @@ def least_error(penalty: Penalty, ensemble: Ensemble, *, rough: bool = False) ->
     """
     p = problem(penalty, ensemble, 0.5) if rough else problem(penalty, ensemble)
     top, width = empty_lam(p), penalty.a * penalty.lam
-    if not penalty.is_convex():
-        top = min(top, width / (1.001 * penalty.least_regression_a()))
+    if penalty.least_a():
+        top = min(top, width / (1.001 * penalty.least_a()))
     bottom = min(0.01 * max(math.sqrt(p.noise), 1e-3 * p.scale), top / 10)
     lams = ladder(top, bottom, 5 if rough else 12)
     best = minimum(anneal(lams, width / lams, p), False, 1 if rough else 7, p)
@@ -184,12 +184,17 @@ def _minimum_alone(lams: Floats, width: float, zooms: int, p: Problem) -> Floats
     return minimum(table, False, 0, p)
 
 
-def best_point(family: type[Penalty], ensemble: Ensemble, largest_a: float = 1000.0) -> Replica:
-    """The reachable point of least ε_x in the whole (λ, a) plane, kept off the edge of reach."""
-    p = problem(family, ensemble)
+def best_point(
+    family: Penalty | type[Penalty], ensemble: Ensemble, largest_a: float = 1000.0
+) -> Replica:
+    """The reachable point of least ε_x in the whole (λ, a) plane, kept off the edge of reach.
+
+    A penalty in place of its class gives the ridge.
+    """
+    p = problem(as_penalty(family), ensemble)
     lams, a = _whole_range(p, 12), largest_a
-    if not family.is_convex():
-        ends = (1.001 * family.least_regression_a(), largest_a)
+    if family.has_a():
+        ends = (1.001 * (family.least_a() or 1.0), largest_a)
         for count in (25, 7, 7, 7, 7):
             a_values = np.geomspace(*ends, count)
             minima = np.column_stack([minimum(anneal(lams, a, p), False, 6, p) for a in a_values])

@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 
 from sparsephase.theory.lines import EXISTS, HARD, STABLE, crossings, holds, least_error, minimum
 from sparsephase.theory.model import Ensemble
-from sparsephase.theory.penalties import Floats, Penalty
+from sparsephase.theory.penalties import Floats, Penalty, as_penalty
 from sparsephase.theory.replica import LAM, A, Replica, anneal
 from sparsephase.theory.saddle import Problem, problem
+from sparsephase.theory.tabular import Tabular
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,14 @@ class Region:
     #: Closed outlines, for shading.
     outline: Floats
 
+    def __repr__(self) -> str:
+        return f"<Region: a line of {self.line.shape[1]} points>"
 
-@dataclass(frozen=True)
-class PhaseMap:
+
+@dataclass(frozen=True, repr=False)
+class PhaseMap(Tabular):
+    penalty: Penalty
+    ensemble: Ensemble
     #: One row per a, and one column per λ.
     solutions: Replica
     #: Where the solution is not stable; its line is the AT line.
@@ -36,6 +42,9 @@ class PhaseMap:
     #: At each a, the reachable point of least ε_x, and of least R.
     least_error: Replica
     least_r: Replica
+
+    def columns(self) -> dict[str, ArrayLike]:
+        return self.solutions.columns()
 
 
 def _joined(pieces: list[Floats]) -> Floats:
@@ -71,21 +80,24 @@ def _where(tables: Floats, state: int, wanted: bool, p: Problem) -> Region:
 
 
 def phase_map(
-    family: type[Penalty], ensemble: Ensemble, lams: ArrayLike, a_values: ArrayLike
+    family: Penalty | type[Penalty], ensemble: Ensemble, lams: ArrayLike, a_values: ArrayLike
 ) -> PhaseMap:
-    """The (λ, a) plane on a grid, sorted by falling λ and rising a."""
+    """The (λ, a) plane on a grid, sorted by falling λ and rising a. A penalty gives its ridge."""
     falling, rising = np.unique(np.array(lams, float))[::-1], np.unique(np.array(a_values, float))
     if min(falling.size, rising.size) < 2:
         raise ValueError("a map needs at least two values of lam and two of a")
-    for corner in (family(falling[-1], rising[0]), family(falling[0], rising[-1])):
-        corner.check_regression()
+    penalty = as_penalty(family)
+    for lam, a in (falling[-1], rising[0]), (falling[0], rising[-1]):
+        replace(penalty, lam=lam, a=a).check_regression()
     # A coarse grid is for a first picture, so its own steps will do, up to a point.
-    p = problem(family, ensemble, np.clip(1.001 * np.log(falling[0] / falling[1]), 0.125, 0.35))
+    p = problem(penalty, ensemble, np.clip(1.001 * np.log(falling[0] / falling[1]), 0.125, 0.35))
     tables = np.array([anneal(falling, a, p) for a in rising])
     by_error, by_r = (
         np.array([minimum(t, by_r, 3, p) for t in tables]).T for by_r in (False, True)
     )
     return PhaseMap(
+        penalty,
+        ensemble,
         Replica.of(tables.swapaxes(0, 1), p.rho),
         _where(tables, STABLE, False, p),
         _where(tables, EXISTS, False, p),
@@ -95,14 +107,25 @@ def phase_map(
     )
 
 
+@dataclass(frozen=True, repr=False)
+class LeastErrors(Replica):
+    """Solutions over the (ρ, α) plane."""
+
+    rho: Floats
+    alpha: Floats
+
+    def columns(self) -> dict[str, ArrayLike]:
+        return {"rho": self.rho, "alpha": self.alpha, **super().columns()}
+
+
 def least_error_map(
     penalty: Penalty, ensemble: Ensemble, rhos: Floats, alphas: Floats, *, rough: bool = False
-) -> Replica:
+) -> LeastErrors:
     """``least_error`` over the (ρ, α) plane, one row per α. The ensemble gives the rest."""
 
     def cell(alpha: float, rho: float) -> list[float]:
         best = least_error(penalty, replace(ensemble, alpha=alpha, rho=rho), rough=rough)
-        return list(vars(best).values())
+        return [*vars(best).values(), rho, alpha]
 
     cells = np.array([[cell(alpha, rho) for rho in rhos] for alpha in alphas])
-    return Replica(*np.moveaxis(cells, -1, 0))
+    return LeastErrors(*np.moveaxis(cells, -1, 0))

@@ -1,58 +1,14 @@
 """The model of both papers: y = A x0 + noise, with A of M × N entries N(0, 1/M)."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sparsephase.theory.penalties import Floats
-
-
-@dataclass(frozen=True)
-class Signal:
-    """The law of the non-zeros, at unit variance."""
-
-    label: str
-    #: Rows of (weight, mean, variance): the law as a Gaussian mixture, up to sign.
-    mixture: Floats
-    draw: Callable[[np.random.Generator, int], Floats]
-
-    @property
-    def continuous(self) -> bool:
-        """Whether the non-zeros are real numbers, each of which costs any method a measurement."""
-        return bool(self.mixture[:, 2].all())
-
-
-def _laplace_mixture() -> Floats:
-    """Laplace is a Gaussian with an exponential variance; this is a double-exponential rule."""
-    u = np.arange(-2.8, 3.21, 0.25)
-    variance = np.exp(u - np.exp(-u))
-    weight = np.exp(-variance) * variance * (1 + np.exp(-u))
-    return np.column_stack([weight / weight.sum(), np.zeros_like(u), variance])
-
-
-SIGNALS = {
-    "gaussian": Signal(
-        "Gaussian", np.array([[1.0, 0.0, 1.0]]), lambda rng, count: rng.standard_normal(count)
-    ),
-    "binary": Signal(
-        "±1", np.array([[1.0, 1.0, 0.0]]), lambda rng, count: rng.choice([-1.0, 1.0], count)
-    ),
-    "laplace": Signal(
-        "Laplace", _laplace_mixture(), lambda rng, count: rng.laplace(0, math.sqrt(0.5), count)
-    ),
-}
-
-
-def non_zeros(signal: str, signal_var: float) -> Floats:
-    """The named signal's Gaussian mixture, scaled to this variance."""
-    if signal not in SIGNALS:
-        raise ValueError(f"signal must be one of {', '.join(SIGNALS)}, not {signal}")
-    if not 0 < signal_var < math.inf:
-        raise ValueError(f"signal_var must be above 0, not {signal_var}")
-    return SIGNALS[signal].mixture * [1, math.sqrt(signal_var), signal_var]
+from sparsephase.theory.signals import SIGNALS, Signal, as_signal, mean_square, non_zeros
 
 
 def checked_rho(rho: ArrayLike) -> Floats:
@@ -76,8 +32,9 @@ class Ensemble:
     alpha: float
     rho: float
     noise: float = 0.0
-    signal_var: float = 1.0
-    signal: str = "gaussian"
+    #: The non-zeros' mean square. By default the law's own, which is 1 for the built-in laws.
+    signal_var: float = cast(float, None)
+    signal: Signal | str = "gaussian"
 
     def __post_init__(self) -> None:
         for name, legal, rule in (
@@ -87,7 +44,13 @@ class Ensemble:
             if not legal:
                 raise ValueError(f"{name} must be {rule}, not {getattr(self, name)}")
         checked_rho(self.rho)
-        self.non_zeros()  # checks the signal and its variance
+        object.__setattr__(self, "signal_var", mean_square(law := self.law, self.signal_var))
+        if SIGNALS.get(law.name) == law:  # one spelling, so that equal ensembles compare equal
+            object.__setattr__(self, "signal", law.name)
+
+    @property
+    def law(self) -> Signal:
+        return as_signal(self.signal)
 
     def non_zeros(self) -> Floats:
         """The non-zeros' Gaussian mixture, at this signal variance."""

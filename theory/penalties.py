@@ -1,39 +1,103 @@
-"""The penalties J(w; λ, a). Each is written once, and serves theory, solvers and pages.
+"""The penalties J(w; λ, a) + ridge·w²/2. Each is written once, for theory, solvers and pages.
 
-All have J′(0+) = λ and tend to ℓ1 as a → ∞. Their formulas take w ≥ 0.
+All have J′(0+) = λ, and the built-in ones tend to ℓ1 as a → ∞. Their formulas take w ≥ 0.
 """
 
+import inspect
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
-
-from sparsephase.theory.jit import kernel
 
 Floats = NDArray[np.float64]
 
+FORMULAS = ("value", "slope", "curvature", "shrink", "next_knot")
 
-@dataclass(frozen=True)
+
+class Parameter(NamedTuple):
+    """A number that a penalty takes, with the range that its control offers."""
+
+    name: str
+    symbol: str
+    label: str
+    help: str
+    default: float
+    low: float
+    high: float
+
+
+LAM = Parameter("lam", "λ", "Strength", "Larger λ gives a sparser estimate.", 1.0, 0.001, 20)
+A = Parameter("a", "a", "Convexity", "Small a means less bias; large a is ℓ1.", 3.0, 0.001, 1000)
+RIDGE = Parameter("ridge", "γ", "Ridge", "Adds γx²/2. With ℓ1 it is the elastic net.", 0.0, 0, 100)
+TAU = Parameter(
+    "tau", "τ", "Horseshoe scale", "The global scale; large τ approaches ℓ1.", 1.0, 0.01, 100
+)
+
+
+class Form(NamedTuple):
+    """All that kernels know of a penalty besides λ and a. Being plain numbers, it lets
+    kernels be cached on disk."""
+
+    #: A built-in penalty's number, or the address of another's compiled formulas.
+    code: int
+    #: With no ridge, η is continuous while θ < a_scale·(a − a_offset). −∞ marks a convex J.
+    a_offset: float
+    a_scale: float
+    #: J″ is constant between knots, so Gaussian averages have closed forms.
+    piecewise_quadratic: bool
+    ridge: float = 0.0
+
+
+class OwnForm(Form):
+    """A user's penalty. As a type of its own, it gets a second copy of each kernel."""
+
+
+class Traits(NamedTuple):
+    """What holds for every penalty of one class."""
+
+    form: Form
+    has_a: bool
+
+
+@dataclass(frozen=True, init=False)
 class Penalty(ABC):
-    """A penalty at one point of the (λ, a) plane."""
+    """A penalty at one point of the (λ, a) plane.
 
-    lam: float = 1.0
-    a: float = 3.0
+    A subclass gives ``value``, ``slope`` and ``curvature``. They are checked and compiled when it
+    is first used, and the rest is worked out from them.
+    """
+
+    lam: float = LAM.default
+    a: float = A.default
+    ridge: float = RIDGE.default
 
     name: ClassVar[str]
     label: ClassVar[str]
-    #: The score function is continuous while θ < a − a_offset; −∞ marks a convex penalty.
+    #: As in ``Form``. Only the built-in penalties need to state them.
     a_offset: ClassVar[float] = 0.0
-    #: J″ is constant between knots, so Gaussian averages have closed forms.
     piecewise_quadratic: ClassVar[bool] = False
 
+    def __init__(self, lam: float | None = None, a: float | None = None, ridge: float = 0) -> None:
+        # Written out, so that a subclass's own defaults count even if it is no dataclass.
+        vars(self).update(lam=self.lam if lam is None else lam, a=self.a if a is None else a)
+        vars(self).update(ridge=ridge)
+        self.__post_init__()
+
+    def __init_subclass__(cls) -> None:
+        own = vars(cls)
+        cls.name = own.get("name", cls.__name__.lower())
+        cls.label = own.get("label", cls.__name__)
+        for formula in FORMULAS:
+            if inspect.isfunction(own.get(formula)):
+                setattr(cls, formula, staticmethod(own[formula]))
+        _DEFINED[cls.name] = cls
+
     def __post_init__(self) -> None:
-        for symbol, least in (("lam", 0.0), ("a", max(self.a_offset, 0.0))):
+        for symbol, least in (("lam", 0.0), ("a", self.least_a(regression=False))):
             number = float(getattr(self, symbol))
             if not least < number < math.inf:
                 raise ValueError(
@@ -41,11 +105,14 @@ class Penalty(ABC):
                     f"not {number:g}"
                 )
             object.__setattr__(self, symbol, number)
+        if not 0 <= self.ridge < math.inf:
+            raise ValueError(f"ridge must be a finite number, 0 or above, not {self.ridge:g}")
+        object.__setattr__(self, "ridge", self.ridge + 0.0)
 
     @staticmethod
     @abstractmethod
     def value(w: float, lam: float, a: float) -> float:
-        """J(w)."""
+        """J(w), without the ridge."""
 
     @staticmethod
     @abstractmethod
@@ -58,43 +125,80 @@ class Penalty(ABC):
         """J″(w), from the right at a knot."""
 
     @staticmethod
-    @abstractmethod
-    def shrink(r: float, theta: float, lam: float, a: float) -> float:
-        """The largest w > 0 with w + θJ′(w) = r, or 0 if there is none."""
-
-    @staticmethod
     def next_knot(w: float, lam: float, a: float) -> float:
         """The first point above w where J″ jumps."""
         return math.inf
 
     @property
-    def kind(self) -> int:
-        """The number that stands for this penalty in kernels."""
-        return list(PENALTIES).index(self.name)
+    def form(self) -> Form:
+        form = _traits(type(self)).form
+        return form._replace(ridge=self.ridge) if self.ridge else form
+
+    @classmethod
+    def has_a(cls) -> bool:
+        """Whether a has any effect."""
+        return _traits(cls).has_a
 
     @classmethod
     def is_convex(cls) -> bool:
-        """Whether J is convex, in which case a has no effect."""
-        return cls.a_offset == -math.inf
+        return _traits(cls).form.a_offset == -math.inf
+
+    def is_lasso(self) -> bool:
+        return type(self) is L1 and not self.ridge
 
     @classmethod
-    def least_regression_a(cls) -> float:
-        """In regression θ ≥ 1, so a must exceed this."""
-        return max(cls.a_offset + 1.0, 0.0)
+    def least_a(cls, *, regression: bool = True) -> float:
+        """a must exceed this. In regression θ ≥ 1, and η must be continuous there."""
+        form = _traits(cls).form
+        return max(form.a_offset + regression / form.a_scale, 0.0)
 
     def check_regression(self) -> None:
-        """Raise ValueError unless a is legal in regression."""
-        if self.a <= self.least_regression_a():
+        """Raise ValueError unless a is legal in regression. A ridge lets it be smaller."""
+        least = self.form.a_offset + 1 / (self.form.a_scale * (1 + self.ridge))
+        if self.a <= least:
             raise ValueError(
-                f"a must be above {self.least_regression_a():g} for {self.label} in regression, "
-                f"not {self.a:g}"
+                f"a must be above {least:g} for {self.label} in regression, not {self.a:g}"
             )
+
+    @classmethod
+    def parameters(cls, *, regression: bool) -> tuple[Parameter, ...]:
+        """What a user sets, with this penalty's own defaults and least values."""
+        low = round(cls.least_a(regression=regression) + A.low, 6)
+        return (LAM, *[A._replace(default=cls.a, low=low)] * cls.has_a(), RIDGE)
+
+    @classmethod
+    def of(cls, *, regression: bool, **given: float | None) -> Self:
+        """From the values of ``parameters``; None is the default. λ and a are always accepted."""
+        own = {p.name: p.default for p in cls.parameters(regression=True)}
+        stated = {name: value for name, value in given.items() if value is not None}
+        if unknown := stated.keys() - own.keys() - {A.name}:
+            raise ValueError(f"{min(unknown)} is not a parameter of {cls.label} here")
+        penalty = cls(**{name: stated.get(name, default) for name, default in own.items()})
+        if regression:
+            penalty.check_regression()
+        return penalty
+
+    def settings(self, *, regression: bool) -> dict[str, float]:
+        """The values from which ``of`` makes this penalty again."""
+        return {p.name: getattr(self, p.name) for p in self.parameters(regression=True)}
+
+    def cost(self, x: ArrayLike) -> Floats:
+        """J(|x|) + ridge·x²/2, element by element."""
+        sizes = np.abs(np.asarray(x, dtype=np.float64))
+        bare = [self.value(w, self.lam, self.a) for w in sizes.ravel().tolist()]
+        return np.reshape(bare, sizes.shape) + self.ridge * sizes**2 / 2
 
     def score(self, r: ArrayLike, theta: float = 1.0) -> Floats:
         """The score function η(r; θ), element by element."""
+        from sparsephase.theory.score import score_all
+
         inputs = np.array(r, dtype=np.float64)
-        outputs = _score_all(self.kind, inputs.ravel(), float(theta), self.lam, self.a)
+        outputs = score_all(self.form, inputs.ravel(), float(theta), self.lam, self.a)
         return outputs.reshape(inputs.shape)
+
+
+#: The latest class of each name, so that a notebook's cell can be run again.
+_DEFINED: dict[str, type[Penalty]] = {}
 
 
 @dataclass(frozen=True)
@@ -120,6 +224,7 @@ class L1(Penalty):
 
     @staticmethod
     def shrink(r: float, theta: float, lam: float, a: float) -> float:
+        """The largest w > 0 with w + θJ′(w) = r, or 0 if there is none."""
         return max(r - theta * lam, 0.0)
 
 
@@ -206,11 +311,29 @@ class Horseshoe(Penalty):
     label = "Horseshoe"
 
     @classmethod
-    def from_tau(cls, tau: float) -> Self:
+    def from_tau(cls, tau: float, ridge: float = 0.0) -> Self:
         """The horseshoe of global scale τ: λ = √2 and a = 2τ."""
         if not 0 < tau < math.inf:
             raise ValueError(f"tau must be a finite number above 0, not {tau:g}")
-        return cls(math.sqrt(2), 2 * tau)
+        return cls(math.sqrt(2), 2 * tau, ridge)
+
+    @classmethod
+    def parameters(cls, *, regression: bool) -> tuple[Parameter, ...]:
+        """Recovery feels only the product aλ, and so takes τ."""
+        lam, a, ridge = super().parameters(regression=regression)
+        return (lam, a._replace(default=A.default), ridge) if regression else (TAU, ridge)
+
+    @classmethod
+    def of(cls, *, regression: bool, **given: float | None) -> Self:
+        stated = {name: value for name, value in given.items() if value is not None}
+        if regression or not stated.keys() <= {TAU.name, RIDGE.name}:
+            return super().of(regression=regression, **stated)
+        return cls.from_tau(stated.get(TAU.name, TAU.default), stated.get(RIDGE.name, 0.0))
+
+    def settings(self, *, regression: bool) -> dict[str, float]:
+        if regression or self.lam != math.sqrt(2):
+            return super().settings(regression=regression)
+        return {TAU.name: self.a / 2, RIDGE.name: self.ridge}
 
     @staticmethod
     def value(w: float, lam: float, a: float) -> float:
@@ -242,66 +365,28 @@ class Horseshoe(Penalty):
         return a * lam * (p - k) * (p + k) / (p * (1 - k) + k * math.sqrt(discriminant))
 
 
-#: Every penalty, by name. Kernels, pages, commands and tests all take the list from here.
-PENALTIES: dict[str, type[Penalty]] = {cls.name: cls for cls in (L1, Scad, Mcp, Horseshoe)}
-
-A_OFFSETS = np.array([cls.a_offset for cls in PENALTIES.values()])
-PIECEWISE_QUADRATIC = np.array([cls.piecewise_quadratic for cls in PENALTIES.values()])
+BUILT_IN: tuple[type[Penalty], ...] = (L1, Scad, Mcp, Horseshoe)
+#: The penalties that pages and commands offer, by name. Plugins add to it.
+PENALTIES = {cls.name: cls for cls in BUILT_IN}
 
 
-def _by_kind(method: str, kind: int = 0) -> Callable[..., float]:
-    """Compile ``f(kind, *args)``, which calls that method of the penalty numbered ``kind``.
+@cache
+def _traits(cls: type[Penalty]) -> Traits:
+    if cls not in BUILT_IN:
+        from sparsephase.theory.own_penalty import compile_penalty
 
-    Kernels take a plain number because classes and functions as arguments miss the disk cache.
-    """
-    compile_inline = njit(error_model="numpy", forceinline=True)
-    formula = compile_inline(getattr(list(PENALTIES.values())[kind], method))
-    if kind == len(PENALTIES) - 1:
-        return compile_inline(lambda _, *args: formula(*args))
-    later = _by_kind(method, kind + 1)
-
-    def choose(wanted: int, *args: Any) -> float:
-        return formula(*args) if wanted == kind else later(wanted, *args)
-
-    return compile_inline(choose)
+        return compile_penalty(cls)
+    form = Form(BUILT_IN.index(cls), cls.a_offset, 1.0, cls.piecewise_quadratic)
+    return Traits(form, has_a=cls is not L1)
 
 
-value = _by_kind("value")
-slope = _by_kind("slope")
-curvature = _by_kind("curvature")
-shrink = _by_kind("shrink")
-next_knot = _by_kind("next_knot")
-
-
-@kernel(forceinline=True)
-def continuity_limit(kind: int, a: float) -> float:
-    """The θ at which the score function starts to jump."""
-    return a - A_OFFSETS[kind]
-
-
-@kernel(forceinline=True)
-def score(kind: int, r: float, theta: float, lam: float, a: float) -> float:
-    """η(r; θ), the global minimiser of (x − r)²/(2θ) + J(x)."""
-    size = abs(r)
-    w = shrink(kind, size, theta, lam, a)
-    if theta >= continuity_limit(kind, a):
-        # Past the limit the soft threshold is a second local minimum.
-        inner = max(size - theta * lam, 0.0)
-        gain = value(kind, inner, lam, a) - value(kind, w, lam, a)
-        if 2 * theta * gain <= (w - size) ** 2 - (inner - size) ** 2:
-            w = inner
-    return w if r >= 0 else 0.0 - w
-
-
-@kernel(forceinline=True)
-def score_slope(kind: int, x: float, theta: float, lam: float, a: float) -> float:
-    """η′ at the input whose output is x."""
-    return 1 / (1 + theta * curvature(kind, abs(x), lam, a)) if x != 0 else 0.0
-
-
-@kernel
-def _score_all(kind: int, inputs: Floats, theta: float, lam: float, a: float) -> Floats:
-    outputs = np.empty_like(inputs)
-    for i in range(inputs.size):
-        outputs[i] = score(kind, inputs[i], theta, lam, a)
-    return outputs
+def as_penalty(given: Any, **settings: float | None) -> Penalty:
+    """For regression, from a penalty, its class or its name, and any settings that differ."""
+    if isinstance(given, Penalty):
+        return replace(given, **{name: x for name, x in settings.items() if x is not None})
+    family = PENALTIES.get(given) or _DEFINED.get(given) if isinstance(given, str) else given
+    if not (isinstance(family, type) and issubclass(family, Penalty)):
+        raise ValueError(
+            f"penalty must be one of {', '.join(PENALTIES)} or a Penalty, not {given!r}"
+        )
+    return family.of(regression=True, **settings)

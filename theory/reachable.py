@@ -6,6 +6,7 @@ s → 0 is α_c.
 """
 
 import math
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -13,12 +14,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sparsephase.theory.annealing import Schedule, next_theta, penalty_at
-from sparsephase.theory.boundary import alpha_c, kappa
+from sparsephase.theory.boundary import alpha_c
 from sparsephase.theory.channel import averages
 from sparsephase.theory.jit import kernel
-from sparsephase.theory.model import checked_rho, non_zeros
+from sparsephase.theory.model import checked_rho
 from sparsephase.theory.penalties import Floats, Horseshoe, Penalty
 from sparsephase.theory.roots import root_finder
+from sparsephase.theory.signals import Signal, mean_square, non_zeros
+from sparsephase.theory.tabular import Tabular
 
 #: Two values of τ reach equally low if their α differ by less than this share.
 TIE = 1e-3
@@ -29,7 +32,7 @@ def _step(t: float, s: float, rho: float, law: Floats, schedule: Schedule) -> tu
     """At the threshold t·s: the α at which s is at rest, and there the log of θ⁺/θ."""
     theta = t * s / schedule.lam
     lam, a = penalty_at(schedule, 0, theta, s)
-    mse, mean_slope, _, _, _ = averages(schedule.kind, lam, a, theta, s, rho, law)
+    mse, mean_slope, _, _, _ = averages(schedule.form, lam, a, theta, s, rho, law)
     alpha = mse / (s * s)
     return alpha, math.log(next_theta(schedule, theta, a, mean_slope, alpha) / theta + 1e-300)
 
@@ -78,24 +81,32 @@ def _bottleneck(rho: float, law: Floats, schedule: Schedule) -> float:
 
 
 def alpha_amp(
-    rho: ArrayLike, penalty: Penalty, signal_var: float = 1.0, signal: str = "gaussian"
+    rho: ArrayLike,
+    penalty: Penalty,
+    signal_var: float | None = None,
+    signal: Signal | str = "gaussian",
 ) -> Floats:
     """The reachable line. Between α_c and it, the signal is stable but AMP does not find it."""
-    rhos, stable = checked_rho(rho), alpha_c(rho, kappa(penalty, signal_var, signal))
+    rhos, stable = checked_rho(rho), alpha_c(rho, penalty, signal_var, signal)
     if penalty.is_convex():
         return stable
-    unit = type(penalty)(penalty.lam / math.sqrt(signal_var), penalty.a)
+    unit = replace(penalty, lam=penalty.lam / math.sqrt(mean_square(signal, signal_var)))
     schedule, law = Schedule.start(unit, 0.0, 1.0, 1.0, True), non_zeros(signal, 1.0)
     bottlenecks = [_bottleneck(value, law, schedule) for value in rhos.ravel()]
     return np.maximum(stable, np.reshape(bottlenecks, rhos.shape))
 
 
-class BestTau(NamedTuple):
+class _Pair(NamedTuple):
     tau: Floats
     alpha: Floats
 
 
-def _best_tau(rho: float, signal_var: float, signal: str) -> tuple[float, float]:
+class BestTau(Tabular, _Pair):
+    def columns(self) -> dict[str, Floats]:
+        return {"tau_best": self.tau, "alpha_best": self.alpha}
+
+
+def _best_tau(rho: float, signal_var: float, signal: Signal | str) -> tuple[float, float]:
     @cache
     def reach(log_tau: float) -> float:
         penalty = Horseshoe.from_tau(math.sqrt(signal_var) * 10**log_tau)
@@ -113,13 +124,14 @@ def _best_tau(rho: float, signal_var: float, signal: str) -> tuple[float, float]
     return math.sqrt(signal_var) * 10**best, reach(best)
 
 
-def best_tau(rho: ArrayLike, signal_var: float = 1.0, signal: str = "gaussian") -> BestTau:
+def best_tau(
+    rho: ArrayLike, signal_var: float | None = None, signal: Signal | str = "gaussian"
+) -> BestTau:
     """The horseshoe's τ that reaches the lowest α at each ρ, and that α.
 
     The search covers 0.01 to 100 times the signal's size. Below some τ annealing makes all
     alike, so this is the largest τ that ties with the lowest.
     """
-    rhos = checked_rho(rho)
-    non_zeros(signal, signal_var)  # checks both
+    rhos, signal_var = checked_rho(rho), mean_square(signal, signal_var)
     found = [_best_tau(value, signal_var, signal) for value in rhos.ravel()]
     return BestTau(*np.reshape(np.transpose(found), (2, *rhos.shape)))

@@ -21,6 +21,7 @@ from sparsephase.theory.saddle import (
     newton,
     problem,
 )
+from sparsephase.theory.tabular import Tabular
 
 #: The rows of the table that ``follow`` fills, in the order of ``Replica``'s fields.
 ROWS = 9
@@ -38,8 +39,8 @@ class Phase(IntEnum):
         return self.name.lower()
 
 
-@dataclass(frozen=True)
-class Replica:
+@dataclass(frozen=True, repr=False)
+class Replica(Tabular):
     """Solutions as arrays of one shape; NaN where the phase is NONE."""
 
     lam: Floats
@@ -82,6 +83,12 @@ class Replica:
     def r(self) -> Floats:
         """R, the squared distance from the ROC curve's ideal corner."""
         return (self.tp - 1) ** 2 + self.fp**2
+
+    def columns(self) -> dict[str, ArrayLike]:
+        phases = np.array([str(phase) for phase in Phase])[self.phase]
+        measures = ("eps_x", "eps_y", "eps_loo", "tp", "fp", "fdr", "r", "at", "theta", "s")
+        where = {"lam": self.lam, "a": self.a, "phase": phases, "reachable": self.reachable}
+        return where | {name: getattr(self, name) for name in measures}
 
     def arrays(self) -> dict[str, NDArray[np.generic]]:
         derived = ["phase", "reachable", "eps_y", "eps_loo", "r"]

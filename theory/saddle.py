@@ -12,39 +12,43 @@ from typing import NamedTuple
 from sparsephase.theory.channel import Five, averages
 from sparsephase.theory.jit import kernel
 from sparsephase.theory.model import Ensemble
-from sparsephase.theory.penalties import A_OFFSETS, Floats, Penalty, continuity_limit
+from sparsephase.theory.penalties import Floats, Form, Penalty
 from sparsephase.theory.roots import root_finder
+from sparsephase.theory.score import a_with_limit, continuity_limit
 
 #: The least step in log s of ``descend``. A barrier narrower than this is within 0.1% of its α.
 _DESCENT = 0.05
 
 
 class Problem(NamedTuple):
-    """A penalty's kind and an ensemble, in the form that kernels take."""
+    """A penalty's form and an ensemble, in the form that kernels take."""
 
-    kind: int
+    form: Form
     alpha: float
     rho: float
     noise: float
     non_zeros: Floats
+    #: The largest of their components' means.
+    peak: float
     #: ``Ensemble.rms_y()``.
     scale: float
     #: The longest step in log λ when following a solution.
     stride: float
 
 
-def problem(penalty: Penalty | type[Penalty], ensemble: Ensemble, stride: float = 0.125) -> Problem:
-    kind = (penalty if isinstance(penalty, Penalty) else penalty()).kind
+def problem(penalty: Penalty, ensemble: Ensemble, stride: float = 0.125) -> Problem:
     alpha, rho, noise = float(ensemble.alpha), float(ensemble.rho), float(ensemble.noise)
-    return Problem(kind, alpha, rho, noise, ensemble.non_zeros(), ensemble.rms_y(), float(stride))
+    law = ensemble.non_zeros()
+    peak, scale = float(law[:, 1].max()), ensemble.rms_y()
+    return Problem(penalty.form, alpha, rho, noise, law, peak, scale, float(stride))
 
 
 @kernel
 def channel(q: float, u: float, lam: float, a: float, p: Problem) -> Five:
     """The averages. Past the continuity limit, a is raised just enough to keep η continuous."""
     theta = math.exp(q)
-    a = max(a, A_OFFSETS[p.kind] + theta * (1 + 5e-10))
-    return averages(p.kind, lam, a, theta, math.exp(u), p.rho, p.non_zeros)
+    a = max(a, a_with_limit(p.form, theta * (1 + 5e-10)))
+    return averages(p.form, lam, a, theta, math.exp(u), p.rho, p.non_zeros)
 
 
 @kernel
@@ -57,7 +61,7 @@ def _residuals(q: float, u: float, lam: float, a: float, p: Problem) -> tuple[fl
 
 @kernel
 def _largest_q(a: float, p: Problem) -> float:
-    return math.log(min(continuity_limit(p.kind, a), 1e15)) - 1e-9
+    return math.log(min(continuity_limit(p.form, a), 1e15)) - 1e-9
 
 
 @kernel
@@ -120,7 +124,7 @@ def _root_between(
 @kernel
 def _past_limit_for_good(q: float, u: float, a: float, p: Problem) -> bool:
     """Whether θ is at the limit here and at every larger s. Peaks merge once s spans them."""
-    return q >= _largest_q(a, p) and math.exp(u) > p.non_zeros[0, 1]
+    return q >= _largest_q(a, p) and math.exp(u) > p.peak
 
 
 @kernel
@@ -150,7 +154,7 @@ def flow(q: float, u: float, lam: float, a: float, p: Problem) -> tuple[float, f
 def lowest_solution(lam: float, a: float, p: Problem) -> tuple[float, float]:
     """The solution of least s, or NaNs if there is none."""
     # From the limit, one step tells that θ(s) lies beyond it; but two peaks need the least θ.
-    return flow(math.inf if p.non_zeros[0, 1] == 0 else 0.0, -math.inf, lam, a, p)
+    return flow(math.inf if p.peak == 0 else 0.0, -math.inf, lam, a, p)
 
 
 @kernel

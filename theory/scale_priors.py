@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparsephase.theory.model import non_zeros
 from sparsephase.theory.penalties import Floats
+from sparsephase.theory.signals import Signal, non_zeros
 
 _STEP = 0.01  # in log λ
 
@@ -43,7 +43,9 @@ def _log_slopes(log_density: Callable[[float], float]) -> tuple[Floats, Floats]:
 
 
 def prior_kappa(
-    log_density: Callable[[float], float], signal_var: float = 1.0, signal: str = "gaussian"
+    log_density: Callable[[float], float],
+    signal_var: float | None = None,
+    signal: Signal | str = "gaussian",
 ) -> float:
     """κ for the prior with this log-density of λ > 0, which need not be normalised.
 
@@ -71,11 +73,12 @@ def prior_kappa(
     w, relief = np.sqrt(w_squared), 1 - u / u_zero
     total = 0.0
     for weight, mean, variance in mixture:
-        if variance == 0:
+        if variance < (_STEP * mean) ** 2:  # narrower than the grid
             near = np.argsort(abs(np.log(w / mean)))[:4]
             total += weight * np.polyfit(np.log(w[near] / mean), relief[near], 3)[-1]
         else:
-            mass = w * np.exp(-w_squared / (2 * variance)) * math.sqrt(2 / (math.pi * variance))
+            sides = sum(np.exp(-((w - m) ** 2) / (2 * variance)) for m in (mean, -mean))
+            mass = w * sides / math.sqrt(2 * math.pi * variance)
             total += weight * np.trapezoid(relief * mass, np.log(w))
     return max(float(1 - total), 0.0)
 
@@ -87,7 +90,7 @@ class PriorFamily:
     label: str
     log_density: Callable[[float, float], float]
 
-    def kappa(self, shape: float, tau: float, signal_var: float, signal: str) -> float:
+    def kappa(self, shape: float, tau: float, signal_var: float, signal: Signal | str) -> float:
         """κ at this shape and global scale τ."""
         return prior_kappa(lambda scale: self.log_density(scale / tau, shape), signal_var, signal)
 

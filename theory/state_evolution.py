@@ -1,21 +1,25 @@
 """State evolution: undamped AMP's recursion on (θ, s), with averages in place of sums."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sparsephase.theory.annealing import Schedule, next_theta, penalty_at
 from sparsephase.theory.channel import averages
 from sparsephase.theory.jit import kernel
 from sparsephase.theory.model import Ensemble
-from sparsephase.theory.penalties import Floats, Penalty, continuity_limit
+from sparsephase.theory.penalties import Floats, Penalty
+from sparsephase.theory.score import continuity_limit
+from sparsephase.theory.tabular import Tabular
 
 #: Noise this small, against where it started, counts as none.
 _VANISHED = 1e-30
 
 
-class Evolution(NamedTuple):
+@dataclass(frozen=True, repr=False)
+class Evolution(Tabular):
     """One entry a step. NaN from where θ passes the continuity limit."""
 
     theta: Floats
@@ -23,6 +27,9 @@ class Evolution(NamedTuple):
     s: Floats
     #: The mean of (x − x0)² after the step.
     mse: Floats
+
+    def columns(self) -> dict[str, ArrayLike]:
+        return {"iteration": np.arange(self.s.size) + 1, **vars(self)}
 
 
 @kernel
@@ -33,11 +40,11 @@ def _evolve(
     theta, floor, mse = schedule.first_theta, _VANISHED * s, 0.0
     for step in range(steps):
         lam, a = penalty_at(schedule, step, theta, s)
-        if not theta < continuity_limit(schedule.kind, a):
+        if not theta < continuity_limit(schedule.form, a):
             break
         table[0, step], table[1, step] = theta, s
         if s > floor:
-            mse, mean_slope, _, _, _ = averages(schedule.kind, lam, a, theta, s, rho, law)
+            mse, mean_slope, _, _, _ = averages(schedule.form, lam, a, theta, s, rho, law)
             theta = next_theta(schedule, theta, a, mean_slope, alpha)
             s = math.sqrt(noise + mse / alpha)
         table[2, step] = mse

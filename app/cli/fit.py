@@ -61,7 +61,7 @@ def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
     given["folds"] = None if given["cv"] in (None, "loo") else _folds(given["cv"])
     if given["random_starts"] and not given["cv"]:
         raise InputError("--random-starts needs --cv.")
-    if given["cheap_loo"] and not penalty.is_convex():
+    if given["cheap_loo"] and not penalty.is_lasso():
         raise InputError("--cheap-loo is for --penalty l1 only.")
     if given["predict_sheet"] and not given["predict"]:
         raise InputError("--predict-sheet needs --predict.")
@@ -91,7 +91,7 @@ def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
         "penalty": penalty.name,
         "a": penalty.a,
     } | result.to_dict()
-    rows = result.rows()
+    rows: list[Row] = result.rows()
     if given["cv"]:
         document["literal_cv"] = _literal_cv(file, design.X.shape, result, given)
         _add_literal_columns(rows, document["literal_cv"])

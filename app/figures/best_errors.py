@@ -68,7 +68,7 @@ def figures(best: Best, rows: Simulated, enough: float | None, waiting: bool) ->
     errors = _errors(best, rows)
     computing = [notice("Computing the other penalties…")] * waiting
     marks = _lasso_is_enough(enough, 1.3 * lasso["noise"][-1]) + computing
-    nonconvex = {name: own for name, own in best.items() if not PENALTIES[name].is_convex()}
+    nonconvex = {name: own for name, own in best.items() if PENALTIES[name].has_a()}
     error_axis = Axis("ε_x", decades(lasso["eps_x"], lasso["bayes"], most=8), log=True)
     return {
         "best": Figure("Least reachable error", axis, error_axis, errors, marks),

@@ -134,7 +134,7 @@ def phase_diagram(
         line(plane["at_line"][0], plane["at_line"][1], "AT line", INK, width=1.6),
     ]
     here = [rule(x=lam, color=INK)]
-    if not family.is_convex():
+    if family.has_a():
         place = best or {"lam": np.empty(0), "a": np.empty(0)}
         traces.append(points(place["lam"], place["a"], "Best point", color, symbol="star", size=15))
         here = [rule(y=a), cursor(lam, a)]

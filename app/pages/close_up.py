@@ -116,7 +116,7 @@ def _has_tau(state: State) -> bool:
 
 
 def _has_a(state: State) -> bool:
-    return not PENALTIES[state["penalty"]].is_convex() and not _has_tau(state)
+    return PENALTIES[state["penalty"]].has_a() and not _has_tau(state)
 
 
 def _usual(state: State, recovery: float, regression: float) -> dict[str, float]:

@@ -35,7 +35,7 @@ REGRESSION_SIGNAL_VAR = replace(SIGNAL_VAR, default=5.0)
 REGRESSION_LAM = replace(LAM, default=0.5)
 REGRESSION_A = Control(
     replace(A, default=5.0),
-    when=lambda state: not PENALTIES[state["penalty"]].is_convex(),
+    when=lambda state: PENALTIES[state["penalty"]].has_a(),
     adapt=lambda state: {"low": least_a(state["penalty"])},
 )
 
@@ -59,7 +59,7 @@ def recovery_penalty(state: State, name: str) -> Penalty:
     """The horseshoe takes τ, and the other penalties λ and a."""
     if name == Horseshoe.name:
         return Horseshoe.from_tau(state["tau"])
-    if PENALTIES[name].is_convex():
+    if not PENALTIES[name].has_a():
         return PENALTIES[name]()
     return make_penalty(name, state["lam"], state["a"], regression=False)
 

@@ -37,7 +37,7 @@ def _lasso(state: State, results: Results) -> Arrays:
 
 def _curves(state: State, results: Results, name: str) -> tuple[Arrays, Arrays]:
     """A penalty's sketch, which decides what is simulated, and the best curve there is so far."""
-    sketch = Sketch.of(state, penalty=name, a=None if PENALTIES[name].is_convex() else state["a"])
+    sketch = Sketch.of(state, penalty=name, a=None if not PENALTIES[name].has_a() else state["a"])
     if name == L1.name:
         return results.now(sketch), _lasso(state, results)
     return results.now(sketch), results.refined(sketch, sketch.derive(Curve))
@@ -142,7 +142,7 @@ def _during(*experiments: str) -> Callable[[State], bool]:
 def _sharing_a(state: State) -> list[str]:
     """The nonconvex penalties that the slider's a applies to."""
     names = {"errors": list(PENALTIES), "minima": [state["penalty"]], "noise": []}
-    return [name for name in names[state["experiment"]] if not PENALTIES[name].is_convex()]
+    return [name for name in names[state["experiment"]] if PENALTIES[name].has_a()]
 
 
 _ALPHA, _RHO, _NOISE = common.REGRESSION_MODEL

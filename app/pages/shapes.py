@@ -28,7 +28,7 @@ OBSERVED = Number(
 # With no measurements to share, a may go below regression's limit: the estimate then jumps.
 _A = Control(
     replace(A, default=3.7, slider=(1.1, 30)),
-    when=lambda state: not PENALTIES[state["penalty"]].is_convex(),
+    when=lambda state: PENALTIES[state["penalty"]].has_a(),
     adapt=lambda state: {"low": least_a(state["penalty"], regression=False)},
 )
 

@@ -118,7 +118,7 @@ class Penalised(Request):
     def label(self) -> str:
         """For a title."""
         chosen = self.chosen()
-        if chosen.is_convex():
+        if not chosen.has_a():
             return chosen.label
         if isinstance(chosen, Horseshoe):
             return f"{chosen.label} τ = {self.a * self.lam / math.sqrt(8):.3g}"

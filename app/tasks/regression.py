@@ -99,7 +99,7 @@ class _SweepJob(_Sweep, Job):
 
     def _title(self, subject: str) -> str:
         chosen = self.chosen()
-        label = chosen.label + f" a = {self.a:g}" * (not chosen.is_convex())
+        label = chosen.label + f" a = {self.a:g}" * (chosen.has_a())
         return f"{subject}: {label}, {self.where()}{self.variant()}"
 
 

@@ -12,7 +12,7 @@ from sparsephase.solvers.descent.newton import ROWS, newton_step
 from sparsephase.solvers.descent.screen import Screen, find_suspects
 from sparsephase.solvers.descent.sweeps import Coordinates, Goal, sweep
 from sparsephase.solvers.descent.working_set import WorkingSet, empty_working_set, fill_gram
-from sparsephase.theory.penalties import Floats
+from sparsephase.theory.penalties import Floats, Form
 
 #: λ falls by at most this factor at a time.
 LONGEST_STEP = 0.9
@@ -25,7 +25,7 @@ FAR = 0.82
 class Course(NamedTuple):
     """The λ to visit, the accuracy wanted, and room for the results."""
 
-    kind: int
+    form: Form
     a: float
     lams: Floats
     tol: float
@@ -38,7 +38,7 @@ class Course(NamedTuple):
 @inner
 def goal_at(course: Course, lam: float) -> Goal:
     # A tolerance near λ would not tell the support, and none can be finer than rounding.
-    return Goal(course.kind, lam, course.a, max(min(course.tol, 1e-3 * lam), course.least_tol))
+    return Goal(course.form, lam, course.a, max(min(course.tol, 1e-3 * lam), course.least_tol))
 
 
 @inlined

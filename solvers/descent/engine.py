@@ -43,7 +43,7 @@ class Engine:
 
     def _coordinates(self, course: Course) -> Coordinates:
         coordinates = Coordinates(self.stiffness, np.empty_like(self.stiffness))
-        find_entries(coordinates, course.kind, course.a)
+        find_entries(coordinates, course.form, course.a)
         return coordinates
 
     def anneal(self, course: Course, solution: Floats, lam: float) -> None:

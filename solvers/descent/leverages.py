@@ -12,7 +12,8 @@ import numpy as np
 
 from sparsephase.solvers.descent.inverse import Inverse, add_solution, drop, empty_inverse, revise
 from sparsephase.solvers.descent.loops import Indices, add_rows, inlined, outer
-from sparsephase.theory.penalties import Floats, Penalty, curvature
+from sparsephase.theory.penalties import Floats, Form, Penalty
+from sparsephase.theory.score import curvature
 
 #: A leverage this near 1 is 1: the row fixes a coefficient alone, and its term is infinite.
 LEAST_SLACK = 1e-8
@@ -49,7 +50,7 @@ def loo_terms(
     coef = coef.take(used, axis=1)
     gram = _gram(columns[used]) if gram is None else gram[used].take(used, axis=1)
     bends = np.empty_like(coef)
-    _find_bends(bends, coef, lams, penalty.kind, penalty.a)
+    _find_bends(bends, coef, lams, penalty.form, penalty.a)
 
     terms, done = np.empty((lams.size, y.size)), 0
     if penalty.piecewise_quadratic:
@@ -68,12 +69,12 @@ def _gram(columns: Floats) -> Floats:
 
 
 @outer
-def _find_bends(bends: Floats, coef: Floats, lams: Floats, kind: int, a: float) -> None:
+def _find_bends(bends: Floats, coef: Floats, lams: Floats, form: Form, a: float) -> None:
     """J″ at each coefficient, and ∞ at those that are 0."""
     for k in range(lams.size):
         for s in range(coef.shape[1]):
             x = coef[k, s]
-            bends[k, s] = curvature(kind, abs(x), lams[k], a) if x != 0 else math.inf
+            bends[k, s] = curvature(form, abs(x), lams[k], a) if x != 0 else math.inf
 
 
 @outer

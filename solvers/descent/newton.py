@@ -11,7 +11,8 @@ from sparsephase.solvers.descent.inverse import Inverse, add_solution, clear, di
 from sparsephase.solvers.descent.loops import add_rows, dot, exceeds, inlined, inner
 from sparsephase.solvers.descent.sweeps import Goal, pull
 from sparsephase.solvers.descent.working_set import WorkingSet
-from sparsephase.theory.penalties import PIECEWISE_QUADRATIC, Floats, curvature, next_knot, slope
+from sparsephase.theory.penalties import Floats
+from sparsephase.theory.score import curvature, next_knot, slope
 
 # The rows of a walk's table, which has a column for each member of the inverse.
 ROWS = 13
@@ -40,11 +41,11 @@ PATIENCE = 8
 @inlined
 def _match(inverse: Inverse, working: WorkingSet, goal: Goal, wanted: Floats) -> None:
     """Bring the inverse to the present support and curvatures, stiffening before softening."""
-    kind, lam, a, _ = goal
-    slack = 0.0 if PIECEWISE_QUADRATIC[kind] else STALE
+    form, lam, a, _ = goal
+    slack = 0.0 if form.piecewise_quadratic else STALE
     for s in range(working.size[0]):
         x = working.x[s]
-        wanted[s] = curvature(kind, abs(x), lam, a) if x != 0 else math.inf
+        wanted[s] = curvature(form, abs(x), lam, a) if x != 0 else math.inf
     for softening in (False, True):
         for s in range(working.size[0]):
             i = inverse.member[s]
@@ -60,13 +61,13 @@ def _match(inverse: Inverse, working: WorkingSet, goal: Goal, wanted: Floats) ->
 @inlined
 def _locate(table: Floats, i: int, goal: Goal) -> None:
     """Note the curvature at member i, and the ends of its piece."""
-    kind, lam, a, _ = goal
+    form, lam, a, _ = goal
     x = table[X, i]
-    near, far = 0.0, next_knot(kind, 0.0, lam, a)
+    near, far = 0.0, next_knot(form, 0.0, lam, a)
     while far <= abs(x) < math.inf:
-        near, far = far, next_knot(kind, far, lam, a)
+        near, far = far, next_knot(form, far, lam, a)
     table[LOW, i], table[HIGH, i] = (near, far) if x > 0 else (-far, -near)
-    table[BEND, i] = curvature(kind, abs(x), lam, a)
+    table[BEND, i] = curvature(form, abs(x), lam, a)
 
 
 @inner
@@ -75,13 +76,13 @@ def _look_ahead(table: Floats, size: int, goal: Goal, stride: float) -> float:
 
     J″ is monotone on a piece, so its larger value at the leg's two ends bounds the objective.
     """
-    kind, lam, a, _ = goal
+    form, lam, a, _ = goal
     stiffening = 0.0
     for i in range(size):
         x, heading = table[X, i], table[HEADING, i]
         there = abs(x + stride * heading)
-        table[NEXT_PULL, i] = math.copysign(slope(kind, there, lam, a), x)
-        table[NEXT_BEND, i] = bend = curvature(kind, there, lam, a)
+        table[NEXT_PULL, i] = math.copysign(slope(form, there, lam, a), x)
+        table[NEXT_BEND, i] = bend = curvature(form, there, lam, a)
         stiffening += max(bend - table[BEND, i], 0.0) * heading * heading
     return stiffening
 
@@ -102,7 +103,7 @@ def _stride(table: Floats, inverse: Inverse, goal: Goal) -> tuple[float, int]:
         if reached <= table[LOW, i] or reached >= table[HIGH, i]:
             end = table[HIGH, i] if heading[i] > 0 else table[LOW, i]
             stride, blocker = (end - x[i]) / heading[i], i
-    if not PIECEWISE_QUADRATIC[goal.kind]:
+    if not goal.form.piecewise_quadratic:
         rise += _look_ahead(table, size, goal, stride)
         if stride * rise > 1.5 * fall:
             stride, blocker = fall / rise, -1
@@ -115,7 +116,7 @@ def _advance(table: Floats, inverse: Inverse, goal: Goal, stride: float) -> None
     """Move along the heading, and carry the force and the Newton direction along."""
     size = inverse.size[0]
     x, heading, bend, excess = table[X], table[HEADING], table[BEND], table[EXCESS][:size]
-    if PIECEWISE_QUADRATIC[goal.kind]:
+    if goal.form.piecewise_quadratic:
         for i in range(size):
             excess[i] = (inverse.curvature[i] - bend[i]) * stride * heading[i]
     else:

@@ -66,7 +66,7 @@ class Descent:
         if not max_sweeps >= 1:
             raise ValueError(f"max_sweeps must be at least 1, not {max_sweeps}")
         self.design, self.projection = design, None
-        if design.unpenalised.any():
+        if np.count_nonzero(design.unpenalised):
             design.check_finite()
             self.projection = Projection(design.X, design.y, design.unpenalised)
             self.engine = Engine(self.projection.A, self.projection.y)
@@ -103,7 +103,7 @@ class Descent:
 
         def course(first: int, stop: int | None = None) -> Course:
             results = coef[first:stop], converged[first:stop]
-            return Course(penalty.kind, penalty.a, lams[first:stop], *self._accuracy, *results)
+            return Course(penalty.form, penalty.a, lams[first:stop], *self._accuracy, *results)
 
         # At λ_max, to within rounding, 0 is the answer, even if a jump of the score would leave it.
         below = int(np.count_nonzero(lams >= self.lam_max * (1 - 1e-13))) if start is None else 0

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from sparsephase.solvers.descent.loops import inlined, inner, outer
 from sparsephase.solvers.descent.working_set import WorkingSet
-from sparsephase.theory.penalties import Floats, continuity_limit, score, slope
+from sparsephase.theory.penalties import Floats, Form
+from sparsephase.theory.score import continuity_limit, score, slope
 
 
 class Coordinates(NamedTuple):
@@ -18,24 +19,24 @@ class Coordinates(NamedTuple):
 class Goal(NamedTuple):
     """The penalty at one λ, and the KKT residual to reach."""
 
-    kind: int
+    form: Form
     lam: float
     a: float
     tol: float
 
 
 @outer
-def find_entries(coordinates: Coordinates, kind: int, a: float) -> None:
+def find_entries(coordinates: Coordinates, form: Form, a: float) -> None:
     """Fill in ``entry``: 1, or less where the score function jumps, or ∞ for a zero column."""
     for j in range(coordinates.entry.size):
         theta = 1 / coordinates.stiffness[j]
         low, high = 0.0, 1.0
         if theta == math.inf:
             high = math.inf
-        elif theta >= continuity_limit(kind, a):
+        elif theta >= continuity_limit(form, a):
             while high - low > 1e-10 * high:
                 middle = (low + high) / 2
-                if score(kind, middle * theta, theta, 1.0, a) == 0:
+                if score(form, middle * theta, theta, 1.0, a) == 0:
                     low = middle
                 else:
                     high = middle
@@ -45,19 +46,19 @@ def find_entries(coordinates: Coordinates, kind: int, a: float) -> None:
 @inlined
 def pull(x: float, goal: Goal) -> float:
     """The penalty's derivative at x ≠ 0."""
-    return math.copysign(slope(goal.kind, abs(x), goal.lam, goal.a), x)
+    return math.copysign(slope(goal.form, abs(x), goal.lam, goal.a), x)
 
 
 @inlined
 def _updated(x: float, gradient: float, stiffness: float, entry: float, goal: Goal) -> float:
     """The coordinate's minimiser, or x itself if that is within the tolerance."""
-    kind, lam, a, tol = goal
+    form, lam, a, tol = goal
     if x == 0 and abs(gradient) <= lam * entry + tol:
         return x
     stationary = x != 0 and abs(gradient - pull(x, goal)) <= tol
-    if stationary and stiffness * continuity_limit(kind, a) > 1:
+    if stationary and stiffness * continuity_limit(form, a) > 1:
         return x
-    best = score(kind, x + gradient / stiffness, 1 / stiffness, lam, a)
+    best = score(form, x + gradient / stiffness, 1 / stiffness, lam, a)
     return x if stationary and best != 0 and abs(best - x) * stiffness <= tol else best
 
 

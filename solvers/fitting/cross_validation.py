@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -99,6 +99,8 @@ class Split:
             draws = np.random.default_rng([self.seed, random_start, number]).normal(size=sizes.size)
             start = draws * sizes / math.sqrt(sizes.size)
         lams = lams * (table.lam_unit(design.y.size) / table.lam_unit(held.size))
+        if not table.unit_norm:  # as λ does, the ridge keeps its weight against each row
+            penalty = replace(penalty, ridge=penalty.ridge * design.y.size / held.size)
         path = Descent(design).solve(penalty, lams, after=after, start=start, anneal=start is None)
         terms = table.errors(np.flatnonzero(held), trained, path.coef)
         tally = Tally.of(terms, None if table.groups is None else table.groups[held])

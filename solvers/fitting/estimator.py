@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sparsephase.solvers.design import Selection, as_floats
 from sparsephase.solvers.fitting.fit import fit_path
 from sparsephase.solvers.fitting.standardise import LEAST_ROWS
-from sparsephase.theory.penalties import PENALTIES, Floats
+from sparsephase.theory.penalties import Floats, Penalty, as_penalty
 
 
 class SparseRegressor(RegressorMixin, BaseEstimator):
@@ -20,8 +20,9 @@ class SparseRegressor(RegressorMixin, BaseEstimator):
 
     Parameters
     ----------
-    penalty : "l1", "scad", "mcp" or "horseshoe"
+    penalty : "l1", "scad", "mcp", "horseshoe", or a ``Penalty`` or its class
     a : the penalty's convexity; by default 3.7 for SCAD and 3 otherwise
+    ridge : adds ridge·x²/2 to the penalty
     lam : one λ or several to choose from; by default, a path that reaches the least error
     select : "best" for the least error, "one_se" for the sparsest model within an error bar of it
     fit_intercept, standardise : whether to centre the data, and to scale columns to unit norm
@@ -36,9 +37,10 @@ class SparseRegressor(RegressorMixin, BaseEstimator):
 
     def __init__(
         self,
-        penalty: str = "scad",
+        penalty: str | Penalty | type[Penalty] = "scad",
         *,
         a: float | None = None,
+        ridge: float | None = None,
         lam: ArrayLike | None = None,
         select: str = "best",
         fit_intercept: bool = True,
@@ -47,6 +49,7 @@ class SparseRegressor(RegressorMixin, BaseEstimator):
     ) -> None:
         self.penalty = penalty
         self.a = a
+        self.ridge = ridge
         self.lam = lam
         self.select = select
         self.fit_intercept = fit_intercept
@@ -55,9 +58,9 @@ class SparseRegressor(RegressorMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows with one label in ``groups`` are left out together."""
-        for name, legal in (("penalty", list(PENALTIES)), ("select", ["best", "one_se"])):
-            if getattr(self, name) not in legal:
-                raise ValueError(f"{name} must be one of {legal}, not {getattr(self, name)!r}")
+        if self.select not in ("best", "one_se"):
+            raise ValueError(f"select must be 'best' or 'one_se', not {self.select!r}")
+        penalty = as_penalty(self.penalty, a=self.a, ridge=self.ridge)
         X, y = validate_data(
             self,
             _unmasked(X),
@@ -66,11 +69,10 @@ class SparseRegressor(RegressorMixin, BaseEstimator):
             y_numeric=True,
             ensure_min_samples=LEAST_ROWS,
         )
-        family = PENALTIES[self.penalty]
         self.path_ = path = fit_path(
             X,
             y,
-            family(a=max(family().a, 3.0) if self.a is None else self.a),
+            penalty,
             self.lam,
             intercept=self.fit_intercept,
             standardised=self.standardise,

@@ -45,8 +45,8 @@ def fit_path(
     """
     design = Design.of(X, y, unpenalised=unpenalised, names=names, groups=groups)
     penalty.check_regression()
-    if cheap_loo and not penalty.is_convex():
-        raise ValueError(f"the cheaper LOO form is for ℓ1 only, not {penalty.label}")
+    if cheap_loo and not penalty.is_lasso():
+        raise ValueError("the cheaper LOO form is for ℓ1 only, with no ridge")
     table = Table(design, intercept, standardised, fill_missing)
     judge = Judge(table, penalty, cheap_loo, seed)
     judged = judge.to_the_minimum() if lams is None else judge.at(sort_lams(lams)[0])
@@ -54,7 +54,7 @@ def fit_path(
     path, errors, whole, rows = judged.path, judged.errors, table.whole, len(design.y)
     status = np.where(errors.unconverged, np.int8(Status.OUT_OF_ITERATIONS), path.status)
     least, labels = least_error(errors.cv, status == Status.CONVERGED), design.labels()
-    cheap = penalty.is_convex() and with_loo(path, judge.descent, penalty, whole.centred, True)
+    cheap = penalty.is_lasso() and with_loo(path, judge.descent, penalty, whole.centred, True)
     intercepts, coef = whole.own_units(path.coef)
     fit = Fit(
         path.lams,

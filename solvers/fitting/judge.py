@@ -53,7 +53,7 @@ class Judge:
         self.descent = Descent(whole.design)
         self._table, self._penalty, self._seed = table, penalty, seed
         self._walk = partial(Walk, self.descent, penalty, whole.centred, cheap)
-        self._end = LeastSquares(self.descent, whole.used, whole.centred)
+        self._end = LeastSquares(self.descent, whole.used, whole.centred, penalty.ridge)
         # It holds if there is one minimum at every λ, and no row that can pull it far.
         self._sound = (
             table.groups is None
@@ -135,14 +135,18 @@ class Judge:
     def _best_behind(self, errors: Floats) -> int | None:
         """The best point, if it lies well behind the last one and least squares is no better."""
         best = least_error(errors, np.isfinite(errors), GAIN) or 0
-        end = self._end.fresh_error if self._table.groups is None else math.inf
+        end = (
+            math.inf
+            if self._table.groups is not None or self._penalty.ridge
+            else self._end.fresh_error
+        )
         return best if errors.size - best > CALM_STEPS and errors[best] <= end else None
 
     def _is_spent(self, path: Path, errors: Floats) -> bool:
         """Whether the fit has become least squares, or is dense and has stopped getting better."""
         design = self.descent.design
         training = np.mean(residuals(design.X, design.y, path.coef[-1:]) ** 2) / 2
-        least = (1 + GAIN) * self._end.training_error + 1e-20 * np.mean(design.y**2)
-        if training <= least or path.lam_max == 0:
+        end, rounding = self._end.training_error, 1e-20 * np.mean(design.y**2)
+        if math.isclose(training, end, rel_tol=GAIN, abs_tol=rounding) or path.lam_max == 0:
             return True
         return 2 * path.sizes.max() >= self._table.units and self._best_behind(errors) is not None

@@ -11,9 +11,10 @@ from sparsephase.theory.penalties import Floats
 
 
 class LeastSquares:
-    """The end of the path, as λ → 0, for a table with more rows than columns."""
+    """The end of the path, as λ → 0, for a table with more rows than columns. The ridge stays."""
 
-    def __init__(self, descent: Descent, used: Flags, centred: bool) -> None:
+    def __init__(self, descent: Descent, used: Flags, centred: bool, ridge: float) -> None:
+        self._ridge = ridge
         self._descent, self._centred = descent, centred
         self._penalised = used & ~descent.design.unpenalised
         self._A, self._y = descent.engine.A, descent.engine.y
@@ -33,12 +34,14 @@ class LeastSquares:
 
     @cached_property
     def training_error(self) -> float:
-        """Half the mean squared residual, which no λ gets below."""
+        """Half the mean squared residual, to which the path's own tends."""
         if self.load >= 1:
             return 0.0
         x = np.zeros(self._penalised.size)
         gradient = self._descent.engine.gradient[self._penalised]
-        x[self._penalised] = np.linalg.solve(self._gram, gradient)
+        x[self._penalised] = np.linalg.solve(
+            self._gram + self._ridge * np.eye(gradient.size), gradient
+        )
         return float(np.mean((self._y - self._A @ x) ** 2) / 2)
 
     @property

@@ -4,7 +4,6 @@ Obuchi and Sakata rule out everything below the first abrupt change of the CV er
 rules out steep but smooth falls, so here a change counts only if the non-convexity caused it.
 """
 
-import math
 from bisect import bisect
 from itertools import pairwise
 
@@ -12,7 +11,8 @@ import numpy as np
 
 from sparsephase.solvers.design import Design, Flags, Indices
 from sparsephase.theory.jit import kernel
-from sparsephase.theory.penalties import Floats, Penalty, curvature, next_knot
+from sparsephase.theory.penalties import Floats, Form, Penalty
+from sparsephase.theory.score import curvature, next_knot
 
 #: A relative change of the CV error. The published rule has the error bar here, which lets too
 #: much through in a small sample and too little in a large one.
@@ -45,20 +45,20 @@ class Stability:
         self._previous[columns], self._ever_active[columns] = points[-1], True
 
         def bends(start: Floats, end: Floats) -> Floats:
-            least = _least_curvatures(penalty.kind, start, end, penalty.a)
+            least = _least_curvatures(penalty.form, start, end, penalty.a)
             return least * ~design.unpenalised[columns]
 
         # While the objective is convex in all the columns seen so far, nothing can go wrong.
         convex_points = lams.size
-        worst = bends(np.zeros(columns.size), np.full(columns.size, math.inf))
-        if worst.any():
+        worst = np.where(design.unpenalised[columns], 0.0, least_curvature(penalty))
+        if (worst < 0).any():
             gram = self._gram_of(columns)
             convex_points = bisect(seen[1:], False, key=lambda s: not _is_convex(gram, worst, s))
         self._jumped += [False] * convex_points
         self._bent += [False] * convex_points
         for start, end in pairwise(points[convex_points:]):
             self._jumped.append(not _is_convex(gram, bends(start, end), (start != 0) | (end != 0)))
-            self._bent.append(bool(bends(end, end)[end != 0].any()))
+            self._bent.append(bool((bends(end, end)[end != 0] < 0).any()))
 
     def _gram_of(self, columns: Indices) -> Floats:
         if self._gram is not None:
@@ -89,8 +89,9 @@ class Stability:
 
 
 def least_curvature(penalty: Penalty) -> float:
-    """The least J″ anywhere."""
-    return float(_least_curvatures(penalty.kind, np.zeros(1), np.full(1, math.inf), penalty.a)[0])
+    """The least J″ anywhere, or a bound on it."""
+    form = penalty.form
+    return form.ridge - 1 / (form.a_scale * (penalty.a - form.a_offset))
 
 
 def _earlier(values: Floats, steps: int) -> Floats:
@@ -114,7 +115,7 @@ def _costly_jumps(cv: Floats, jumped: Flags) -> Flags:
 
 
 def _is_convex(gram: Floats, bends: Floats, among: Flags) -> bool:
-    if not bends[among].any():
+    if not (bends[among] < 0).any():
         return True
     hessian = gram[among][:, among]
     np.fill_diagonal(hessian, hessian.diagonal() * (1 + 1e-10) + bends[among])
@@ -126,14 +127,14 @@ def _is_convex(gram: Floats, bends: Floats, among: Flags) -> bool:
 
 
 @kernel
-def _least_curvatures(kind: int, start: Floats, end: Floats, a: float) -> Floats:
+def _least_curvatures(form: Form, start: Floats, end: Floats, a: float) -> Floats:
     """The least J″ at λ = 1 that each coordinate meets between two points."""
     least = np.empty(start.size)
     for j in range(start.size):
         w = 0.0 if start[j] * end[j] < 0 else min(abs(start[j]), abs(end[j]))
         high = max(abs(start[j]), abs(end[j]))
-        least[j] = curvature(kind, high, 1.0, a)
+        least[j] = curvature(form, high, 1.0, a)
         while w < high:
-            least[j] = min(least[j], curvature(kind, w, 1.0, a))
-            w = next_knot(kind, w, 1.0, a)
+            least[j] = min(least[j], curvature(form, w, 1.0, a))
+            w = next_knot(form, w, 1.0, a)
     return least

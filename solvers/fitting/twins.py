@@ -15,7 +15,7 @@ _SKETCH = 128
 
 
 def twin_groups(A: Floats) -> Indices | None:
-    """A group for each set of twins and each other row; None if under a tenth of rows are twins."""
+    """A group for each set of twins and each other row; None if only a few rows are twins."""
     rows, columns = A.shape
     if columns < LEAST_COLUMNS or not 6 <= rows <= MOST_ROWS_PER_COLUMN * columns:
         return None
@@ -34,7 +34,8 @@ def twin_groups(A: Floats) -> Indices | None:
     while (first_twin != first_twin[first_twin]).any():
         first_twin = first_twin[first_twin]
     _, groups, sizes = np.unique(first_twin, return_inverse=True, return_counts=True)
-    return groups if 10 * sizes[sizes > 1].sum() >= rows and sizes.size >= 3 else None
+    enough = rows * max(0.1, 2 / columns)  # the fewer the columns, the more twins come by chance
+    return groups if sizes[sizes > 1].sum() >= enough and sizes.size >= 3 else None
 
 
 def _sketch(A: Floats) -> Floats:

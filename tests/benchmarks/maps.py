@@ -30,7 +30,7 @@ def run(data):
     for family in PENALTIES.values():
         if family.is_convex():
             continue
-        a_values = np.geomspace(1.001 * family.least_regression_a(), 1000, 100)
+        a_values = np.geomspace(1.001 * family.least_a(), 1000, 100)
         phase_map(family, ENSEMBLE, LAMS, a_values[::33])
         ours, plane = best_time(lambda f=family, a=a_values: phase_map(f, ENSEMBLE, LAMS, a))
         rows = [_by_scipy(family, a_values[i], plane.solutions.s[i]) for i in SAMPLED_ROWS]

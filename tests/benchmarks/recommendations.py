@@ -41,7 +41,7 @@ def random_settings(seed, count):
         signal = str(rng.choice(list(SIGNALS), p=[0.5, 0.25, 0.25]))
         ensemble = Ensemble(share * float(alpha_c(rho)), rho, noise * variance, variance, signal)
         width = variance**0.5 * 10 ** rng.uniform(-0.7, 0.7)
-        a += max(family.least_regression_a(), 1)
+        a += max(family.least_a(), 1)
         yield family(width / a, a), ensemble
 
 

@@ -10,7 +10,7 @@ from sparsephase.solvers.status import Status
 from sparsephase.solvers.trials import RECOVERED_MSE, recovery_trial
 from sparsephase.theory import L1, PENALTIES, SIGNALS, Ensemble, Horseshoe, Mcp, Scad, alpha_amp
 from sparsephase.theory.annealing import Schedule, next_theta, penalty_at
-from sparsephase.theory.penalties import score_slope
+from sparsephase.theory.score import score_slope
 
 every_penalty = pytest.mark.parametrize("family", PENALTIES.values())
 
@@ -67,7 +67,7 @@ def test_steps_are_those_of_the_plain_recursion(penalty, regression):
         lam, a = penalty_at(schedule, step, theta, s)
         new = type(penalty)(lam, a).score(x + A.T @ z, theta)
         assert estimate == pytest.approx(new, abs=0.02 * s)
-        slopes = sum(score_slope(penalty.kind, value, theta, lam, a) for value in estimate)
+        slopes = sum(score_slope(penalty.form, value, theta, lam, a) for value in estimate)
         x = 0.3 * x + 0.7 * estimate
         z = 0.3 * z + 0.7 * (y - A @ estimate + slopes / m * z)
         theta = 0.3 * theta + 0.7 * next_theta(schedule, theta, a, slopes / n, m / n)
@@ -203,12 +203,12 @@ def test_no_signal_gives_zero():
 @pytest.mark.parametrize(
     "A, y, options, cause",
     [
-        (np.eye(2), [1.0], {}, "length M"),
-        ([1.0, 2.0], [1.0, 2.0], {}, "M × N"),
+        (np.eye(2), [1.0], {}, "A's 2 rows"),
+        ([1.0, 2.0], [1.0, 2.0], {}, "A must be a matrix"),
         (np.zeros((2, 2)), [1.0, 1.0], {}, "not all zero"),
         ([[1.0, np.nan]], [1.0], {}, "A must be finite"),
         ([[1.0, np.inf]], [1.0], {}, "A must be finite"),
-        ([[1.0, 2.0]], [np.nan], {}, "y must be finite"),
+        ([[1.0, 2.0]], [np.nan], {}, "y must hold finite"),
         ([[1j, 2.0]], [1.0], {}, "A must be real"),
         ([[1.0, 2.0]], [1.0], {"damping": 1}, "damping"),
         ([[1.0, 2.0]], [1.0], {"tol": -1}, "tol"),

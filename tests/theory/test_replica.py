@@ -62,21 +62,21 @@ def test_averages_match_sampling(family, signal):
     x = penalty.score(r, theta)
     gain = (penalty.score(r + 1e-7, theta) - x) / 1e-7
     samples = (x - x0) ** 2, gain, gain**2, x[x0 != 0] != 0, x[x0 == 0] != 0
-    exact = averages(penalty.kind, penalty.lam, penalty.a, theta, s, rho, ensemble.non_zeros())
+    exact = averages(penalty.form, penalty.lam, penalty.a, theta, s, rho, ensemble.non_zeros())
     for sample, mean in zip(samples, exact, strict=True):
         assert abs(sample.mean() - mean) < 4 * sample.std() / np.sqrt(sample.size)
 
 
 def random_settings(family, count, signals=("gaussian",)):
     """Over every slider's whole range."""
-    rng = np.random.default_rng(family().kind)
+    rng = np.random.default_rng(family().form.code)
     for i in range(count):
         logs = rng.uniform(
             np.log([0.02, 0.001, 1e-5, 0.01, 1e-3]), np.log([3, 0.99, 10, 1000, 998])
         )
         alpha, rho, noise, variance, a = np.exp(logs)
         ensemble = Ensemble(alpha, rho, noise * (i % 4 > 0), variance, signals[i % len(signals)])
-        yield family(1, family.least_regression_a() + a), ensemble
+        yield family(1, family.least_a() + a), ensemble
 
 
 @every_penalty
@@ -88,7 +88,7 @@ def test_no_holes_and_no_false_roots_anywhere(family):
             if np.isnan(theta):
                 assert not family.is_convex() and not attractors(lam, penalty.a, p)
                 continue
-            gain = averages(p.kind, lam, penalty.a, theta, s, p.rho, p.non_zeros)[1]
+            gain = averages(p.form, lam, penalty.a, theta, s, p.rho, p.non_zeros)[1]
             assert 1 - 1 / theta == pytest.approx(gain / p.alpha, abs=1e-6)
             assert s**2 == pytest.approx(
                 p.noise + 2 * eps_x / p.alpha, rel=1e-6, abs=1e-18 * p.scale**2
@@ -132,7 +132,7 @@ def test_the_horseshoes_at_number_holds_close_to_the_continuity_limit(gap):
         return 2 * w * stats.norm.pdf(r, scale=s) / (1 + theta * penalty.curvature(w, 0.5, 3))
 
     exact = integrate.quad(over_log_output, -40, 3, limit=200)[0]
-    ours = averages(penalty.kind, 0.5, 3.0, theta, s, 0.0, USUAL.non_zeros())[2]
+    ours = averages(penalty.form, 0.5, 3.0, theta, s, 0.0, USUAL.non_zeros())[2]
     assert ours == pytest.approx(exact, rel=1e-6)
 
 

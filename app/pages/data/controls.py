@@ -43,7 +43,7 @@ class Text(Parameter):
 
 def a_grid(penalty: str) -> tuple[float, ...]:
     """The rows of the (λ, a) diagram. The usual a are among them."""
-    least = PENALTIES[penalty].least_regression_a() + 0.1
+    least = PENALTIES[penalty].least_a() + 0.1
     grid = np.geomspace(least, LARGEST_A, DIAGRAM_ROWS).round(3)
     for usual in (default_a(penalty), SLIDES_A):
         grid[np.abs(grid - usual).argmin()] = usual
@@ -149,9 +149,7 @@ SECTIONS = [
         [
             PENALTY,
             DATA_LAM,
-            Control(
-                A, when=lambda state: not PENALTIES[state["penalty"]].is_convex(), adapt=_a_range
-            ),
+            Control(A, when=lambda state: PENALTIES[state["penalty"]].has_a(), adapt=_a_range),
         ],
     ),
     Section(

@@ -41,7 +41,7 @@ class Fits:
 
 
 def gather(model: Model, results: Results, patience: Patience) -> Fits:
-    grid = () if PENALTIES[model.penalty].is_convex() else a_grid(model.penalty)
+    grid = () if not PENALTIES[model.penalty].has_a() else a_grid(model.penalty)
     job = None
     if model.fit_cost().seconds > QUICK_SECONDS:
         grid = grid[::4]

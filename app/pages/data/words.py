@@ -43,7 +43,7 @@ def _rounded(value: float, digits: int = 3) -> str:
 
 def verdict(fit: Fit, index: int, model: Model) -> str:
     family = PENALTIES[model.penalty]
-    place = f"λ = {_rounded(fit.lams[index])}" + f", a = {model.a:.3g}" * (not family.is_convex())
+    place = f"λ = {_rounded(fit.lams[index])}" + f", a = {model.a:.3g}" * (family.has_a())
     predictors = counted(model.shape[1], "predictor")
     keeps = f"At {place}, {family.label} keeps {fit.sizes[index]:,} of {predictors}"
     error = f"{_rounded(fit.cv[index])}\u00a0±\u00a0{_rounded(fit.cv_se[index], 2)}"

@@ -182,7 +182,7 @@ def view(state: State, results: Results) -> View:
 
 
 def _has_lam_and_a(state: State) -> bool:
-    return state["penalty"] != Horseshoe.name and not PENALTIES[state["penalty"]].is_convex()
+    return state["penalty"] != Horseshoe.name and PENALTIES[state["penalty"]].has_a()
 
 
 PAGE = Page(
