@@ -9,7 +9,8 @@ from dash import ALL, ClientsideFunction, Dash, Input, Output, State
 
 from sparsephase.app.jobs.client import Client
 from sparsephase.app.lessons.library import lessons_folder
-from sparsephase.app.pages import PAGES, find_page, missing_page
+from sparsephase.app.pages import PAGES
+from sparsephase.app.routes import find_page, missing_page
 from sparsephase.app.ui.exchange import answer
 from sparsephase.app.ui.layout import page_layout, shell
 from sparsephase.app.ui.page import Page

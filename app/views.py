@@ -7,16 +7,18 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlsplit
 
+import plotly.graph_objects as go
+
 from sparsephase.app import api
 from sparsephase.app.fields import InputError
 from sparsephase.app.jobs.client import Client
 from sparsephase.app.lessons.library import lessons_folder
-from sparsephase.app.pages import PAGES, find_page
-from sparsephase.app.pages.common import NOT_OFFERED
+from sparsephase.app.pages import PAGES
+from sparsephase.app.plots import Plot
 from sparsephase.app.requests import Job, Row
+from sparsephase.app.routes import find_page
 from sparsephase.app.ui import exports
 from sparsephase.app.ui.checking import check_names, checked_reading
-from sparsephase.app.ui.figure import Figure
 from sparsephase.app.ui.page import Page, Results, View
 from sparsephase.app.ui.state import PROJECTOR, THEME, Reading
 from sparsephase.app.ui.viewing import public_settings, view_of
@@ -26,7 +28,7 @@ _DRESSING = (THEME.name, PROJECTOR.name, "hide", "token")
 _POLL_SECONDS = 0.05
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class FinishedView:
     """What a page shows once it has nothing left to wait for."""
 
@@ -46,9 +48,28 @@ class FinishedView:
         return list(self.view.notes)
 
     @property
-    def figures(self) -> Mapping[str, Figure]:
+    def figures(self) -> Mapping[str, Plot]:
         """By panel."""
-        return self.view.figures
+        return {name: Plot(**vars(figure)) for name, figure in self.view.figures.items()}
+
+    def _chosen(self, panel: str | None) -> Mapping[str, Plot]:
+        check_names([panel] if panel else [], self.figures, "panel of this view")
+        if not self.figures:
+            raise InputError("This view has no plot.")
+        return {panel: self.figures[panel]} if panel else self.figures
+
+    def to_plotly(self, panel: str | None = None) -> go.Figure:
+        """One plot, by default the first."""
+        return next(iter(self._chosen(panel).values())).to_plotly()
+
+    def __repr__(self) -> str:
+        return f"<{self.title} ({', '.join(self.figures)}): {self.verdict}>"
+
+    def _ipython_display_(self) -> None:
+        from IPython.display import display
+
+        print(self.verdict, *self.notes, sep="\n")
+        display(*self.figures.values())
 
     def save(self, path: Path | str, panel: str | None = None) -> None:
         """Write FILE.html, with every plot or only ``panel``, or FILE.csv, with one plot's points.
@@ -57,10 +78,7 @@ class FinishedView:
         """
         path = Path(path)
         check_ending(path)
-        check_names([panel] if panel else [], self.figures, "panel of this view")
-        figures = {panel: self.figures[panel]} if panel else self.figures
-        if not figures:
-            raise InputError("This view has no plot to save.")
+        figures = self._chosen(panel)
         if path.suffix.lower() == ".csv":
             path.write_bytes(exports.figure_csv(next(iter(figures.values())), self.settings))
         else:
@@ -94,9 +112,8 @@ class Address:
     def finish(self, client: Client, run: Callable[[Job], object] | None) -> FinishedView:
         """``run`` takes each job that the page offers: a fit may lead on to its check."""
         view, done = self.settle(client), set()
-        for note in view.notes:
-            if run and not view.job and note.startswith(NOT_OFFERED):
-                raise InputError(note)
+        if run and view.refusal:
+            raise InputError(view.refusal)
         while run and view.job and view.job not in done:
             run(view.job)
             done.add(view.job)

@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from sparsephase.app.fields import InputError, Number
+from sparsephase.app.pages import PAGES, shapes
 from sparsephase.app.ui.checking import check_names, checked_reading, public_names
 from sparsephase.app.ui.page import Page
 
 LARGEST_FILE_BYTES = 1_000_000
 
+_PAGES = {page.path: page for page in (*PAGES, shapes.PAGE) if page.panels}
 _LESSON_KEYS = {"title": str, "summary": str, "step": list}
 _STEP_KEYS = {
     "title": str,
@@ -65,13 +67,13 @@ class Lesson:
         return [f"{self.name}-{index + 1}" for index in range(len(self.steps))]
 
 
-def read_lesson(file: Path, name: str, pages: Mapping[str, Page]) -> Lesson:
+def read_lesson(file: Path, name: str) -> Lesson:
     """The lesson, or an InputError that names the file and the cause."""
     try:
         document = _document(file)
         _check_table(document, _LESSON_KEYS, required=("title", "step"))
         tables = document.pop("step")
-        steps = [_step(table, index + 1, pages) for index, table in enumerate(tables)]
+        steps = [_step(table, index + 1) for index, table in enumerate(tables)]
     except InputError as error:
         raise InputError(f"{file.name}: {error}") from None
     return Lesson(name=name, steps=steps, **document)
@@ -105,11 +107,11 @@ def _check_table(table: Any, kinds: Mapping[str, type], required: Sequence[str])
         raise InputError(f"{missing[0]} is missing.")
 
 
-def _step(table: Any, number: int, pages: Mapping[str, Page]) -> Step:
+def _step(table: Any, number: int) -> Step:
     try:
         _check_table(table, _STEP_KEYS, required=("title", "page", "text"))
-        check_names([table["page"]], pages, "page with plots")
-        step = Step(**table | {"page": pages[table["page"]]})
+        check_names([table["page"]], _PAGES, "page with plots")
+        step = Step(**table | {"page": _PAGES[table["page"]]})
         where = f"of the {step.page.path} page"
         shown = checked_reading(step.page, step.settings).shown
         check_names([*map(str, step.controls)], public_names(step.page), f"control {where}")

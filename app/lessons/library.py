@@ -10,7 +10,6 @@ from urllib.parse import quote
 from sparsephase.app.fields import InputError
 from sparsephase.app.lessons.files import Lesson, read_lesson
 from sparsephase.app.store.location import default_data_dir
-from sparsephase.app.ui.page import Page
 
 _HERE = Path(__file__).parent
 
@@ -45,17 +44,10 @@ def _files(folder: Path) -> list[Path]:
     return sorted(file for file in visible if file.suffix.lower() == ".toml")
 
 
-def _pages() -> dict[str, Page]:
-    """The pages that a step may show."""
-    from sparsephase.app.pages import PAGES, shapes  # that package lists the Learn page too
-
-    return {page.path: page for page in (*PAGES, shapes.PAGE) if page.panels}
-
-
 @lru_cache(maxsize=256)
 def _read(file: Path, name: str, changed: int) -> Lesson:
     """``changed`` is the file's time, so that a teacher's edit shows at the next page load."""
-    return read_lesson(file, name, _pages())
+    return read_lesson(file, name)
 
 
 def _shelve(folder: Path, kind: str, shelf: dict[str, Lesson], faults: dict[str, str]) -> None:

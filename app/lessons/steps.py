@@ -11,6 +11,7 @@ from dash.development.base_component import Component
 
 from sparsephase.app.fields import InputError
 from sparsephase.app.lessons.files import Lesson, Step
+from sparsephase.app.pages import learn
 from sparsephase.app.requests import Job, Row
 from sparsephase.app.ui.checking import public_names
 from sparsephase.app.ui.controls import attributes
@@ -19,7 +20,7 @@ from sparsephase.app.ui.layout import page_link
 from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
 from sparsephase.app.ui.state import link, read_query
 
-INDEX = "learn"
+INDEX = learn.PAGE.path
 
 
 @dataclass(frozen=True)

@@ -20,14 +20,11 @@ from sparsephase.app.parameters import (
     make_penalty,
 )
 from sparsephase.app.requests import Job, Row
-from sparsephase.app.ui.page import Control, State
+from sparsephase.app.ui.page import Control, Refusal, State
 from sparsephase.solvers.instances import MATRICES
 from sparsephase.theory import PENALTIES, Horseshoe, Penalty
 
 J = TypeVar("J", bound=Job)
-
-#: How a note begins that says why a view has no job.
-NOT_OFFERED = "This cannot be simulated"
 
 #: Regression's usual setting, at which the nonconvex penalties have all three phases.
 REGRESSION_MODEL = (ALPHA, RHO, replace(NOISE, default=0.1))
@@ -51,7 +48,7 @@ def offer(make_job: Callable[[], J], notes: list[str]) -> J | None:
     try:
         return make_job()
     except InputError as error:
-        notes.append(f"{NOT_OFFERED}: {error}")
+        notes.append(Refusal(f"This cannot be simulated: {error}"))
         return None
 
 

@@ -15,10 +15,12 @@ from sparsephase.app.ui.page import View
 from sparsephase.app.ui.rendering import CONFIG, Look, markup, render
 from sparsephase.app.ui.state import as_text
 
+SIZE = {"width": 720, "height": 560}
 
-def standalone(figure: Figure) -> dict[str, Any]:
+
+def standalone(figure: Figure, look: Look | None = None) -> dict[str, Any]:
     """Plotly's JSON on white, with the title and legend inside the picture."""
-    rendered = render(figure, Look())
+    rendered = render(figure, look or Look())
     rendered["layout"] |= {
         "title": {"text": markup(figure.title), "font": {"size": 15}, "x": 0, "xref": "paper"},
         "showlegend": True,

@@ -45,6 +45,10 @@ class Section:
         return [Control(item) if isinstance(item, Parameter) else item for item in self.items]
 
 
+class Refusal(str):
+    """A note that says why a view has no job."""
+
+
 @dataclass(frozen=True)
 class View:
     #: One plain sentence about the current point.
@@ -55,6 +59,8 @@ class View:
     content: Mapping[str, Any] = field(default_factory=dict)
     #: Caveats, shown under the verdict.
     notes: Sequence[str] = ()
+    #: Caveats about one panel, by its name. A lesson that leaves the panel out leaves these out.
+    panel_notes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     #: What the page's button starts.
     job: Job | None = None
     #: Parameters' fields that follow from results, such as a slider's ends, by name.
@@ -66,6 +72,10 @@ class View:
     python: str = ""
     #: Made from an upload, so that no link reproduces it.
     private: bool = False
+
+    @property
+    def refusal(self) -> str | None:
+        return next((note for note in self.notes if isinstance(note, Refusal)), None)
 
 
 @lru_cache(maxsize=512)

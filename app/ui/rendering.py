@@ -28,6 +28,8 @@ _SIZES = {"size", "width", "thickness", "l", "r", "t", "b"}
 class Look:
     dark: bool = False
     projector: bool = False
+    #: A map's logarithmic axes are Plotly's own, which is slower to paint.
+    log_axes: bool = False
 
 
 def markup(text: str) -> str:
@@ -177,7 +179,7 @@ def _corners(figure: Figure, logged: list[str]) -> Trace:
 def render(figure: Figure, look: Look) -> dict[str, Any]:
     """Plotly's data and layout, without the title and legend: the page sets those in HTML."""
     # On a true log axis Plotly paints a heatmap cell by cell; on a linear one, as one image.
-    is_map = any(trace["type"] == "heatmap" for trace in figure.traces)
+    is_map = not look.log_axes and any(trace["type"] == "heatmap" for trace in figure.traces)
     axes = {"x": figure.x, "y": figure.y}
     logged = [name for name, axis in axes.items() if axis.log and is_map]
     marks = [_mark(mark, figure, is_map) for mark in figure.marks]

@@ -24,6 +24,8 @@ def _with_pinned(figure: Figure, pinned: Figure | None) -> Figure:
 def view_of(page: Page, state: State, pin: str | None, results: Results) -> View:
     """``pin`` is the query of the setting whose curves stay on the plots."""
     view = page.view(state, results)
+    own = [note for name in view.figures for note in view.panel_notes.get(name, ())]
+    view = replace(view, notes=[*view.notes, *own])
     if pin is None:
         return view
     pinned = read_query(page.controls(), _private_values(page, state) | dict(parse_qsl(pin))).state

@@ -6,7 +6,7 @@ from plotly.io.json import to_json_plotly
 
 from sparsephase.app import api
 from sparsephase.app.fields import Choice, Number
-from sparsephase.app.pages import find_page
+from sparsephase.app.routes import find_page
 from sparsephase.app.ui.exchange import answer
 from sparsephase.app.ui.state import as_text, read_query
 

@@ -7,7 +7,7 @@ import pytest
 
 from sparsephase.app import lessons
 from sparsephase.app.lessons.library import read_library
-from sparsephase.app.pages import find_page
+from sparsephase.app.routes import find_page
 from sparsephase.app.ui.page import Results
 from sparsephase.app.ui.state import read_query
 from sparsephase.app.views import read_link

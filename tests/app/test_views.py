@@ -78,6 +78,7 @@ def test_the_recipe_reproduces_the_view(link, server):
     shown = address.settle(client)
     assert names["view"].verdict == shown.verdict
     assert names["view"].figures.keys() == shown.figures.keys()
+    assert all(plot.to_plotly().data for plot in names["view"].figures.values())
     assert markup(shown.verdict) in Path("view.html").read_text("utf-8")
     if shown.job:
         assert client.status(shown.job.key).state == "done"
@@ -124,6 +125,15 @@ def test_a_panel_saves_as_csv_with_the_hidden_settings_too():
     )
     run("view shapes --out penalty.csv --panel penalty")
     assert "J(x)" in Path("penalty.csv").read_text("utf-8")
+
+
+def test_a_view_is_brief_in_a_notebook_and_converts():
+    view = open_view("regression?n=30&trials=2", simulate=True)
+    assert len(repr(view)) < 250 and len(repr(view.figures)) < 250
+    assert view.to_plotly("roc").layout.title.text == "ROC curve"
+    plane = view.figures["plane"].to_plotly()
+    assert (plane.layout.xaxis.type, plane.layout.yaxis.type) == ("log", "log")
+    assert "AT line" in [trace.name for trace in plane.data]
 
 
 def test_json_holds_the_verdict_and_the_rows():
@@ -208,7 +218,7 @@ def test_precompute_names_a_faulty_lesson_and_does_the_rest(tmp_path, monkeypatc
         ("lesson-horseshoe-4?tau=0.1", "but AMP finds it only above"),
         ("lesson-local-minima-2?lam=0.9", "is unstable"),
         ("lesson-local-minima-2?lam=0.9&a=5", "is stable"),
-        ("lesson-cross-validation-5?lam=2.58", "keeps 3 of 276 predictors: the sparsest"),
+        ("lesson-cross-validation-5?lam=2.46", "keeps 3 of 276 predictors: the sparsest"),
         ("figure-scad-14", "keeps 3 of 276 predictors: the sparsest"),
     ],
 )
