@@ -90,12 +90,12 @@ def _phase_labels(plane: Arrays) -> list[Mark]:
         if np.mean(inside) > 0.02 and (place := middle_of(lam, a, inside)):
             marks.append(label(*place, text, INK))
     if place := middle_of(lam, a, _hard(plane)):
-        marks.append(pointer(*place, HARD_LABEL, INK, 45, -45))
+        marks.append(pointer(*place, HARD_LABEL, INK, 15, -50))
     # The unstable phase is mostly a narrow band, so its label stands beside it.
     band = (phase == Phase.UNSTABLE) & (plane["s_annealed"] == plane["s"])
     low_rows = np.arange(len(a))[:, None] < 0.6 * len(a)
     if place := middle_of(lam, a, band & low_rows) or middle_of(lam, a, band):
-        leftwards = np.mean(lam < place[0]) > 0.25
+        leftwards = np.mean(lam < place[0]) > 0.25 and not _hard(plane).any()
         offset = (-65, 20) if leftwards else (60, 20)
         marks.append(pointer(*place, "Unstable", INK, *offset))
     return marks
