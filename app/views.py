@@ -82,7 +82,7 @@ class FinishedView:
         if path.suffix.lower() == ".csv":
             path.write_bytes(exports.figure_csv(next(iter(figures.values())), self.settings))
         else:
-            view = View(self.verdict, figures, notes=self.notes)
+            view = View(self.verdict, figures, notes=self.notes, tables=self.view.tables)
             path.write_text(exports.view_html(self.title, view, self.settings), "utf-8")
 
 

@@ -36,6 +36,24 @@ sparsephase.address = {
     if (finished && !amend) this.unfinished = false;
   },
 
+  // The page's own settings, without those that dress every page.
+  settings() {
+    const query = new URLSearchParams(location.search);
+    for (const name of ["theme", "projector", "hide", "token"]) query.delete(name);
+    return query;
+  },
+
+  // The header leads back to a page as it was left, and resets the page that is open.
+  remember() {
+    sessionStorage.setItem(`left:${this.path()}`, this.settings());
+  },
+
+  asLeft(link) {
+    const path = link.getAttribute("href");
+    const settings = link.closest("header nav") && path !== this.path() && sessionStorage.getItem(`left:${path}`);
+    return settings ? `${path}?${settings}` : link.href;
+  },
+
   follow(href) {
     const target = new URL(href, location.href);
     const sameLesson = target.pathname.replace(/\d+$/, "") === location.pathname.replace(/\d+$/, "");
@@ -54,5 +72,5 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest("a[data-route]");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  sparsephase.address.follow(link.href);
+  sparsephase.address.follow(sparsephase.address.asLeft(link));
 });

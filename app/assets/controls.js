@@ -70,8 +70,10 @@ sparsephase.Native = ({ attributes }) => React.createElement("input", attributes
     moveTo(axes, click) {
       const values = {};
       [click.xvals[0], click.yvals[0]].forEach((coordinate, i) => {
-        const spec = this.specs[axes[i].sets];
-        if (spec) values[axes[i].sets] = rounded(spec, axes[i].log ? 10 ** coordinate : coordinate);
+        const { sets, stops, log } = axes[i];
+        const value = log ? 10 ** coordinate : coordinate;
+        const [nearest] = [...stops].sort((a, b) => Math.abs(a - value) - Math.abs(b - value));
+        if (this.specs[sets]) values[sets] = nearest ?? rounded(this.specs[sets], value);
       });
       sparsephase.set(values);
     },

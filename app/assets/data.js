@@ -4,24 +4,54 @@ window.sparsephase ??= {};
 (() => {
   const h = (...parts) => React.createElement(...parts);
   const count = (number) => number.toLocaleString("en");
-  const current = () => sparsephase.address.query().upload;
-  const show = (upload) => sparsephase.set({ upload, choices: null, lam: null });
+  const current = () => sessionStorage.getItem("upload");
+  const stated = () => JSON.parse(sessionStorage.getItem("choices") ?? "{}");
+  const settings = () => Object.fromEntries(sparsephase.address.settings());
+
+  // A table opens as it was left. One that has nothing kept takes over the penalty and the check.
+  function show(upload, { choices = null, model } = {}) {
+    const stale = model ? Object.keys(settings()) : ["lam", "pin", "example", "seed"];
+    sparsephase.set({ ...Object.fromEntries(stale.map((name) => [name, null])), ...model, upload, choices });
+  }
+
+  // Only the header leads back to the tab's table. Any other link says itself what to show.
+  document.addEventListener("click", ({ target, ctrlKey, metaKey, shiftKey }) => {
+    const link = target.closest("main a[data-route]");
+    if (link?.pathname.endsWith("/data") && !(ctrlKey || metaKey || shiftKey)) sessionStorage.removeItem("upload");
+  }, { capture: true });
 
   // fetch() cannot report an upload's progress.
-  function call(method, query, file, onProgress) {
+  function call(method, query, body, onProgress) {
     return new Promise((resolve) => {
       const request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
       request.open(method, `upload?${new URLSearchParams(query)}`);
-      if (file) request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+      if (onProgress) request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
       request.onloadend = () => resolve(request.response ?? { error: `The server did not take the request (${request.statusText || "no answer"}).` });
-      request.send(file);
+      request.send(body);
+    });
+  }
+
+  // One save is in flight at a time, and only each table's latest state waits behind it.
+  const unsaved = new Map();
+  let saving = Promise.resolve();
+  function keep(onError) {
+    const id = current();
+    if (!id) return;
+    const waiting = unsaved.has(id);
+    unsaved.set(id, JSON.stringify({ choices: JSON.stringify({ ...stated(), search: "" }), model: settings() }));
+    if (waiting) return;
+    saving = saving.then(async () => {
+      const body = unsaved.get(id);
+      unsaved.delete(id);
+      const { error } = await call("PUT", { id }, body);
+      if (error && id === current()) onError({ error: `Your choices could not be kept with the table. ${error}` });
     });
   }
 
   sparsephase.Uploads = () => {
     const [{ tables, limit, error, progress }, setState] = React.useState({ tables: [] });
     const update = (changes) => setState((state) => ({ ...state, error: null, progress: null, ...changes }));
-    const picker = React.useRef();
+    const [picker, list] = [React.useRef(), React.useRef()];
 
     async function add(file) {
       if (!file) return;
@@ -37,7 +67,33 @@ window.sparsephase ??= {};
       update(await call("DELETE", { id }));
     }
 
-    React.useEffect(() => void call("GET", {}).then(update), []);
+    async function choose(id) {
+      sparsephase.display.waiting(true);
+      await saving;
+      const reply = id ? await call("GET", { id }) : {};
+      show(id, reply.kept);
+      update(reply);
+    }
+
+    // A link from Jobs ends in the job's key, and one that names an example means that example.
+    async function arrive() {
+      const job = location.hash.slice(1);
+      if (job || settings().example || settings().seed) sessionStorage.removeItem("upload");
+      const reply = await call("GET", { job });
+      if (job && reply.error) update(await call("GET", {}));
+      if (reply.job) {
+        Object.assign(sessionStorage, reply.job);
+        history.replaceState(null, "", location.pathname + location.search);
+        sparsephase.exchange.ask();
+      }
+      update(reply);
+    }
+
+    React.useEffect(() => void arrive(), []);
+    React.useEffect(() => {
+      const pressed = list.current.querySelector("[aria-pressed=true]");
+      if (pressed) list.current.scrollTop = pressed.offsetTop - pressed.offsetHeight;
+    }, [tables]);
     React.useEffect(() => {
       const listeners = new AbortController();
       for (const type of ["dragover", "drop"]) {
@@ -48,13 +104,13 @@ window.sparsephase ??= {};
         };
         document.addEventListener(type, take, { signal: listeners.signal });
       }
+      addEventListener("sparsephase:set", () => keep(update), { signal: listeners.signal });
       return () => listeners.abort();
     }, [limit]);
 
-    const choose = (id) => (show(id), update({}));
     const entry = (table) =>
       h("li", { key: table.id },
-        h("button", { "aria-pressed": table.id === current(), onClick: () => choose(table.id) }, table.name),
+        h("button", { "aria-pressed": table.id === current(), title: table.name, onClick: () => choose(table.id) }, table.name),
         h("button", { "aria-label": `Delete ${table.name}`, title: "Delete this table and its results", onClick: () => remove(table) }, "×"));
     const pick = ({ target }) => (add(target.files[0]), (target.value = ""));
     return h("div", { className: "uploads" },
@@ -64,7 +120,8 @@ window.sparsephase ??= {};
         h("small", null, "CSV, TSV, xlsx, npz, mat · private to you")),
       progress != null && h("progress", { value: progress, "aria-label": "Upload" }),
       error && h("p", { role: "alert", className: "refusal" }, error),
-      h("ul", null, tables.map(entry), current() && h("li", null, h("button", { onClick: () => choose(null) }, "Generated examples"))));
+      h("ul", { ref: list }, tables.map(entry)),
+      current() && h("button", { className: "examples", onClick: () => choose(null) }, "Generated examples"));
   };
 
   const READING = [
@@ -72,36 +129,40 @@ window.sparsephase ??= {};
     ["decimal", "Decimal mark", "Stating it also allows separators between thousands.", { "": "automatic", ".": "point", ",": "comma" }],
     ["encoding", "Encoding", "Such as cp1252 or utf-16.", "UTF-8"],
     ["header_row", "Header row", "The row of the column names, or 0 if there is none.", "automatic"],
-    ["sheet", "Sheet or matrix", "The sheet of a workbook, or the predictors' variable.", "automatic"],
     ["missing", "Missing values", "Further spellings, with commas between them.", "such as -999"],
     ["not_missing", "Not missing", "Usual spellings of a missing value that are categories here, with commas between them.", "such as NA"],
     ["incomplete", "Incomplete rows", "Rows with a missing predictor. Automatic drops them while they are at most a tenth, and otherwise fills them.", { "": "automatic", drop: "drop", fill: "fill" }],
   ];
+  const IRRELEVANT = { text: [], workbook: ["separator", "encoding"], arrays: ["separator", "encoding", "decimal", "header_row", "not_missing"] };
+  const kindOf = (name) => (/\.xls[xm]$/i.test(name) ? "workbook" : /\.(npz|mat)$/i.test(name) ? "arrays" : "text");
   const ROLES = { response: "Response", predictor: "Predictor", unpenalised: "Unpenalised", factor: "Factor", group: "Group", out: "Left out" };
 
   function state(changes) {
-    const choices = { ...JSON.parse(sparsephase.address.query().choices ?? "{}") };
-    sparsephase.set({ choices: JSON.stringify({ ...choices, ...changes(choices) }), lam: null });
+    const choices = stated();
+    const changed = changes(choices);
+    // Another problem has another λ scale, but a search changes only the preview.
+    sparsephase.set({ choices: JSON.stringify({ ...choices, ...changed }), ...(!("search" in changed) && { lam: null }) });
   }
 
-  // It shows the user's entry at once, and the server's value when that changes.
-  function Field({ value, options, onChoose, ...rest }) {
+  // It shows the user's entry at once, and the server's value when that or `asked` changes.
+  function Field({ value, asked, options, barred, onChoose, ...rest }) {
     const [draft, setDraft] = React.useState(value);
-    React.useEffect(() => setDraft(value), [value]);
+    React.useEffect(() => setDraft(value), [value, asked]);
     if (typeof options === "object") {
       const onChange = ({ target }) => (setDraft(target.value), onChoose(target.value));
       const entries = Array.isArray(options) ? options : Object.entries(options);
-      return h("select", { value: draft, onChange, ...rest }, entries.map(([key, text]) => h("option", { key, value: key }, text)));
+      return h("select", { value: draft, onChange, ...rest }, entries.map(([key, text]) => h("option", { key, value: key, disabled: key === barred }, text)));
     }
     const enter = () => draft !== value && onChoose(draft.trim());
     const onKeyDown = ({ key }) => key === "Enter" && enter();
     return h("input", { value: draft, placeholder: options, onChange: ({ target }) => setDraft(target.value), onBlur: enter, onKeyDown, ...rest });
   }
 
-  function Columns({ columns, chosen, upload }) {
+  function Columns({ columns, chosen, upload, left_out = [] }) {
     function roleOf({ name, kind }) {
       if (name === chosen.target) return "response";
       if (name === chosen.group) return "group";
+      if (left_out.includes(name)) return "out";
       if (Object.hasOwn(chosen.roles, name)) return chosen.roles[name];
       return chosen.only_chosen || kind === "label" || kind === "extra" ? "out" : "predictor";
     }
@@ -115,7 +176,8 @@ window.sparsephase ??= {};
       h("tr", { key }, columns.map((column) => h(tag, { key: column.name, className: roleOf(column) }, content(column))));
     const menu = (column) => {
       const options = roleOf(column) === "response" ? { response: ROLES.response } : ROLES;
-      return h(Field, { value: roleOf(column), options, onChoose: assign(column.name), "aria-label": `Role of ${column.name}` });
+      const barred = left_out.includes(column.name) && !chosen.only_chosen && "predictor"; // a notice says why
+      return h(Field, { value: roleOf(column), asked: chosen.roles[column.name], options, barred, onChoose: assign(column.name), "aria-label": `Role of ${column.name}` });
     };
     return h("div", { className: "preview", tabIndex: 0, role: "region", "aria-label": "The table's first rows" },
       h("table", null,
@@ -123,30 +185,36 @@ window.sparsephase ??= {};
         h("tbody", null, (columns[0]?.cells ?? []).map((_, i) => row("td", ({ cells }) => cells[i], i)))));
   }
 
-  function Choices({ chosen, preview }) {
+  function Choices({ kind, sheets = [], chosen, preview }) {
     const field = ([name, label, title, options], changes = {}) =>
-      h("label", { key: name, title }, label,
+      h("label", { key: name, title, "data-choice": name }, label,
         h(Field, { value: chosen[name] ?? "", options, onChoose: (value) => state(() => ({ [name]: value, ...changes })) }));
     const names = new Set([chosen.target ?? "", ...(preview?.columns.map(({ name }) => name) ?? [])]);
     const everyColumn = (only_chosen) => () => state(() => ({ only_chosen, roles: {} }));
     // Another separator, header or sheet gives other columns.
     const afresh = (name) => (["separator", "encoding", "header_row", "sheet"].includes(name) ? { target: "", group: "", roles: {} } : {});
+    const sheet = kind === "arrays" ? ["Matrix", "The variable that holds the predictors."] : ["Sheet", "The sheet that holds the table."];
     return h("div", { className: "choices" },
+      sheets.length > 1 && field(["sheet", ...sheet, [["", "automatic"], ...sheets.map((name) => [name, name])]], afresh("sheet")),
       field(["target", "Response", "The column to predict.", [...names].map((name) => [name, name || "choose…"])]),
       field(["search", "Find columns", "Show the columns whose names hold this text.", "by name"]),
       h("span", { role: "group", "aria-label": "Predictors" }, "Predictors",
         h("span", null, h("button", { onClick: everyColumn(false) }, "All"), h("button", { onClick: everyColumn(true) }, "None"))),
-      READING.map((entry) => field(entry, afresh(entry[0]))));
+      READING.filter(([name]) => !IRRELEVANT[kind].includes(name)).map((entry) => field(entry, afresh(entry[0]))));
   }
 
-  sparsephase.TableCard = ({ data: { name, upload, chosen, preview, error } }) => {
+  sparsephase.TableCard = ({ data: { name, upload, chosen, sheets, preview, used, left_out, notices = [], error } }) => {
     const size = preview && `${count(preview.shape[0])} rows, ${count(preview.shape[1])} columns`;
     const some = preview?.found > preview?.columns.length && `; ${preview.columns.length} shown, find others by name`;
-    return h("details", { className: "table-card", key: upload, open: !!upload },
-      h("summary", null, h("b", null, name), h("small", null, size, upload && some)),
-      upload && h(Choices, { chosen, preview }),
+    const fewer = used?.[0] < preview?.shape[0] && h("mark", null, `${count(used[0])} rows used`);
+    return h("div", { className: "table-card", "data-fitted": !!used },
+      h("details", { key: upload, open: !!upload },
+        h("summary", null, h("b", null, name), h("small", null, size, upload && some, fewer)),
+        upload && h(Choices, { kind: kindOf(name), sheets, chosen, preview }),
+        preview && h(Columns, { columns: preview.columns, chosen, upload, left_out })),
       error && h("p", { role: "alert", className: "refusal" }, error),
-      preview && h(Columns, { columns: preview.columns, chosen, upload }));
+      notices.length > 0 && h("ul", { className: "notices", tabIndex: 0, "aria-label": "Notices about the table" },
+        notices.map((text, key) => h("li", { key }, text))));
   };
 
   sparsephase.Coefficients = ({ data: { about, rows, unlisted, generated, chosen, one_se, csv } }) => {
@@ -160,8 +228,8 @@ window.sparsephase ??= {};
         h("h2", null, "Coefficients"),
         h("button", { onClick: save, title: "Download these coefficients." }, "CSV")),
       h("div", { className: "tools" },
-        jump("best", null, "Best", "The least CV error in the stable range."),
-        jump("one_se", one_se, "Sparsest within 1 s.e.", "The sparsest stable model within one standard error of the best.")),
+        jump("best", null, "Best", "The least CV error, or the empty model if nothing clearly beats that."),
+        jump("one_se", one_se, "Sparsest within 1 s.e.", "The sparsest model within one standard error of the best.")),
       h("small", null, about, ". Bars show the effect of one s.d."),
       h("table", null,
         h("thead", null, h("tr", null, headings.map((text) => h("th", { key: text }, text)))),

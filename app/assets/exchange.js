@@ -44,6 +44,7 @@ sparsephase.exchange = {
     if (!this.page) return;
     const { id, digests, watched } = Object.assign(this, { id: this.id + 1, inFlight: true });
     const query = sparsephase.address.query();
+    sparsephase.address.remember();
     dash_clientside.set_props("request", { data: { id, path: this.path, query, digests, watched, ...this.next } });
     this.next = null;
     // Dash reports a lost request to nobody.
@@ -107,6 +108,7 @@ sparsephase.set = (values, options) => {
   sparsephase.display.dress();
   sparsephase.controls.show();
   sparsephase.exchange.ask({ changed: Object.keys(values) });
+  dispatchEvent(new Event("sparsephase:set"));
 };
 
 window.dash_clientside ??= {};

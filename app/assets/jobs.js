@@ -1,4 +1,4 @@
-// The Jobs page's Cancel and Delete buttons; see pages/jobs.py.
+// The Jobs page's Cancel, Resume and Delete buttons; see pages/jobs.py.
 document.addEventListener("click", async ({ target }) => {
   const button = target.closest("[data-job]");
   if (!button) return;

@@ -49,10 +49,16 @@ def lam_axis(fits: Sequence[Fit]) -> Axis:
     return Axis("λ", ends, log=True, sets="lam")
 
 
+def reaching(axis: Axis, lam: float) -> Axis:
+    """The λ axis, longer if a model beyond its end has been picked."""
+    low, high = axis.range or (lam, lam)
+    return replace(axis, range=(min(low, lam * _HALF_STEP), high))
+
+
 def cv_axis(fits: Sequence[Fit]) -> Axis:
     """One range for every a, so that it holds still. Logarithmic if the error falls fivefold."""
     top = max(float(fits[0].cv[0]), 1e-300)
-    least = min(np.min(fit.cv, initial=top) for fit in fits)
+    least = min(np.nanmin(fit.cv, initial=top) for fit in fits)
     if least < top / 5:
         return Axis("CV error", (max(0.4 * least, 1e-12 * top), 2.2 * top), log=True)
     spread = min(float(fits[0].cv_se[0]), top)
@@ -112,15 +118,18 @@ def diagram(
         ),
         dark | {"showscale": False, "hovertemplate": "unstable<extra></extra>"},
         area([], [], "unstable", UNSTABLE, legend=True),
-        *_outlined(best_lams, a_values, "least CV error at each a", color),
+        *_outlined(best_lams, a_values, "best λ at each a", color),
     ]
     if at_line is not None:
         traces += _outlined(at_line[0], at_line[1], "AT line (theory, N → ∞)", INK, "dash")
     half_row = (a_values[1] / a_values[0]) ** 0.5
-    y = Axis("a", (a_values[0] / half_row, a_values[-1] * half_row), log=True, sets="a")
-    marks = _differences(
-        shown, unstable[np.abs(np.log(a_values / point[1])).argmin()] == 1, point[1]
-    )
+    ends = float(a_values[0] / half_row), float(a_values[-1] * half_row)
+    ends = min(ends[0], point[1]), max(ends[1], point[1] * half_row)
+    row = np.abs(np.log(a_values / point[1])).argmin()
+    # A click in the cursor's own row keeps its a, and with that any check that has been run.
+    stops = np.where(np.arange(len(rows)) == row, point[1], a_values)
+    y = Axis("a", ends, log=True, sets="a", stops=stops.tolist())
+    marks = _differences(shown, unstable[row] == 1, point[1])
     marks += [cursor(*point) | {"line": {"color": PAPER, "width": 5.5}}, cursor(*point)]
     visible = lams > (x.range or (0,))[0]
     if (unstable[:, visible] == 1).mean() > 0.3:
@@ -224,7 +233,7 @@ def errors(
     return Figure(TITLES["cv"][0], x, y, traces, marks)
 
 
-def paths(fit: Fit, x: Axis, lam: float, color: str) -> Figure:
+def paths(fit: Fit, x: Axis, index: int, color: str) -> Figure:
     """Coefficients per standard deviation of their columns, so that all share one axis."""
     effects = fit.coef * fit.spreads
     best = fit.best or 0
@@ -235,7 +244,8 @@ def paths(fit: Fit, x: Axis, lam: float, color: str) -> Figure:
     if low == high:
         low, high = effects.min(initial=0.0), effects.max(initial=0.0)
     margin = 0.3 * (high - low) or 1.0
-    low, high = low - margin, high + margin
+    low = min(low - margin, 1.1 * effects[index].min(initial=0.0))
+    high = max(high + margin, 1.1 * effects[index].max(initial=0.0))
     with_gaps = np.vstack([effects[:, others], np.full(others.size, np.nan)]).T.ravel()
     lams = np.tile([*fit.lams, np.nan], others.size)
     traces = [
@@ -246,20 +256,26 @@ def paths(fit: Fit, x: Axis, lam: float, color: str) -> Figure:
             line(fit.lams, effects[:, j], fit.names[j], color, width=1.5, legend=False)
             for j in named
         ),
-        line([], [], "largest in the best model", color, width=1.5),
+        line([], [], "largest in the best model", color, width=1.5, legend=bool(named.size)),
     ]
-    marks = [rule(x=lam, color=INK, dash="solid"), *_names(fit, effects[best], named, high - low)]
+    marks = [rule(x=float(fit.lams[index]), color=INK, dash="solid")]
+    marks += _names(fit, x, effects[best], named, high - low)
+    marks += [] if effects.any() else [notice("Every coefficient is 0 at every λ.")]
     return Figure(TITLES["paths"][0], x, Axis(TITLES["paths"][1], (low, high)), traces, marks)
 
 
-def _names(fit: Fit, heights: Floats, columns: Any, span: float) -> list[Mark]:
+def _names(fit: Fit, x: Axis, heights: Floats, columns: Any, span: float) -> list[Mark]:
     """Labels for the largest effects, as far as they keep clear of each other."""
-    taken, marks = [0.0], []
+    taken, marks, lam = [0.0], [], fit.lams[fit.best or 0]
+    roomier_left = lam**2 > np.prod(x.range or 0)
+    style: dict[str, Any] = {"font": {"color": INK, "size": 11.5}, "bgcolor": tint(PAPER, 0.85)}
+    style |= (
+        {"xanchor": "right", "xshift": -4} if roomier_left else {"xanchor": "left", "xshift": 4}
+    )
     for j in columns[:8]:
         if min(abs(heights[j] - other) for other in taken) > 0.085 * span:
             taken.append(heights[j])
-            name = fit.names[j] if len(fit.names[j]) <= 20 else fit.names[j][:19] + "…"
-            style: dict[str, Any] = {"font": {"color": INK, "size": 11.5}, "borderpad": 0}
-            style |= {"xanchor": "right", "xshift": -4, "bgcolor": tint(PAPER, 0.85)}
-            marks.append(label(fit.lams[fit.best or 0], heights[j], name, **style))
+            name = fit.names[j]
+            short = name if len(name) <= 17 else f"{name[:8]}…{name[-8:]}"
+            marks.append(label(lam, heights[j], short, borderpad=0, **style))
     return marks

@@ -1,10 +1,14 @@
-"""The Jobs page: what is running, queued and finished, and how much disk it takes."""
+"""The Jobs page: what is running, stopped and finished, and how much disk it takes."""
 
 import shutil
 import time
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
+import orjson
 from dash import Dash, html
 from dash.development.base_component import Component
 from flask import Response, abort
@@ -12,16 +16,19 @@ from tqdm import tqdm
 
 from sparsephase.app.fields import InputError
 from sparsephase.app.jobs.client import Client
+from sparsephase.app.pages.data.uploads import own_table_name
+from sparsephase.app.requests import decode
 from sparsephase.app.server.visitors import visitor
 from sparsephase.app.sheets import to_csv
 from sparsephase.app.store.location import size_text
 from sparsephase.app.store.records import JobStatus
+from sparsephase.app.tables.table import quoted
 from sparsephase.app.ui.controls import attributes
 from sparsephase.app.ui.layout import page_link
 from sparsephase.app.ui.page import Page, Results, State, View
 from sparsephase.app.ui.rendering import markup
 
-#: The most finished jobs that are listed: the visitor's own first, and then the newest.
+#: The most stopped jobs, and finished ones, to list: the visitor's own first, then the newest.
 LISTED = 100
 
 
@@ -31,6 +38,16 @@ def _ago(moment: float) -> str:
         if minutes >= length:
             return f"{minutes // length} {unit} ago"
     return "just now"
+
+
+def _for_owner(job: JobStatus, client: Client) -> JobStatus:
+    """An upload's job, named by its file and response, with a link that opens that table."""
+    if job.upload:
+        with suppress(InputError):
+            target = orjson.loads(job.request)["settings"]["target"]
+            title = f"{quoted(target)} in {own_table_name(client, job.upload)} · {job.title}"
+            return replace(job, title=title, link=job.link and f"{job.link}#{job.key}")
+    return job
 
 
 def _title(job: JobStatus, me: str) -> Component:
@@ -65,27 +82,36 @@ def _active_row(job: JobStatus, me: str) -> list[Any]:
     ]
 
 
-def _finished_row(job: JobStatus, me: str) -> list[Any]:
-    table = html.A("CSV", href=f"jobs/{job.key}.csv", download="") if job.done else None
+def _ended_row(job: JobStatus, me: str, client: Client) -> list[Any]:
+    # Some tables need every trial, as a cross-validation needs every fold.
+    has_rows = job.state == "done" or (job.done and client.store.records.rows(job.key))
+    table = html.A("CSV", href=f"jobs/{job.key}.csv", download="") if has_rows else "None yet"
+    actions = {
+        "resume": job.state != "done" and job.current and me in job.askers,
+        "delete": job.askers == [me],
+    }
     return [
         html.Td(f"{job.done:,} of {job.total:,}"),
         html.Td(size_text(job.bytes)),
         html.Td(table),
-        html.Td(_button("delete", job) if job.askers == [me] else None),
+        html.Td([_button(action, job) for action, offered in actions.items() if offered]),
     ]
 
 
-def _table(heading: str, columns: Sequence[str], jobs: list[JobStatus], me: str) -> list[Component]:
+def _table(
+    heading: str, columns: Sequence[str], jobs: list[JobStatus], client: Client
+) -> list[Component]:
+    me = visitor()
     rows = [
         html.Tr(
             [
                 _title(job, me),
                 html.Td(job.state.capitalize(), className=job.state),
-                *(_active_row if job.active else _finished_row)(job, me),
+                *(_active_row(job, me) if job.active else _ended_row(job, me, client)),
             ],
             key=job.key,
         )
-        for job in jobs
+        for job in (_for_owner(job, client) for job in jobs)
     ]
     header = html.Tr([html.Th(name) for name in ("Job", "State", "Trials", *columns, "Action")])
     table = html.Table([html.Thead(header), html.Tbody(rows)])
@@ -110,20 +136,25 @@ def _disk_and_limits(client: Client) -> list[Component]:
 
 
 def view(state: State, results: Results) -> View:
-    me, jobs = visitor(), results.client.jobs()
+    me, client = visitor(), results.client
+    jobs = client.jobs()
     active = [job for job in jobs if job.active]
-    finished = sorted((job for job in jobs if not job.active), key=lambda job: me not in job.askers)
-    running = sum(job.state == "running" for job in active)
-    verdict = f"{running} running, {len(active) - running} queued and {len(finished)} finished."
-    more = f"Only {LISTED} finished jobs are shown. “sparsephase store list” has them all."
+    ended = sorted((job for job in jobs if not job.active), key=lambda job: me not in job.askers)
+    stopped = [job for job in ended if job.state != "done"]
+    finished = [job for job in ended if job.state == "done"]
+    counts = Counter("finished" if job.state == "done" else job.state for job in jobs)
+    states = ("running", "queued", "cancelled", "failed", "finished")
+    verdict = ", ".join(f"{counts[name]:,} {name}" for name in states if counts[name])
+    more = f"Only {LISTED} of a kind are shown. “sparsephase store list” has them all."
     return View(
-        verdict if jobs else "No jobs yet. “Simulate” on any diagram starts one.",
+        f"{verdict}." if jobs else "No jobs yet. “Simulate” on any diagram starts one.",
         content={
-            "jobs-active": _table("Running and queued", ("Time left", "Memory"), active, me),
-            "jobs-finished": _table("Finished", ("Disk", "Table"), finished[:LISTED], me),
-            "jobs-disk": _disk_and_limits(results.client),
+            "jobs-active": _table("Running and queued", ("Time left", "Memory"), active, client),
+            "jobs-stopped": _table("Stopped", ("Disk", "Table"), stopped[:LISTED], client),
+            "jobs-finished": _table("Finished", ("Disk", "Table"), finished[:LISTED], client),
+            "jobs-disk": _disk_and_limits(client),
         },
-        notes=[more] if len(finished) > LISTED else [],
+        notes=[more] if max(len(stopped), len(finished)) > LISTED else [],
     )
 
 
@@ -133,11 +164,15 @@ def register(app: Dash, client: Client) -> None:
     def find(key: str) -> JobStatus:
         return next((job for job in client.jobs() if job.key == key), None) or abort(404)
 
-    @app.server.post(f"{prefix}jobs/<key>/<any(cancel, delete):action>")
+    @app.server.post(f"{prefix}jobs/<key>/<any(cancel, resume, delete):action>")
     def act_on_job(key: str, action: str) -> dict[str, str | None]:
         try:
             if action == "delete":
                 client.delete([find(key).key], visitor())
+            elif action == "resume":
+                if not (job := find(key)).current:
+                    raise InputError("An earlier method made this job, so it cannot go on.")
+                client.submit(decode(job.request.encode()), visitor(), job.link)
             elif not client.cancel(find(key).key, visitor()):
                 raise InputError("The job goes on, because someone else has asked for it too.")
         except InputError as error:
@@ -159,7 +194,7 @@ PAGE = Page(
     view=view,
     below=[
         html.Section(id=f"jobs-{name}", className="jobs", tabIndex=0)
-        for name in ("active", "finished", "disk")
+        for name in ("active", "stopped", "finished", "disk")
     ],
     live=True,
     register=register,

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sparsephase.app.tables.messages import TableError, say
+from sparsephase.app.tables.messages import Message, TableError, say
 from sparsephase.app.tables.table import (
     Column,
     Reading,
@@ -32,7 +32,24 @@ def check_unpacked(archive: zipfile.ZipFile) -> None:
     check_bytes(sum(member.file_size for member in archive.infolist()), "Unpacked, the file")
 
 
-def read_npz(path: Path, reading: Reading) -> Table:
+def sheet_names(path: Path) -> list[str]:
+    numeric, lengths = _numeric(_load(path)[0])
+    return [name for name in numeric if name not in lengths]
+
+
+def read(path: Path, reading: Reading) -> Table:
+    variables, notices = _load(path)
+    table = _assemble(variables, reading)
+    table.notices += notices
+    return table
+
+
+def _load(path: Path) -> tuple[dict[str, Any], list[Message]]:
+    variables, notices = _load_npz(path) if path.suffix.lower() == ".npz" else (_load_mat(path), [])
+    return _unwrapped(variables), notices
+
+
+def _load_npz(path: Path) -> tuple[dict[str, Any], list[Message]]:
     variables, unread = {}, []
     try:
         with zipfile.ZipFile(path) as archive:
@@ -49,12 +66,10 @@ def read_npz(path: Path, reading: Reading) -> Table:
     skipped = f"Did not read {listed(unread)}: damaged, or Python objects that need pickle."
     if unread and (len(variables) < 2 or {"X", "y"} & set(unread)):
         raise TableError(skipped)
-    table = _assemble(variables, reading)
-    table.notices += [say(skipped)] if unread else []
-    return table
+    return variables, [say(skipped)] if unread else []
 
 
-def read_mat(path: Path, reading: Reading) -> Table:
+def _load_mat(path: Path) -> dict[str, Any]:
     from scipy.io import loadmat, matlab
 
     try:
@@ -68,7 +83,7 @@ def read_mat(path: Path, reading: Reading) -> Table:
         raise
     except Exception as error:  # SciPy reports a damaged file through many unrelated types
         raise TableError(f"The file is not a readable MATLAB file: {error}.") from None
-    return _assemble({k: v for k, v in variables.items() if not k.startswith("__")}, reading)
+    return {k: v for k, v in variables.items() if not k.startswith("__")}
 
 
 def _unpacked_mat_size(path: Path) -> int:
@@ -101,10 +116,14 @@ def _unwrapped(variables: dict[str, Any]) -> dict[str, Any]:
     return flat
 
 
-def _assemble(variables: dict[str, Any], reading: Reading) -> Table:
-    variables = _unwrapped(variables)
+def _numeric(variables: dict[str, Any]) -> tuple[dict[str, Any], dict[str, int]]:
+    """The matrices and vectors of numbers, and the vectors' lengths."""
     numeric = {k: v for k, v in variables.items() if v.dtype.kind in "fiubc" and v.ndim in (1, 2)}
-    lengths = {k: max(v.shape) for k, v in numeric.items() if v.ndim == 1 or 1 in v.shape}
+    return numeric, {k: max(v.shape) for k, v in numeric.items() if v.ndim == 1 or 1 in v.shape}
+
+
+def _assemble(variables: dict[str, Any], reading: Reading) -> Table:
+    numeric, lengths = _numeric(variables)
     matrix = _choose_matrix(numeric, lengths, reading)
     if matrix is None and not lengths:
         raise TableError("The file holds no matrix or vector of numbers.")

@@ -24,7 +24,7 @@ _NO_MARK = "\x01"
 Dialect = dict[str, Any]
 
 
-def read_delimited(path: Path, reading: Reading) -> Table:
+def read(path: Path, reading: Reading) -> Table:
     try:
         with path.open(encoding=reading.encoding or "utf-8-sig") as file:
             return _read(file, reading)

@@ -55,6 +55,8 @@ class Design:
     target: str
     selection: Selection
     encoding: Encoding
+    #: The columns that would have been predictors, but are not fit for it.
+    left_out: list[str]
     messages: list[Message]
 
     @property
@@ -107,6 +109,7 @@ def make_design(table: Table, selection: Selection) -> Design:
         target=target,
         selection=selection,
         encoding=encoding,
+        left_out=[table.columns[j].name for j in sorted(wanted.difference(predictors))],
         messages=notices,
     )
 

@@ -1,8 +1,9 @@
 """The way in for every kind of file."""
 
-import pkgutil
+import importlib
 from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +12,7 @@ from sparsephase.app.tables.messages import TableError, say
 from sparsephase.app.tables.table import Reading, Table, check_bytes, counted, quoted
 
 # Each reader is imported on demand: their libraries are slow to load.
-_READERS = {
-    ".xlsx": "workbook:read_workbook",
-    ".xlsm": "workbook:read_workbook",
-    ".npz": "arrays:read_npz",
-    ".mat": "arrays:read_mat",
-}
+_READERS = {".xlsx": "workbook", ".xlsm": "workbook", ".npz": "arrays", ".mat": "arrays"}
 _NOT_READ = {".xls", ".ods", ".npy", ".pkl", ".pickle", ".parquet", ".json", ".rds", ".gz", ".zip"}
 
 
@@ -25,18 +21,26 @@ def read_table(path: Path, reading: Reading, every_row: bool = False) -> Table:
 
     Empty rows and a last row of totals are skipped, unless ``every_row`` is asked for.
     """
+    table = _reader(path).read(path, reading)
+    _blank_codes(table, reading.missing)
+    if not every_row:
+        _skip_filler(table)
+    return table
+
+
+def sheet_names(path: Path) -> list[str]:
+    """A workbook's sheets, or the matrices in a file of arrays."""
+    return _reader(path).sheet_names(path) if path.suffix.lower() in _READERS else []
+
+
+def _reader(path: Path) -> ModuleType:
     suffix = path.suffix.lower()
     if suffix in _NOT_READ:
         raise TableError(f"{suffix} files are not read. Use CSV, TSV, xlsx, npz or mat.")
     if not path.is_file():
         raise TableError(f"{quoted(path.name)} is not a regular file.")
     check_bytes(path.stat().st_size)
-    reader = _READERS.get(suffix, "delimited:read_delimited")
-    table = pkgutil.resolve_name(f"{__package__}.{reader}")(path, reading)
-    _blank_codes(table, reading.missing)
-    if not every_row:
-        _skip_filler(table)
-    return table
+    return importlib.import_module(f".{_READERS.get(suffix, 'delimited')}", __package__)
 
 
 def _blank_codes(table: Table, missing: tuple[str, ...]) -> None:

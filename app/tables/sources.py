@@ -9,7 +9,7 @@ import orjson
 
 from sparsephase.app.store.uploads import upload_folder
 from sparsephase.app.tables.arrays import ZIP_ERRORS
-from sparsephase.app.tables.files import read_table
+from sparsephase.app.tables.files import read_table, sheet_names
 from sparsephase.app.tables.messages import Message
 from sparsephase.app.tables.table import Column, Reading, Table, preview_of
 from sparsephase.solvers.examples import correlated_sample, slides_sample
@@ -17,13 +17,21 @@ from sparsephase.solvers.examples import correlated_sample, slides_sample
 EXAMPLES = {"slides": slides_sample, "correlated": correlated_sample}
 _PARSED = "parsed.npz"
 #: Raise this when a file may read differently, so that nothing made from the old reading is used.
-READER_VERSION = 2
+READER_VERSION = 3
 
 
 def upload_file(folder: Path, name: str) -> Path:
     """Where an upload is kept. Of the user's file name only a plain suffix reaches the disk."""
     suffix = Path(name).suffix.lower()
     return folder / f"table{suffix if suffix[1:].isalnum() and len(suffix) < 10 else '.txt'}"
+
+
+def _uploaded_file(upload: str) -> Path:
+    return next(upload_folder(upload).glob("table.*"))
+
+
+def uploaded_sheets(upload: str) -> list[str]:
+    return sheet_names(_uploaded_file(upload))
 
 
 def uploaded_table(upload: str, reading: Reading) -> Table:
@@ -38,7 +46,7 @@ def uploaded_table(upload: str, reading: Reading) -> Table:
                 for column in about["columns"]
             ]
             return Table(values=parsed["values"], row_numbers=parsed["row_numbers"], **about)
-    table = read_table(next(folder.glob("table.*")), reading)
+    table = read_table(_uploaded_file(upload), reading)
     _keep(table, recipe, folder)
     return table
 

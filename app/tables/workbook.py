@@ -2,6 +2,8 @@
 
 import re
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -19,25 +21,35 @@ _EMPTY_CELL = re.compile(rb"<(\w+:)?c [^<>]*(/>|></(\w+:)?c>)")
 _EMPTY_ROW = re.compile(rb"<(\w+:)?row [^<>]*(/>|>\s*</(\w+:)?row>)")
 
 
-def read_workbook(path: Path, reading: Reading) -> Table:
+@contextmanager
+def _opened(path: Path) -> Iterator[CalamineWorkbook]:
     try:
-        _check_size(path)
+        with zipfile.ZipFile(path) as archive:
+            check_unpacked(archive)
         with CalamineWorkbook.from_path(path) as workbook:
-            names = workbook.sheet_names
-            if reading.sheet is not None and reading.sheet not in names:
-                raise TableError(
-                    f"No sheet is named {quoted(reading.sheet)}.",
-                    sheet=f"choose from {listed(names)}",
-                )
-            shown = [
-                s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible
-            ]
-            wanted = [reading.sheet] if reading.sheet else shown or names
-            sheets = (workbook.get_sheet_by_name(name, load_merged_cells=True) for name in wanted)
-            sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
-            rows = sheet.to_python(skip_empty_area=False)
+            yield workbook
     except (CalamineError, *ZIP_ERRORS) as error:
         raise TableError(f"The file is not a readable xlsx workbook: {error}.") from None
+
+
+def sheet_names(path: Path) -> list[str]:
+    with _opened(path) as workbook:
+        return workbook.sheet_names
+
+
+def read(path: Path, reading: Reading) -> Table:
+    with _opened(path) as workbook:
+        _check_size(path)
+        names = workbook.sheet_names
+        if reading.sheet is not None and reading.sheet not in names:
+            raise TableError(
+                f"No sheet is named {quoted(reading.sheet)}.", sheet=f"choose from {listed(names)}"
+            )
+        shown = [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        wanted = [reading.sheet] if reading.sheet else shown or names
+        sheets = (workbook.get_sheet_by_name(name, load_merged_cells=True) for name in wanted)
+        sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+        rows = sheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges:
         for row in rows[top + 1 : bottom + 1]:  # a merged cell stands for each row that it spans
             row[left : left + 1] = rows[top][left : left + 1]
@@ -46,15 +58,14 @@ def read_workbook(path: Path, reading: Reading) -> Table:
     body = pd.DataFrame(rows[header_row:], index=range(header_row + 1, len(rows) + 1))
     table = to_table(head, header_row, body, reading)
     if len(wanted) > 1:
-        read = f"Read the largest sheet, {quoted(sheet.name)}."
-        table.notices.append(say(read, sheet=f"you can choose from {listed(wanted)}"))
+        taken = f"Read the largest sheet, {quoted(sheet.name)}."
+        table.notices.append(say(taken, sheet=f"you can choose from {listed(wanted)}"))
     return table
 
 
 def _check_size(path: Path) -> None:
     """The reader fills the rectangle out to a sheet's farthest cell, however few cells it has."""
     with zipfile.ZipFile(path) as archive:
-        check_unpacked(archive)
         for member in archive.namelist():
             rows = columns = 0
             with archive.open(member) as part:

@@ -188,8 +188,11 @@ class LiteralCv(Splitting, Job):
     def scheme(self) -> str:
         return scheme(fold_count(self.units, self.folds), self.shape[0])
 
+    def label(self) -> str:
+        return self.scheme() + " from random starts" * self.random_starts
+
     def title(self) -> str:
-        return f"{self.describe()}: {self.scheme()}{' from random starts' * self.random_starts}"
+        return f"{self.describe()}: {self.label()}"
 
     def plan(self, read: Reader) -> list[Batch]:
         starts = range(1, RANDOM_STARTS + 1) if self.random_starts else [0]

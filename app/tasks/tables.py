@@ -13,7 +13,12 @@ from sparsephase.app.parameters import SEED
 from sparsephase.app.requests import Arrays, Calculation, Request
 from sparsephase.app.tables.design import Design, Selection, make_design
 from sparsephase.app.tables.messages import TableError
-from sparsephase.app.tables.sources import READER_VERSION, example_table, uploaded_table
+from sparsephase.app.tables.sources import (
+    READER_VERSION,
+    example_table,
+    uploaded_sheets,
+    uploaded_table,
+)
 from sparsephase.app.tables.table import Reading, Table
 
 EXAMPLE = Choice(
@@ -75,6 +80,12 @@ def read_report(arrays: Arrays) -> dict[str, Any]:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Sheets(Source, Report):
+    def document(self) -> dict[str, Any]:
+        return {"sheets": uploaded_sheets(self.upload)}
+
+
+@dataclass(frozen=True, kw_only=True)
 class Preview(Source, Report):
     """The top of the columns whose names hold ``search``: of many, the first and the last."""
 
@@ -115,8 +126,10 @@ def _design(problem: Problem) -> Design:
 
 @dataclass(frozen=True, kw_only=True)
 class Outline(Problem, Report):
-    """The design's shape and notices."""
+    """The design's shape, its rows or groups, and what was changed to make it."""
 
     def document(self) -> dict[str, Any]:
         design = self.design()
-        return {"shape": design.X.shape, "notices": design.messages}
+        units = len(design.y) if design.groups is None else int(design.groups.max()) + 1
+        changes = {"notices": design.messages, "left_out": design.left_out}
+        return {"shape": design.X.shape, "units": units} | changes

@@ -26,6 +26,8 @@ class Axis:
     log: bool = False
     #: The parameter that a click on the plot sets from this coordinate.
     sets: str | None = None
+    #: If there are any, a click sets the nearest of these.
+    stops: Sequence[float] = ()
     plotly: dict[str, Any] = field(default_factory=dict)
 
 

@@ -70,6 +70,8 @@ class View:
     #: Commands, without the program's name, and Python that give this view's numbers.
     commands: Sequence[str] = ()
     python: str = ""
+    #: What a saved view holds besides its plots and notes: rows, by heading.
+    tables: Mapping[str, Sequence[Row]] = field(default_factory=dict)
     #: Made from an upload, so that no link reproduces it.
     private: bool = False
 

@@ -183,7 +183,10 @@ def render(figure: Figure, look: Look) -> dict[str, Any]:
     axes = {"x": figure.x, "y": figure.y}
     logged = [name for name, axis in axes.items() if axis.log and is_map]
     marks = [_mark(mark, figure, is_map) for mark in figure.marks]
-    clicks = [{"sets": axis.sets, "log": name in logged} for name, axis in axes.items()]
+    clicks = [
+        {"sets": axis.sets, "stops": axis.stops, "log": name in logged}
+        for name, axis in axes.items()
+    ]
     layout = {
         "xaxis": _axis(figure.x, is_map),
         "yaxis": _axis(figure.y, is_map),

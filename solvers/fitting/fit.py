@@ -79,7 +79,7 @@ def fit_path(
         notices=_column_notices(whole, labels) + _row_notices(table),
     )
     if path.lam_max > 0:
-        fit.notices.extend(_path_notices(fit, chosen_by_user=lams is not None))
+        fit.notices.extend(path_notices(fit, chosen_by_user=lams is not None))
     return fit
 
 
@@ -107,7 +107,8 @@ def _row_notices(table: Table) -> list[str]:
     return [f"{found}. If a set is one subject, name a group column, or the CV error is too low."]
 
 
-def _path_notices(fit: Fit, chosen_by_user: bool) -> list[str]:
+def path_notices(fit: Fit, chosen_by_user: bool = False) -> list[str]:
+    """Those that depend on the penalty, and not on the table alone."""
     notices, count, best = [], fit.lams.size, fit.best
     for flags, what in (
         (~fit.stable, "are unstable, so approximate LOO does not hold there"),

@@ -91,7 +91,8 @@ def test_the_page_words_remedies_by_its_own_controls(visitor):
     assert error.startswith("Column “--drop”") and "(the role “Left out”)" in error
     chosen = {"missing": "-999, not measured", "incomplete": "fill", "group": "w"}
     reply = visitor.view(upload=upload, choices=json.dumps(chosen))
-    assert "of 2 predictors" in reply["verdict"] and "(“Incomplete rows”)" in str(reply["notes"])
+    assert "of 2 predictors" in reply["verdict"]
+    assert "(“Incomplete rows”)" in str(reply["content"]["table"].data["notices"])
 
 
 @pytest.fixture

@@ -3,9 +3,12 @@ import json
 import shlex
 
 import numpy as np
+import pandas as pd
 import pytest
+from browsing import Tab
 from click.testing import CliRunner
 from numpy.testing import assert_allclose
+from playwright.sync_api import expect
 
 from sparsephase.app.cli import main
 from sparsephase.app.tables.fitting import fit_file
@@ -54,6 +57,25 @@ def coefficients(tab):
     return {row["term"]: float(row["coefficient"]) for row in csv.DictReader(saved.splitlines())}
 
 
+def recipe(tab):
+    """Each command's arguments, and the Python."""
+    tab.page.click("[data-command=reproduce]")
+    tab.page.wait_for_selector("#recipe[open]")
+    lines, python = tab.text("#recipe-commands").splitlines(), tab.text("#recipe-python")
+    tab.page.keyboard.press("Escape")
+    return [shlex.split(line)[1:] for line in lines], python
+
+
+def run(command):
+    return json.loads(CliRunner().invoke(main, [*command, "--json"]).stdout)
+
+
+def select(tab, name):
+    tab.page.locator(".uploads").get_by_role("button", name=name, exact=True).click()
+    tab.page.wait_for_selector(f".table-card summary:has-text('{name}')")
+    return tab.settle()
+
+
 def test_a_first_visit_shows_a_generated_example_with_its_theory(tab):
     tab.open("data").type("seed", 3)
     X, y, _ = slides_sample(3)
@@ -63,7 +85,7 @@ def test_a_first_visit_shows_a_generated_example_with_its_theory(tab):
     assert_allclose(drawn[f"{fit.chosen_by} ± s.e."]["y"], fit.cv)
     assert np.isfinite(drawn["ε<sub>LOO</sub> (theory)"]["y"][0])
     diagram = tab.traces("diagram")
-    assert np.isfinite(diagram["least CV error at each a"]["x"]).all()
+    assert np.isfinite(diagram["best λ at each a"]["x"]).all()
     assert diagram["AT line (theory, N → ∞)"]["x"].size
 
     tab.simulate()
@@ -94,16 +116,16 @@ def test_an_upload_is_previewed_fitted_and_reproduced(tab, file, monkeypatch):
 
     fit = fit_file(file, "crop", drop=["âge"], encoding="cp1252")
     best = fit.point(fit.best)
-    assert "Dropped 1 row" in tab.text("#notes") and tab.query() == {}
+    assert "Dropped 1 row" in tab.text(".notices") and tab.query() == {}
     assert coefficients(tab)["'" + FORMULA] == pytest.approx(best["coef"][FORMULA])
     assert MARKUP in tab.text(".coefficients") and MARKUP in tab.text(".preview")
     assert tab.page.locator("main img").count() == 0
 
-    tab.page.click("[data-command=reproduce]")
-    tab.page.wait_for_selector("#recipe[open]")
-    command = shlex.split(tab.text("#recipe-commands").splitlines()[0])[1:]
     monkeypatch.chdir(file.parent)
-    assert json.loads(CliRunner().invoke(main, [*command, "--json"]).stdout)["best"] == best
+    assert run(recipe(tab)[0][0])["best"] == best
+    saved = tab.download("#view-tools >> text=Save").read_text("utf-8")
+    assert f"<td>{best['coef'][FORMULA]:.6g}</td>" in saved and "Dropped 1 row" in saved
+    assert MARKUP not in saved
 
 
 def test_a_group_and_a_policy_for_missing_values_reach_the_command(tab, tmp_path):
@@ -113,11 +135,81 @@ def test_a_group_and_a_policy_for_missing_values_reach_the_command(tab, tmp_path
     (path := tmp_path / "visits.csv").write_text("\n".join(["y,dose,age,subject", *rows]))
     pick(upload(tab, path), "Role of subject", "group")
     enter(pick(tab, "Incomplete rows", "drop"), "Missing values", "-999, not measured")
-    assert "of 2 predictors" in tab.text("#verdict") and "Dropped 1 row" in tab.text("#notes")
-    tab.page.click("[data-command=reproduce]")
-    tab.page.wait_for_selector("#recipe[open]")
-    words = set(shlex.split(tab.text("#recipe-commands").splitlines()[0]))
+    assert "of 2 predictors" in tab.text("#verdict") and "Dropped 1 row" in tab.text(".notices")
+    words = set(recipe(tab)[0][0])
     assert {"--group=subject", "--incomplete=drop", "--missing=not measured"} < words
+
+
+@pytest.fixture
+def book(tmp_path):
+    """The table is on the smaller sheet, and its best model lies at the axis's left end."""
+    rng = np.random.default_rng(0)
+    names = [f"A concentration with a long name, number {j}" for j in range(3)]
+    table = pd.DataFrame(rng.standard_normal((60, 3)), columns=names)
+    table["crop"] = table.to_numpy() @ [3, -2, 1] + 0.1 * rng.standard_normal(60)
+    table["plot"], table["remark"] = np.arange(60) // 3, [f"note {i}" for i in range(60)]
+    with pd.ExcelWriter(path := tmp_path / "field.xlsx") as sheets:
+        pd.DataFrame(np.ones((200, 3))).to_excel(sheets, sheet_name="Log", header=False)
+        table.to_excel(sheets, sheet_name="Data ", index=False)
+    return path
+
+
+def test_a_table_keeps_its_roles_its_model_and_its_check(tab, book, file, monkeypatch):
+    def shown(tab):
+        return tab.text("#verdict"), tab.traces("cv").get("4-fold CV", {"y": np.zeros(0)})["y"].size
+
+    pick(pick(upload(tab, book), "Sheet", "Data "), "Response", "crop")
+    pick(tab, "Role of plot", "group")
+    assert tab.page.get_by_label("Role of remark").input_value() == "out"
+    tab.choose("check", "folds").type("folds", 4).simulate()
+    ring = tab.page.locator("[data-panel=diagram] .shapelayer path").last.bounding_box()
+    tab.page.mouse.click(ring["x"] + 60, ring["y"] + ring["height"] / 2 + 3)
+    tab.page.wait_for_url("**lam=*")
+    picked = shown(tab.settle())
+    assert "a = 3.7," in picked[0] and "the best has" in picked[0] and picked[1]
+
+    assert shown(enter(tab, "Find columns", "long")) == picked
+    tab.page.click("nav >> text=Jobs")
+    job = tab.page.locator("a", has_text="“crop” in field.xlsx")
+    job_link = job.get_attribute("href")
+    tab.page.click("nav >> text=Your data")
+    tab.page.wait_for_selector(".coefficients")
+    assert shown(tab.settle()) == picked == shown(select(tab, book.name))
+    assert shown(select(upload(tab, file), book.name)) == picked
+    second = Tab(tab.page.context.new_page(), tab.url).open("data")
+    assert shown(select(second, book.name)) == picked
+
+    (path, point, diagram), python = recipe(tab)
+    on_screen, check = coefficients(tab), tab.traces("cv")["4-fold CV"]["y"]
+    monkeypatch.chdir(book.parent)
+    monkeypatch.setenv("SPARSEPHASE_DATA_DIR", str(book.parent / "store"))
+    assert_allclose([row["cv"] for row in run([*path, "--workers=1"])["literal_cv"]], check)
+    (model,) = run(point)["path"]
+    assert {"(intercept)": model["intercept"]} | model["coef"] == pytest.approx(on_screen)
+    assert len({row["a"] for row in run(diagram)["diagram"]}) == 21
+    printed = []
+    exec(python, {"print": printed.append})
+    assert printed[0]["coef"] == pytest.approx(model["coef"])
+    assert_allclose(printed[1], check)
+
+    # The job opens its own table and roles, whatever has been chosen since.
+    select(pick(tab, "Role of plot", "predictor"), file.name).page.click("nav >> text=Jobs")
+    job.click()
+    second.page.goto(tab.url + job_link)
+    for opened in (tab, second):
+        expect(opened.page.get_by_label("Role of plot")).to_have_value("group", timeout=90_000)
+        assert "least CV error" in shown(opened.settle())[0] and shown(opened)[1]
+    frame = tab.page.locator("[data-panel=paths] .nsewdrag").bounding_box()
+    boxes = [one.bounding_box() for one in tab.page.locator("[data-panel=paths] .annotation").all()]
+    assert boxes and all(0 <= b["x"] - frame["x"] <= frame["width"] - b["width"] for b in boxes)
+    expect(tab.open("data?seed=3").page.locator(".table-card")).to_contain_text("Generated")
+
+
+def test_many_uploads_leave_the_controls_in_view(tab):
+    for i in range(30):
+        tab.page.request.post(f"{tab.url}upload?name=t{i}.csv", data="y,x\n1,2")
+    tab.open("data").page.wait_for_selector(".uploads li")
+    expect(tab.page.locator("#slider-a")).to_be_in_viewport()
 
 
 def test_an_upload_is_its_browsers_alone_and_can_be_deleted(tab, file, browser, url):
@@ -126,6 +218,8 @@ def test_an_upload_is_its_browsers_alone_and_can_be_deleted(tab, file, browser, 
     with browser.new_context() as stranger:
         assert stranger.request.get(url + "upload").json()["tables"] == []
         assert not stranger.request.delete(f"{url}upload?id={table['id']}").ok
+        assert not stranger.request.put(f"{url}upload?id={table['id']}", data="{}").ok
+        assert not stranger.request.get(f"{url}upload?id={table['id']}").ok
         stranger.add_init_script(f"sessionStorage.upload = '{table['id']}'")
         page = stranger.new_page()
         page.goto(url + "data")
@@ -139,11 +233,11 @@ def test_an_upload_is_its_browsers_alone_and_can_be_deleted(tab, file, browser, 
     assert "Generated" in tab.settle().text(".table-card summary")
 
 
-def test_a_large_table_is_fitted_by_a_job(tab, tmp_path):
+def test_one_run_fits_and_checks_a_large_table(tab, tmp_path):
     rng = np.random.default_rng(0)
     X = rng.standard_normal((200, 20_000), np.float32)
     np.savez(path := tmp_path / "large.npz", X=X, y=3 * X[:, 777] + rng.standard_normal(200))
     assert "press Run" in upload(tab, path).choose("penalty", "l1").text("#verdict")
-    tab.page.click("#submit")
-    tab.page.wait_for_selector(".coefficients")
+    tab.choose("check", "folds").type("folds", 2).simulate()
+    assert np.isfinite(tab.traces("cv")["2-fold CV"]["y"]).all()
     assert tab.text(".coefficients tbody tr:nth-child(2) td:first-child") == "x778"

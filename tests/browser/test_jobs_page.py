@@ -54,4 +54,17 @@ def test_a_running_job_shows_its_progress_and_only_its_visitor_can_cancel_it(tab
                 assert "omeone else" in other.request.post(url + route).json()["refusal"]
     finally:
         cancel.click()
-    expect(row(tab, "finished", 333)).to_contain_text("Cancelled", **PATIENT)
+    expect(row(tab, "stopped", 333)).to_contain_text("Cancelled", **PATIENT)
+
+
+def test_a_cancelled_cv_offers_no_empty_table_and_resumes(tab):
+    tab.open("data?example=correlated&seed=17&random_starts=1&penalty=l1").page.click("#submit")
+    tab.page.click("#cancel")
+    expect(tab.page.locator("#job-status")).to_contain_text("Cancelled", **PATIENT)
+    job = tab.open("jobs").page.locator("tr", has_text="correlated example")
+    expect(tab.page.locator("#jobs-stopped")).to_contain_text("correlated example")
+    for link in job.locator("a[download]").all():  # a whole start may have been run by now
+        assert "cv" in tab.page.request.get(tab.url + link.get_attribute("href")).text()
+    job.locator("text=Resume").click()
+    expect(job).not_to_contain_text("Cancelled", **PATIENT)
+    tab.page.request.post(tab.url + job.locator("button").get_attribute("value"))

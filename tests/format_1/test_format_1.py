@@ -103,7 +103,7 @@ def test_a_server_resumes_the_jobs_and_its_visitor_finds_them_and_the_upload(dat
             end = "cancelled" if "earlier" in job["method"] else "done"
             eventually(lambda key=key, end=end: listed(data)[key]["state"] == end)
         tab = Tab(context.new_page(), url).open("jobs")
-        lines = tab.page.locator("#jobs-finished tbody tr").all_inner_texts()
+        lines = tab.page.locator(".jobs tbody tr").all_inner_texts()
         assert len(lines) == len(JOBS)
         for key, old in JOBS.items():
             if key not in paused:

@@ -8,13 +8,14 @@ from dash import html
 from sparsephase.app.fields import InputError
 from sparsephase.app.figures import data as figures
 from sparsephase.app.pages.data import words
-from sparsephase.app.pages.data.controls import SECTIONS, Widget, choices, problem
+from sparsephase.app.pages.data.controls import SECTIONS, Widget, check_settings, choices, problem
 from sparsephase.app.pages.data.fit_view import fit_view
 from sparsephase.app.pages.data.fitting import Patience, gather
 from sparsephase.app.pages.data.uploads import own_table_name, register
-from sparsephase.app.tables.messages import Message, TableError
+from sparsephase.app.tables.messages import TableError
+from sparsephase.app.tables.table import quoted
 from sparsephase.app.tasks.fits import Model
-from sparsephase.app.tasks.tables import Outline, Preview, read_report
+from sparsephase.app.tasks.tables import Outline, Preview, Sheets, read_report
 from sparsephase.app.ui.exchange import COMPILING
 from sparsephase.app.ui.page import Page, Results, State, View
 
@@ -45,6 +46,10 @@ def _table_view(state: State, results: Results, card: dict[str, Any]) -> View:
     ask = patience.get if state["upload"] else results.now
     if state["upload"]:
         card["name"] = own_table_name(results.client, state["upload"])
+        # Asked apart from the preview, so that a sheet that is refused can be left for another.
+        if (sheets := ask(Sheets(upload=state["upload"]))) is None:
+            return View("Reading the table…")
+        card |= read_report(sheets)
     preview = ask(problem(state, chosen).derive(Preview, search=chosen["search"]))
     if preview is None:
         return View("Reading the table…")
@@ -58,19 +63,22 @@ def _table_view(state: State, results: Results, card: dict[str, Any]) -> View:
     if (outline := ask(problem(state, chosen).derive(Outline))) is None:
         return _waiting("Preparing the columns…")
     report = read_report(outline)
-    notes = [words.for_page(Message(**notice)) for notice in report["notices"]]
+    previewed = {column["name"] for column in card["preview"]["columns"]}
+    card |= {"used": report["shape"], "left_out": sorted(previewed & set(report["left_out"]))}
     settings = {name: state[name] for name in ("penalty", "a", "intercept", "standardise")}
     model = problem(state, chosen).derive(Model, shape=report["shape"], **settings)
-    fits = gather(model, results, patience)
+    fits = gather(model, results, patience, check_settings(state, report["units"]))
+    card["notices"], of_path = words.notices(report["notices"], fits.shown)
     if fits.shown is not None:
-        # A fit's notices start with the table's, in the command's words.
-        fit = replace(fits.shown, notices=notes + fits.shown.notices[len(notes) :])
-        return fit_view(state, results, replace(model, a=fits.a), fits, fit, card["name"])
+        fit = replace(fits.shown, notices=of_path)
+        shown = fit_view(state, results, replace(model, a=fits.a), fits, fit, card["name"])
+        about = [card["name"], f"The response is {quoted(chosen['target'])}.", *card["notices"]]
+        return replace(shown, tables={**shown.tables, "Data": [{"": line} for line in about]})
     if fits.job is None:
         return _waiting("Fitting…")
     status = results.client.status(fits.job.key)
     text = "Fitting…" if status and status.active else "This table is large: press Run to fit it."
-    return replace(_waiting(text), job=fits.job, notes=notes)
+    return replace(_waiting(text), job=fits.job)
 
 
 def _waiting(text: str) -> View:

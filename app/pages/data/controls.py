@@ -1,6 +1,7 @@
 """The data page's controls, and the choices made beside a table's preview."""
 
 import csv
+import io
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from dash.development.base_component import Component
 
 from sparsephase.app.fields import Choice, Flag, InputError, Parameter
 from sparsephase.app.parameters import LAM, PENALTY, SEED, A, default_a, least_a
+from sparsephase.app.tables.table import SEPARATORS
 from sparsephase.app.tasks.fits import FOLDS, INTERCEPT, STANDARDISE
 from sparsephase.app.tasks.tables import EXAMPLE, Problem
 from sparsephase.app.ui.page import Control, Section, State
@@ -116,12 +118,41 @@ def problem(state: State, chosen: dict[str, Any]) -> Problem:
     )
 
 
+def choices_for(made: Problem) -> str:
+    """The choices from which ``problem`` makes this one."""
+
+    def spellings(name: str) -> str:
+        csv.writer(line := io.StringIO(), lineterminator="").writerow(getattr(made, name))
+        return line.getvalue()
+
+    roles = {"keep": "predictor", "drop": "out", "factors": "factor", "unpenalised": "unpenalised"}
+    names = ("decimal", "encoding", "sheet", "group", "target")
+    chosen = {name: getattr(made, name) for name in names} | {
+        "separator": {mark: name for name, mark in SEPARATORS.items()}.get(made.separator or ""),
+        "header_row": "" if made.header_row is None else str(made.header_row),
+        "missing": spellings("missing"),
+        "not_missing": spellings("not_missing"),
+        "incomplete": made.incomplete.removeprefix("auto"),
+        "only_chosen": bool(made.keep),
+        "roles": {name: role for field, role in roles.items() for name in getattr(made, field)},
+    }
+    return orjson.dumps(chosen).decode()
+
+
+def check_settings(state: State, units: int) -> dict[str, Any]:
+    """Those of a ``LiteralCv`` over so many rows or groups; none if no check is asked for."""
+    if state["check"] == "none":
+        return {}
+    folds = state["folds"] if state["check"] == "folds" else None
+    return {"units": units, "folds": folds, "random_starts": state["random_starts"]}
+
+
 # On data λ has the response's units, so the fit gives the slider its ends. 0 is the best model.
 DATA_LAM = replace(LAM, default=0.0, low=0, high=1e100, slider=(0.01, 10))
 CHECK = Choice(
     name="check",
-    label="Literal cross-validation",
-    help="Refit without some rows, to test the approximation.",
+    label="Another cross-validation",
+    help="Drawn for comparison. It does not change the choice.",
     default="loo",
     options={"none": "None", "loo": "Leave one out", "folds": "k-fold"},
 )

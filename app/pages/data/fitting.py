@@ -2,9 +2,11 @@
 
 import time
 from dataclasses import dataclass
+from typing import Any
 
 from sparsephase.app.pages.data.controls import a_grid
 from sparsephase.app.requests import Arrays, Calculation
+from sparsephase.app.tasks.checked import CheckedPaths
 from sparsephase.app.tasks.fits import Model, Paths, QuickFit, as_fit
 from sparsephase.app.ui.page import Results
 from sparsephase.solvers.fitting.fitted import Fit
@@ -36,18 +38,21 @@ class Fits:
     #: The path on show, and its a: the nearest row stands in until the a asked for is fitted.
     shown: Fit | None
     a: float
-    #: The job that would fit what is missing.
+    #: A large table's job, which fits what is missing and then runs the check.
     job: Paths | None = None
 
 
-def gather(model: Model, results: Results, patience: Patience) -> Fits:
+def gather(model: Model, results: Results, patience: Patience, check: dict[str, Any]) -> Fits:
     grid = () if not PENALTIES[model.penalty].has_a() else a_grid(model.penalty)
     job = None
     if model.fit_cost().seconds > QUICK_SECONDS:
         grid = grid[::4]
         job = model.derive(Paths, a_values=(model.a, *grid[::-1]))
         known = job.fits(results.client.read)
-        job = job if known.keys() < set(job.a_values) else None
+        if check:
+            job = job.derive(CheckedPaths, **check)
+        elif known.keys() == set(job.a_values):
+            job = None
     else:
         known = _quick_fits(model, grid, results, patience)
     a = min(known, key=lambda a: max(a / model.a, model.a / a), default=model.a)

@@ -1,36 +1,71 @@
-"""How to reproduce the data page's fit outside the browser."""
+"""How to reproduce the data page's numbers outside the browser."""
 
 import shlex
+from collections.abc import Collection
 from dataclasses import fields
+from typing import Any
 
 from sparsephase.app.tables.design import Selection
 from sparsephase.app.tables.messages import flag
-from sparsephase.app.tasks.fits import Model
+from sparsephase.app.tasks.fits import RANDOM_STARTS, LiteralCv, Model
 from sparsephase.theory import PENALTIES
 
 
-def recipe(model: Model, file_name: str) -> tuple[list[str], str]:
-    """The commands and the Python that give the model's path."""
-    off = {"intercept": model.intercept, "standardised": model.standardise}
-    switches = "".join(f", {name}=False" for name, on in off.items() if not on)
-    if not model.upload:
-        family = PENALTIES[model.penalty].__name__
-        return [], (
-            f"from sparsephase.solvers.examples import {model.example}_sample\n"
-            "from sparsephase.solvers import fit_path\n"
-            f"from sparsephase.theory import {family}\n\n"
-            f"X, y, truth = {model.example}_sample(seed={model.seed})\n"
-            f"fit = fit_path(X, y, {family}(a={model.a}){switches})\nprint(fit.point(fit.best))"
-        )
+def _stated(model: Model) -> dict[str, Any]:
     changed = (f.name for f in fields(Selection) if getattr(model, f.name) != f.default)
-    stated = {name: getattr(model, name) for name in ("target", *changed)}
-    stated |= {"penalty": model.penalty, "a": model.a}
-    words = ["fit", f"./{file_name}"]
-    for name, value in stated.items():
+    return {name: getattr(model, name) for name in ("target", *changed)}
+
+
+def commands(
+    model: Model, file: str, lam: float | None, check: LiteralCv | None, rows: Collection[float]
+) -> list[str]:
+    """For the path with its check, the model at a picked ``lam``, and the diagram's ``rows``."""
+    words = ["fit", f"./{file}"]
+    for name, value in (_stated(model) | {"penalty": model.penalty, "a": model.a}).items():
         words += [f"{flag(name)}={one}" for one in (value if isinstance(value, tuple) else [value])]
     words += [f"--no-{name}" for name in ("intercept", "standardise") if not getattr(model, name)]
-    arguments = ", ".join(f"{name}={value!r}" for name, value in stated.items())
-    return [shlex.join(words)], (
-        "from sparsephase.app.tables.fitting import fit_file\n\n"
-        f"fit = fit_file({file_name!r}, {arguments}{switches})\nprint(fit.point(fit.best))"
-    )
+    endings: list[list[str]] = [[]]
+    if check:
+        endings[0].append(f"--cv={'loo' if check.folds == check.units else check.folds}")
+        endings[0] += ["--random-starts"] * check.random_starts
+    if lam:
+        endings.append([f"--lam={lam}"])
+    if rows:
+        endings.append([f"--diagram={','.join(map(str, rows))}"])
+    return [shlex.join(words + ending) for ending in endings]
+
+
+def python(model: Model, file: str, point: int | None, check: LiteralCv | None) -> str:
+    """Prints the model at ``point`` of the path, or else the best one, and the check."""
+    family = PENALTIES[model.penalty].__name__
+    off = {"intercept": model.intercept, "standardised": model.standardise}
+    how = "".join(f", {name}=False" for name, on in off.items() if not on)
+    if model.upload:
+        stated = ", ".join(f"{name}={value!r}" for name, value in _stated(model).items())
+        source = "from sparsephase.app.tables.fitting import read_design"
+        data = [
+            f"design = read_design({file!r}, {stated})",
+            "X, y = design.X, design.y",
+            "how = dict(unpenalised=design.unpenalised, groups=design.groups, fill_missing=True)",
+        ]
+        how, names = f"{how}, **how", ", names=design.names"
+    else:
+        source = f"from sparsephase.solvers.examples import {model.example}_sample"
+        data, names = [f"X, y, truth = {model.example}_sample(seed={model.seed})"], ""
+    lines = [
+        source,
+        f"from sparsephase.solvers import {'cross_validate, ' * bool(check)}fit_path",
+        f"from sparsephase.theory import {family}\n",
+        *data,
+        f"penalty = {family}(a={model.a})",
+        f"fit = fit_path(X, y, penalty{names}{how})",
+        f"print(fit.point({'fit.best' if point is None else point}))",
+    ]
+    if check:
+        call = f"cross_validate(X, y, penalty, fit.lams, folds={check.folds}"
+        if check.random_starts:
+            lines.append(f"for start in range(1, {RANDOM_STARTS + 1}):")
+            lines.append(f"    print({call}, random_start=start{how}).cv)")
+        else:
+            lines.append(f"print({call}{how}).cv)")
+    return "\n".join(lines)

@@ -1,21 +1,29 @@
-"""The route by which a browser adds, lists and deletes its own tables."""
+"""The route by which a browser adds, lists, reopens and deletes its own tables."""
 
+import secrets
 import shutil
 from contextlib import suppress
 from typing import Any
 
+import orjson
 from dash import Dash
 from flask import request
 
 from sparsephase.app.fields import InputError
 from sparsephase.app.jobs.client import Client
+from sparsephase.app.pages.data.controls import choices_for
+from sparsephase.app.requests import decode
 from sparsephase.app.server.visitors import viewer, visitor
 from sparsephase.app.store.faults import cannot_save
 from sparsephase.app.tables.sources import upload_file
 from sparsephase.app.tables.table import MOST_BYTES, check_bytes, printable
+from sparsephase.app.tasks.tables import Problem
 
 #: The file that holds the name which the user gave a table. It is written last.
 _NAME = "name"
+#: The choices and the model last set for a table, as ``assets/data.js`` wrote them.
+_KEPT = "kept.json"
+_MOST_KEPT_BYTES = 2**18
 
 
 def _receive(client: Client) -> str:
@@ -58,16 +66,57 @@ def _tables(client: Client) -> list[dict[str, str]]:
     return tables
 
 
+def _keep(client: Client, upload: str) -> None:
+    """Store the request's body with the table, whole or not at all."""
+    folder = client.uploads.folder(visitor(), upload)
+    request.max_content_length = _MOST_KEPT_BYTES
+    draft = folder / f"{secrets.token_hex(4)}-{_KEPT}"
+    try:
+        draft.write_bytes(orjson.dumps(request.get_json(force=True)))
+        draft.replace(folder / _KEPT)
+    except OSError as fault:
+        draft.unlink(missing_ok=True)
+        raise cannot_save(fault, folder) from fault
+
+
+def _kept(client: Client, upload: str) -> dict[str, Any]:
+    folder = client.uploads.folder(visitor(), upload)
+    with suppress(OSError, ValueError):
+        return orjson.loads((folder / _KEPT).read_bytes())
+    return {}
+
+
+def _table_of_job(client: Client, key: str) -> dict[str, str]:
+    job = client.status(key)
+    if job is None or not job.upload:
+        raise InputError("That job's table was deleted, or was uploaded from another browser.")
+    made = decode(job.request.encode()).derive(Problem)
+    return {"upload": job.upload, "choices": choices_for(made)}
+
+
+def _answer(client: Client) -> dict[str, Any]:
+    upload, reply = request.args.get("id", ""), dict[str, Any]()
+    if request.method == "PUT":
+        _keep(client, upload)
+        return reply
+    if request.method == "POST":
+        reply["added"] = _receive(client)
+    elif request.method == "DELETE":
+        client.delete_upload(visitor(), upload)
+    elif upload:
+        reply["kept"] = _kept(client, upload)
+    elif job := request.args.get("job"):
+        reply["job"] = _table_of_job(client, job)
+    return reply | {"tables": _tables(client), "limit": MOST_BYTES}
+
+
 def register(app: Dash, client: Client) -> None:
     @app.server.route(
-        f"{app.config.routes_pathname_prefix}upload", methods=["GET", "POST", "DELETE"]
+        f"{app.config.routes_pathname_prefix}upload", methods=["GET", "POST", "PUT", "DELETE"]
     )
     def upload() -> tuple[dict[str, Any], int, dict[str, str]]:
         private = {"Cache-Control": "no-store"}
         try:
-            added = _receive(client) if request.method == "POST" else None
-            if request.method == "DELETE":
-                client.delete_upload(visitor(), request.args.get("id", ""))
-            return {"added": added, "tables": _tables(client), "limit": MOST_BYTES}, 200, private
+            return _answer(client), 200, private
         except InputError as error:
             return {"error": str(error)}, 400, private

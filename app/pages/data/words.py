@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from sparsephase.app.requests import Row
 from sparsephase.app.sheets import to_csv
 from sparsephase.app.tables.messages import Message
 from sparsephase.app.tables.table import counted
 from sparsephase.app.tasks.fits import Model
+from sparsephase.solvers.fitting.fit import path_notices
 from sparsephase.solvers.fitting.fitted import Fit
 from sparsephase.theory import PENALTIES
 
@@ -19,8 +21,8 @@ _CONTROLS = {
     "decimal": "“Decimal mark”",
     "encoding": "“Encoding”",
     "header_row": "“Header row”",
-    "sheet": "“Sheet or matrix”",
-    "matrix": "“Sheet or matrix”",
+    "sheet": "“Sheet”",
+    "matrix": "“Matrix”",
     "missing": "“Missing values”",
     "incomplete": "“Incomplete rows”",
     "target": "“Response”",
@@ -34,6 +36,16 @@ _CONTROLS = {
 
 def for_page(message: Message) -> str:
     return message.worded(_CONTROLS.__getitem__)
+
+
+def notices(of_design: list[dict[str, Any]], fit: Fit | None) -> tuple[list[str], list[str]]:
+    """Those about the table, in the page's words, and those that change with the penalty."""
+    messages = [Message(**notice) for notice in of_design]
+    reworded = {message.worded(): for_page(message) for message in messages}
+    if fit is None:
+        return list(reworded.values()), []
+    of_path = [notice for notice in path_notices(fit) if notice in fit.notices]
+    return [reworded.get(text, text) for text in fit.notices if text not in of_path], of_path
 
 
 def _rounded(value: float, digits: int = 3) -> str:
@@ -61,17 +73,22 @@ def verdict(fit: Fit, index: int, model: Model) -> str:
     return f"{keeps}{said}.{'' if fit.stable[index] else ' Local minima compete here.'}"
 
 
+def terms(fit: Fit, index: int, model: Model) -> list[Row]:
+    """The intercept and the non-zero coefficients, largest effects first."""
+    coef, effects = fit.coef[index].tolist(), (fit.coef[index] * fit.spreads).tolist()
+    order = np.argsort(-np.abs(effects), kind="stable")[: fit.sizes[index]]
+    found: list[Any] = [("(intercept)", float(fit.intercept[index]), None)] * model.intercept
+    found += [(fit.names[j], coef[j], effects[j]) for j in order]
+    return [dict(zip(("term", "coefficient", "per_sd"), term, strict=True)) for term in found]
+
+
 def coefficients(
     fit: Fit, index: int, model: Model, truth: dict[str, float] | None
 ) -> dict[str, Any]:
-    """The data of the ``Coefficients`` widget: largest effects first."""
-    point, effects = fit.point(index), fit.coef[index] * fit.spreads
-    order = np.argsort(-np.abs(effects), kind="stable")[: fit.sizes[index]]
-    terms: list[Any] = [("(intercept)", point["intercept"], None)] if model.intercept else []
-    terms += [(fit.names[j], float(fit.coef[index, j]), float(effects[j])) for j in order]
-    about = {"penalty": model.penalty, "a": model.a}
-    about |= {key: value for key, value in point.items() if key not in ("coef", "intercept")}
-    largest = np.abs(effects).max(initial=0.0) or 1.0
+    """The data of the ``Coefficients`` widget."""
+    point, rows = fit.rows()[index], terms(fit, index, model)
+    about = {"penalty": model.penalty, "a": model.a} | point
+    largest = np.abs(fit.coef[index] * fit.spreads).max(initial=0.0) or 1.0
     return {
         "about": f"λ = {point['lam']:.4g} ({point['lam_glmnet']:.4g} in glmnet)",
         "rows": [
@@ -81,16 +98,11 @@ def coefficients(
                 "bar": effect and round(effect / largest, 2),
             }
             | ({} if truth is None else {"truth": f"{truth.get(name, 0):.3g}"})
-            for name, value, effect in terms[:MOST_LISTED]
+            for name, value, effect in map(dict.values, rows[:MOST_LISTED])
         ],
-        "unlisted": len(terms[MOST_LISTED:]),
+        "unlisted": len(rows[MOST_LISTED:]),
         "generated": truth is not None,
         "chosen": {"best": index == fit.best, "one_se": index == fit.one_se},
         "one_se": None if fit.one_se is None else f"{fit.lams[fit.one_se]:.4g}",
-        "csv": to_csv(
-            [
-                {"term": name, "coefficient": value, "per_sd": effect} | about
-                for name, value, effect in terms
-            ]
-        ).decode(),
+        "csv": to_csv([row | about for row in rows]).decode(),
     }
