@@ -32,3 +32,25 @@ def known_table(seed, rows, columns, correlation=0.0, effects=0, snr=0.0):
         signs = rng.choice([-1, 1], effects)
         truth[rng.choice(columns, effects, replace=False)] = signs * np.sqrt(snr / effects)
     return Known(X, X @ truth + rng.standard_normal(rows), truth, correlation)
+
+
+def score_claims(fit, table):
+    """The share of false discoveries, and of true effects that are in one."""
+    claims = [[f.column, *f.alike] for f in fit.findings if f.fdr <= fit.fdr]
+    true = table.truth != 0
+    false = sum(not true[claim].any() for claim in claims)
+    covered = true[list({j for claim in claims for j in claim})].sum()
+    return false / max(len(claims), 1), covered / max(true.sum(), 1)
+
+
+def best_power(fits, tables, fdr):
+    """The mean power of the one λ that is best in hindsight, among those that keep to this rate."""
+    lams, scores = np.geomspace(30, 0.3, 200), []
+    for fit, table in zip(fits, tables, strict=True):
+        chosen = (fit.coef != 0)[np.abs(np.log(fit.lams[:, None] / lams)).argmin(axis=0)]
+        hits, sizes = chosen[:, table.truth != 0].sum(axis=1), chosen.sum(axis=1)
+        scores.append(
+            [(sizes - hits) / sizes.clip(1), hits / max(np.count_nonzero(table.truth), 1)]
+        )
+    rate, power = np.mean(scores, axis=0)
+    return power[rate <= fdr].max(initial=0)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from sparsephase.solvers.descent.loo import Tally
 from sparsephase.solvers.descent.path import Descent, Path, sort_lams
 from sparsephase.solvers.design import Design, Flags, Indices, Selection
-from sparsephase.solvers.fitting.standardise import Table
+from sparsephase.solvers.fitting.standardise import Standardised, Table
 from sparsephase.theory.penalties import Floats, Penalty
 from sparsephase.theory.tabular import Tabular
 
@@ -79,6 +79,23 @@ class Split:
         of_unit = np.random.default_rng(seed).permutation(table.units) % self.count
         self._fold_of_row = of_unit if table.groups is None else of_unit[table.groups]
 
+    def _trained(
+        self, number: int, penalty: Penalty, lams: Floats, after: Path | None, random_start: int
+    ) -> tuple[Standardised, Path]:
+        """The other rows, filled and standardised afresh, and their path at the same glmnet λ."""
+        table, rows = self.table, self._fold_of_row.size
+        trained = table.standardise(np.flatnonzero(self._fold_of_row != number))
+        design, start = trained.design, None
+        if random_start:
+            sizes = np.linalg.norm(design.y) * trained.scales / (trained.norms + ~trained.used)
+            draws = np.random.default_rng([self.seed, random_start, number]).normal(size=sizes.size)
+            start = draws * sizes / math.sqrt(sizes.size)
+        lams = lams * (table.lam_unit(design.y.size) / table.lam_unit(rows))
+        if not table.unit_norm:  # as λ does, the ridge keeps its weight against each row
+            penalty = replace(penalty, ridge=penalty.ridge * design.y.size / rows)
+        descent = Descent(design)
+        return trained, descent.solve(penalty, lams, after=after, start=start, anneal=start is None)
+
     def fold(
         self,
         number: int,
@@ -87,24 +104,15 @@ class Split:
         after: Path | None = None,
         random_start: int = 0,
     ) -> tuple[FoldErrors, Path]:
-        """One fold's errors at falling λ, and its last point, from which it can go on.
-
-        The other rows are filled and standardised afresh, and fitted at the same glmnet λ.
-        """
+        """One fold's errors at falling λ, and its last point, from which it can go on."""
         table, held = self.table, self._fold_of_row == number
-        trained = table.standardise(np.flatnonzero(~held))
-        design, start = trained.design, None
-        if random_start:
-            sizes = np.linalg.norm(design.y) * trained.scales / (trained.norms + ~trained.used)
-            draws = np.random.default_rng([self.seed, random_start, number]).normal(size=sizes.size)
-            start = draws * sizes / math.sqrt(sizes.size)
-        lams = lams * (table.lam_unit(design.y.size) / table.lam_unit(held.size))
-        if not table.unit_norm:  # as λ does, the ridge keeps its weight against each row
-            penalty = replace(penalty, ridge=penalty.ridge * design.y.size / held.size)
-        path = Descent(design).solve(penalty, lams, after=after, start=start, anneal=start is None)
+        trained, path = self._trained(number, penalty, lams, after, random_start)
         terms = table.errors(np.flatnonzero(held), trained, path.coef)
         tally = Tally.of(terms, None if table.groups is None else table.groups[held])
         return FoldErrors(tally, path.converged), path.take(np.array([-1]))
+
+    def path_without(self, number: int, penalty: Penalty, lams: Floats) -> Path:
+        return self._trained(number, penalty, lams, None, 0)[1]
 
 
 class Follower:

@@ -8,8 +8,10 @@ from numpy.typing import ArrayLike
 
 from sparsephase.solvers.descent.path import sort_lams
 from sparsephase.solvers.design import Design, Selection
+from sparsephase.solvers.fitting.certainty import findings, frequencies
+from sparsephase.solvers.fitting.discoveries import LARGEST_FDR
 from sparsephase.solvers.fitting.fitted import Fit
-from sparsephase.solvers.fitting.judge import Judge, least_error
+from sparsephase.solvers.fitting.judge import Judge, best_model, least_error
 from sparsephase.solvers.fitting.standardise import Standardised, Table
 from sparsephase.solvers.fitting.walk import USUAL_POINTS, with_loo
 from sparsephase.solvers.status import Status
@@ -29,6 +31,8 @@ def fit_path(
     fill_missing: bool = False,
     cheap_loo: bool = False,
     names: Sequence[str] | None = None,
+    fdr: float | None = None,
+    resamples: int = 0,
     seed: int = 0,
 ) -> Fit:
     """Fit y on the columns of X along a λ path, annealed from λ_max at the penalty's a.
@@ -41,21 +45,31 @@ def fit_path(
         fill_missing: Take NaN and masked cells of X as their column's mean, within each fold.
         cheap_loo: For ℓ1, the form of approximate LOO that needs no Hessian.
         names: Of the columns; by default a data frame's own, or x1, x2, …
-        seed: Fixes the folds.
+        fdr: Also give the ``discoveries`` at this false-discovery rate.
+        resamples: Also give each column's ``frequency`` of selection over so many half-samples.
+        seed: Fixes the folds and the resamples.
     """
     design = Design.of(X, y, unpenalised=unpenalised, names=names, groups=groups)
     penalty.check_regression()
     if cheap_loo and not penalty.is_lasso():
         raise ValueError("the cheaper LOO form is for ℓ1 only, with no ridge")
+    if fdr is not None and not 0 < fdr <= LARGEST_FDR:
+        raise ValueError(f"fdr must be above 0 and at most {LARGEST_FDR}, not {fdr}")
+    if resamples < 0:
+        raise ValueError(f"resamples must not be negative, not {resamples}")
     table = Table(design, intercept, standardised, fill_missing)
     judge = Judge(table, penalty, cheap_loo, seed)
-    judged = judge.to_the_minimum() if lams is None else judge.at(sort_lams(lams)[0])
+    judged = judge.to_the_minimum if lams is None else judge.at(sort_lams(lams)[0])
 
     path, errors, whole, rows = judged.path, judged.errors, table.whole, len(design.y)
     status = np.where(errors.unconverged, np.int8(Status.OUT_OF_ITERATIONS), path.status)
     least, labels = least_error(errors.cv, status == Status.CONVERGED), design.labels()
     cheap = penalty.is_lasso() and with_loo(path, judge.descent, penalty, whole.centred, True)
     intercepts, coef = whole.own_units(path.coef)
+    notices = _column_notices(whole, labels) + _row_notices(table)
+    frequency = (
+        frequencies(table, penalty, path.lams, resamples, seed, notices) if resamples else None
+    )
     fit = Fit(
         path.lams,
         coef,
@@ -76,7 +90,11 @@ def fit_path(
         names=labels,
         means=whole.means,
         spreads=whole.norms / math.sqrt(rows),
-        notices=_column_notices(whole, labels) + _row_notices(table),
+        notices=notices,
+        best=best_model(path, errors, rows),
+        frequency=frequency,
+        fdr=fdr,
+        findings=findings(table, judge, penalty, seed, notices) if fdr else (),
     )
     if path.lam_max > 0:
         fit.notices.extend(path_notices(fit, chosen_by_user=lams is not None))

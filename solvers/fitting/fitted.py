@@ -1,22 +1,19 @@
 """A fitted path in the data's own units, and the models to choose from it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from sparsephase.solvers.descent.path import Path
 from sparsephase.solvers.design import Flags, as_floats, column_names
 from sparsephase.solvers.fitting.cross_validation import scheme
-from sparsephase.solvers.fitting.judge import least_error
+from sparsephase.solvers.fitting.discoveries import Finding
 from sparsephase.theory.penalties import Floats
-from sparsephase.theory.tabular import Row
-
-#: Among a hundred models, one beats the empty model by luck. To count, it must make the left-out
-#: rows this many times likelier, which is (empty model's error / its error)^(M/2).
-EVIDENCE = 20.0
+from sparsephase.theory.tabular import Row, Rows
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -37,6 +34,8 @@ class Fit(Path):
     cheap_loo: Floats | None = None
     #: The folds of literal cross-validation; 0 if approximate LOO chooses.
     folds: int
+    #: The index of the best model, if any point converged.
+    best: int | None
     #: Whether the least error is at the smallest λ, so that a smaller one may do better.
     at_edge: bool
     rows_used: int
@@ -47,19 +46,38 @@ class Fit(Path):
     means: Floats
     spreads: Floats
     notices: list[str]
+    #: With ``resamples``: the share of half-samples that select each column, one row a λ.
+    frequency: NDArray[np.float32] | None = None
+    #: With ``fdr``: that rate, and what can be claimed at any rate up to a half.
+    fdr: float | None = None
+    findings: Sequence[Finding] = ()
 
     @property
     def chosen_by(self) -> str:
         return scheme(self.folds, self.rows_used) if self.folds else "approximate LOO"
 
     @property
-    def best(self) -> int | None:
-        """The index of the least CV error among the converged points, if there are any; but of
-        the empty model, if the path begins with it and nothing clearly beats it."""
-        least = least_error(self.cv, self.converged)
-        if least is None or self.lams[0] < self.lam_max:
-            return least
-        return least if self.cv[least] * EVIDENCE ** (2 / self.rows_used) < self.cv[0] else 0
+    def discoveries(self) -> list[str] | None:
+        """With ``fdr``: a name for each discovery. ``findings`` has the columns alike."""
+        if self.fdr is None:
+            return None
+        return [self.names[found.column] for found in self.findings if found.fdr <= self.fdr]
+
+    def variables(self) -> Rows:
+        """How sure each column is that is in the best model, or in a finding."""
+        best, found = self.best or 0, {finding.column: finding for finding in self.findings}
+        effects = np.abs(self.coef[best] * self.spreads)
+        in_model = np.argsort(-effects, kind="stable")[: self.sizes[best]].tolist()
+        return Rows(
+            {
+                "name": self.names[j],
+                "coef": float(self.coef[best, j]),
+                "frequency": None if self.frequency is None else float(self.frequency[best, j]),
+                "fdr": found[j].fdr if j in found else None,
+                "alike": [self.names[k] for k in found[j].alike] if j in found else [],
+            }
+            for j in dict.fromkeys([*found, *in_model])
+        )
 
     @property
     def one_se(self) -> int | None:
@@ -91,11 +109,21 @@ class Fit(Path):
         return self.intercept[index] + cells @ self.coef[index, used]
 
     def without_unused(self) -> "Fit":
-        """The same fit, less the columns whose coefficient is always 0."""
-        used = np.flatnonzero(self.coef.any(axis=0))
-        names = [self.names[j] for j in used]
-        about = {"means": self.means[used], "spreads": self.spreads[used]}
-        return replace(self, coef=self.coef[:, used], names=names, **about)  # type: ignore[arg-type]
+        """The same fit, less the columns that are in no model and no finding."""
+        is_used = np.asarray(self.coef.any(axis=0))
+        is_used[[j for found in self.findings for j in (found.column, *found.alike)]] = True
+        used, place = np.flatnonzero(is_used), (is_used.cumsum() - 1).tolist()
+        return replace(
+            self,
+            coef=self.coef[:, used],
+            names=[self.names[j] for j in used],
+            means=self.means[used],
+            spreads=self.spreads[used],
+            frequency=None if self.frequency is None else self.frequency[:, used],
+            findings=[
+                Finding(place[j], [place[k] for k in alike], fdr) for j, alike, fdr in self.findings
+            ],
+        )
 
     def columns(self) -> dict[str, ArrayLike]:
         """The path without its coefficients."""
@@ -145,6 +173,8 @@ class Fit(Path):
             "path": path,
             "best": None if self.best is None else path[self.best],
             "one_se": None if self.one_se is None else path[self.one_se],
+            **({} if self.fdr is None else {"discoveries": self.discoveries}),
+            **({"variables": self.variables()} if self.fdr or self.frequency is not None else {}),
         }
 
     def __repr__(self) -> str:

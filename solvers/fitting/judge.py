@@ -1,7 +1,7 @@
 """Which error judges a table's models, and how far down the path must go to reach its minimum."""
 
 import math
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -23,12 +23,24 @@ MANY_FOLDS = 50
 SOUND_LEVERAGE = 0.25
 #: A smaller relative gain in an error is no reason to go on.
 GAIN = 1e-3
+#: Among a hundred models, one beats the empty model by luck. To count, it must make the left-out
+#: rows this many times likelier, which is (empty model's error / its error)^(M/2).
+EVIDENCE = 20.0
 
 
 def least_error(cv: Floats, trusted: Flags, slack: float = 1e-9) -> int | None:
     """The trusted point of least CV error; on a plateau, the one of largest λ."""
     errors = np.where(trusted & np.isfinite(cv), cv, math.inf)
     return int(np.argmax(errors <= errors.min() * (1 + slack))) if errors.min() < math.inf else None
+
+
+def best_model(path: Path, errors: CrossValidation, rows: int) -> int | None:
+    """The point of least error among those that converged, on the table and in every fold; but
+    the empty model, if the path begins with it and nothing clearly beats it."""
+    least = least_error(errors.cv, path.converged & (errors.unconverged == 0))
+    if least is None or path.lams[0] < path.lam_max:
+        return least
+    return least if errors.cv[least] * EVIDENCE ** (2 / rows) < errors.cv[0] else 0
 
 
 class Judged(NamedTuple):
@@ -62,6 +74,7 @@ class Judge:
             and self._end.largest_leverage(least_curvature(penalty)) <= SOUND_LEVERAGE
         )
 
+    @cached_property
     def to_the_minimum(self) -> Judged:
         """The usual points, unless the table is large, and on while anything is to gain.
 
@@ -88,7 +101,7 @@ class Judge:
 
     def at(self, lams: Floats) -> Judged:
         """These falling λ, judged by the same folds as the default path, whichever they are."""
-        follower = None if self._sound else self._follower(self.to_the_minimum().errors.folds)
+        follower = None if self._sound else self._follower(self.to_the_minimum.errors.folds)
         walk = self._walk(extra=lams)
         if not walk.stable()[-1]:
             walk.go_on()  # it may settle again

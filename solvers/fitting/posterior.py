@@ -1,0 +1,110 @@
+"""Which of several correlated columns matter: Gibbs sampling of a spike-and-slab posterior.
+
+A path often settles on one column that mimics two true ones, and no test at that solution can
+tell. The sampler swaps one column at a time for any other or none, and so leaves such a trap.
+The slab is Zellner's g-prior with g sampled too, and every model size is as likely as another.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from sparsephase.theory.penalties import Floats
+
+CHAINS = 8
+#: In each chain. The first half is left out.
+SWEEPS = 30
+_G = np.geomspace(2, 2**40, 79)
+#: A column with less of its square left, beside the model's, is one of them to within rounding.
+_DEPENDENT = 1e-11
+
+
+class _Model:
+    """Least squares on some columns, and what each other column would add to it."""
+
+    def __init__(self, A: Floats, y: Floats) -> None:
+        self._overlaps = lru_cache(max(2**24 // A.shape[1], 1))(lambda j: A[:, j] @ A)
+        self._squares, self._fields, self.total = np.vecdot(A.T, A.T), y @ A, float(y @ y)
+        self._cross = np.empty((16, A.shape[1]))
+        self.clear()
+
+    def clear(self) -> None:
+        self.members: list[int] = []
+        self._inverse, self.residual = np.empty((0, 0)), self.total
+        #: For each column, its square and its product with y, both beside the members.
+        self._own, self._field = self._squares.copy(), self._fields.copy()
+
+    def gains(self) -> Floats:
+        """How much each column would lower the residual; NaN if it cannot be added."""
+        usable = self._own > _DEPENDENT * self._squares
+        return self._field**2 / np.where(usable, self._own, np.nan)
+
+    def add(self, j: int) -> None:
+        size = len(self.members)
+        if size == len(self._cross):
+            self._cross = np.concatenate([self._cross, self._cross])
+        self._cross[size] = self._overlaps(j)
+        direction = np.append(-self._inverse @ self._cross[:size, j], 1.0)
+        inverse = np.outer(direction, direction / self._own[j])
+        inverse[:size, :size] += self._inverse
+        self._inverse = inverse
+        self.members.append(j)
+        self._shift(direction, -1 / self._own[j])
+
+    def remove(self, slot: int) -> None:
+        """The last member takes its place."""
+        direction, last = self._inverse[slot], len(self.members) - 1
+        self._shift(direction, 1 / direction[slot])
+        order = np.arange(last)
+        order[slot : slot + 1] = last
+        inverse = self._inverse - np.outer(direction, direction / direction[slot])
+        self._inverse, self._cross[slot] = inverse[order][:, order], self._cross[last]
+        self.members = [self.members[i] for i in order]
+
+    def _shift(self, direction: Floats, scale: float) -> None:
+        overlap = direction @ self._cross[: direction.size]
+        field = float(direction @ self._fields[self.members])
+        self._own += scale * overlap**2
+        self._field += scale * field * overlap
+        self.residual += scale * field**2
+
+
+def sample_supports(
+    A: Floats, y: Floats, freedom: int, start: Sequence[int], rng: np.random.Generator
+) -> Iterator[list[int]]:
+    """Sets of columns from the posterior. y has ``freedom`` degrees of freedom."""
+    model, count = _Model(A, y), int(np.sum(A.any(axis=0)))
+    most = min(count, freedom // 2 + 1)
+    for _ in range(CHAINS):
+        model.clear()
+        for j in start[:most]:
+            if not math.isnan(model.gains()[j]):
+                model.add(j)
+        for sweep in range(SWEEPS):
+            unexplained = max(model.residual, 0) + model.total / _G
+            spread = (freedom - len(model.members)) * np.log1p(_G) - freedom * np.log(
+                _G * unexplained
+            )
+            g = _G[_draw(spread / 2, rng)]
+            if 2 * sweep <= SWEEPS:  # later, a length that followed the model would favour some
+                steps = len(model.members) + 5
+            for step in range(steps):
+                if (slot := rng.integers(len(model.members) + 1)) < len(model.members):
+                    model.remove(int(slot))
+                if (size := len(model.members)) < most:
+                    share = model.gains() / (max(model.residual, 0) + model.total / g)
+                    # The prior's odds, and those of picking this slot again.
+                    odds = (size + 1) ** 2 / ((count - size) * (size + 2) * math.sqrt(1 + g))
+                    logs = math.log(odds) - freedom / 2 * np.log1p(-np.minimum(share, 1 - 1e-15))
+                    if (j := _draw(np.append(logs, 0.0), rng)) < logs.size:
+                        model.add(j)
+                if 2 * sweep >= SWEEPS and step % (steps // 4) == 0:
+                    yield list(model.members)
+
+
+def _draw(logs: Floats, rng: np.random.Generator) -> int:
+    """An index, with odds exp(logs). NaN has none."""
+    totals = np.exp(np.fmax(logs - np.fmax.reduce(logs), -700)).cumsum()
+    return int(totals.searchsorted(totals[-1] * (1 - rng.random())))
