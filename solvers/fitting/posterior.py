@@ -13,9 +13,9 @@ import numpy as np
 
 from sparsephase.theory.penalties import Floats
 
-CHAINS = 8
+CHAINS = 6
 #: In each chain. The first half is left out.
-SWEEPS = 30
+SWEEPS = 24
 _G = np.geomspace(2, 2**40, 79)
 #: A column with less of its square left, beside the model's, is one of them to within rounding.
 _DEPENDENT = 1e-11
@@ -89,19 +89,27 @@ def sample_supports(
             )
             g = _G[_draw(spread / 2, rng)]
             if 2 * sweep <= SWEEPS:  # later, a length that followed the model would favour some
-                steps = len(model.members) + 5
+                steps = 2 * len(model.members) + 8
             for step in range(steps):
-                if (slot := rng.integers(len(model.members) + 1)) < len(model.members):
-                    model.remove(int(slot))
-                if (size := len(model.members)) < most:
-                    share = model.gains() / (max(model.residual, 0) + model.total / g)
-                    # The prior's odds, and those of picking this slot again.
-                    odds = (size + 1) ** 2 / ((count - size) * (size + 2) * math.sqrt(1 + g))
-                    logs = math.log(odds) - freedom / 2 * np.log1p(-np.minimum(share, 1 - 1e-15))
-                    if (j := _draw(np.append(logs, 0.0), rng)) < logs.size:
-                        model.add(j)
+                _resample_one(model, freedom, g, count, most, rng)
                 if 2 * sweep >= SWEEPS and step % (steps // 4) == 0:
                     yield list(model.members)
+
+
+def _resample_one(
+    model: _Model, freedom: int, g: float, count: int, most: int, rng: np.random.Generator
+) -> None:
+    """Fill a member's place, or half of the time a new one, with any column or with none."""
+    if rng.random() < 0.5:
+        if not model.members:
+            return
+        model.remove(int(rng.integers(len(model.members))))
+    if (size := len(model.members)) < most:
+        share = model.gains() / (max(model.residual, 0) + model.total / g)
+        odds = 1 / ((count - size) * math.sqrt(1 + g))  # the prior's, times the way back's
+        logs = math.log(odds) - freedom / 2 * np.log1p(-np.minimum(share, 1 - 1e-15))
+        if (j := _draw(np.append(logs, 0.0), rng)) < logs.size:
+            model.add(j)
 
 
 def _draw(logs: Floats, rng: np.random.Generator) -> int:
