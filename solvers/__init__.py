@@ -1,17 +1,29 @@
-"""Algorithms that run on one problem: AMP, coordinate descent and cross-validation."""
+"""AMP, coordinate descent and cross-validation, and experiments with them on random problems."""
 
 from typing import Any
 
-from sparsephase.solvers.amp import amp
 from sparsephase.solvers.descent.path import Path, default_lams, lam_max, solve_path
+from sparsephase.solvers.experiments.instances import MATRICES, make_instance
+from sparsephase.solvers.experiments.scaling import half_points, scaling_fit
+from sparsephase.solvers.experiments.simulate import (
+    simulate_best_error,
+    simulate_false_positives,
+    simulate_minima,
+    simulate_noisy_plane,
+    simulate_recovery,
+    simulate_recovery_plane,
+    simulate_regression,
+)
+from sparsephase.solvers.experiments.trials import SOLVERS
 from sparsephase.solvers.fitting.cross_validation import cross_validate
 from sparsephase.solvers.fitting.fit import fit_path
 from sparsephase.solvers.fitting.fitted import Fit
-from sparsephase.solvers.instances import MATRICES, make_instance
+from sparsephase.solvers.message_passing.amp import amp
 from sparsephase.solvers.status import Status
 
 __all__ = [
     "MATRICES",
+    "SOLVERS",
     "Fit",
     "Path",
     "Status",
@@ -19,8 +31,17 @@ __all__ = [
     "cross_validate",
     "default_lams",
     "fit_path",
+    "half_points",
     "lam_max",
     "make_instance",
+    "scaling_fit",
+    "simulate_best_error",
+    "simulate_false_positives",
+    "simulate_minima",
+    "simulate_noisy_plane",
+    "simulate_recovery",
+    "simulate_recovery_plane",
+    "simulate_regression",
     "solve_path",
 ]
 

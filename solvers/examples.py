@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsephase.solvers.instances import make_instance
+from sparsephase.solvers.experiments.instances import make_instance
 from sparsephase.theory.model import Ensemble
 from sparsephase.theory.penalties import Floats
 

@@ -12,6 +12,9 @@ from sparsephase.theory.jit import kernel
 from sparsephase.theory.penalties import Form, Penalty
 from sparsephase.theory.score import a_with_limit, bare_slope
 
+#: Raise this when the method's numbers change, so that stored results are not reused.
+VERSION = 1
+
 # Tuned by state evolution. With these, the least α that recovery reaches is within 0.003 of the
 # least that any choice of threshold and a at each step could reach, for ρ from 0.01 to 0.8.
 WIDTH_IN_NOISES = 5.0

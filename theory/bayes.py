@@ -12,6 +12,9 @@ from sparsephase.theory.penalties import Floats
 from sparsephase.theory.roots import root_finder
 from sparsephase.theory.signals import Signal, non_zeros
 
+#: Raise this when the method's numbers change, so that stored results are not reused.
+VERSION = 1
+
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(6)
 
 

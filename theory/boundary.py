@@ -15,6 +15,9 @@ from sparsephase.theory.penalties import Floats, Penalty
 from sparsephase.theory.roots import root_finder
 from sparsephase.theory.signals import Signal, non_zeros
 
+#: Raise this when the method's numbers change, so that stored results are not reused.
+VERSION = 1
+
 _FAR = 39.0  # Φ underflows beyond this threshold
 
 

@@ -8,6 +8,9 @@ from sparsephase.theory.jit import kernel
 from sparsephase.theory.penalties import Floats, Form
 from sparsephase.theory.score import curvature, next_knot, shrink, slope
 
+#: Raise this when the method's numbers change, so that stored results are not reused.
+VERSION = 1
+
 Three = tuple[float, float, float]
 Five = tuple[float, float, float, float, float]
 

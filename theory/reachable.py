@@ -23,6 +23,9 @@ from sparsephase.theory.roots import root_finder
 from sparsephase.theory.signals import Signal, mean_square, non_zeros
 from sparsephase.theory.tabular import Tabular
 
+#: Raise this when the method's numbers change, so that stored results are not reused.
+VERSION = 1
+
 #: Two values of τ reach equally low if their α differ by less than this share.
 TIE = 1e-3
 

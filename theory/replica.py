@@ -23,6 +23,9 @@ from sparsephase.theory.saddle import (
 )
 from sparsephase.theory.tabular import Tabular
 
+#: Raise this when the method's numbers change, so that stored results are not reused.
+VERSION = 2
+
 #: The rows of the table that ``follow`` fills, in the order of ``Replica``'s fields.
 ROWS = 9
 LAM, A, THETA, S, EPS_X, TP, FP, AT, S_ANNEALED = range(ROWS)

@@ -14,6 +14,9 @@ from sparsephase.theory.penalties import Floats, Penalty
 from sparsephase.theory.score import continuity_limit
 from sparsephase.theory.tabular import Tabular
 
+#: Raise this when the method's numbers change, so that stored results are not reused.
+VERSION = 1
+
 #: Noise this small, against where it started, counts as none.
 _VANISHED = 1e-30
 

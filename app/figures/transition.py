@@ -12,7 +12,7 @@ from sparsephase.app.figures.regression import column
 from sparsephase.app.requests import Arrays, Row
 from sparsephase.app.ui.colors import ACCENT, MUTED, PENALTY_COLORS, tint
 from sparsephase.app.ui.figure import Axis, Figure, Mark, Trace, label, line, points, rule
-from sparsephase.solvers.scaling import Scaling, collapse
+from sparsephase.solvers.experiments.scaling import Scaling, collapse
 from sparsephase.theory.penalties import Floats
 
 _FRACTION = Axis("Fraction recovered", (-0.04, 1.04))

@@ -32,7 +32,7 @@ from sparsephase.app.ui.colors import PENALTY_COLORS
 from sparsephase.app.ui.controls import attributes
 from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
 from sparsephase.solvers.status import Status
-from sparsephase.solvers.trials import RECOVERED_MSE
+from sparsephase.solvers.experiments.trials import RECOVERED_MSE
 from sparsephase.theory import PENALTIES, Horseshoe
 
 STEP = replace(

@@ -21,7 +21,7 @@ from sparsephase.app.parameters import (
 )
 from sparsephase.app.requests import Job, Row
 from sparsephase.app.ui.page import Control, Refusal, State
-from sparsephase.solvers.instances import MATRICES
+from sparsephase.solvers.experiments.instances import MATRICES
 from sparsephase.theory import PENALTIES, Horseshoe, Penalty
 
 J = TypeVar("J", bound=Job)

@@ -6,7 +6,7 @@ from sparsephase.app.fields import Flag, InputError, Number
 from sparsephase.app.parameters import NOISE, TRIALS, N, make_penalty
 from sparsephase.app.requests import Arrays, Calculation, Cost, Experiment, Row
 from sparsephase.app.tasks.problems import NoisyPoint, Penalised, as_arrays
-from sparsephase.solvers.watch import watch
+from sparsephase.solvers.experiments.watch import watch
 
 REGRESSION = Flag(
     name="regression",
@@ -37,7 +37,7 @@ CLOSE_UP_N = replace(N, default=2000, high=4000)
 
 @dataclass(frozen=True, kw_only=True)
 class CloseUp(Penalised, NoisyPoint, Calculation):
-    """The fields of ``solvers.watch.Watch``, as arrays."""
+    """The fields of ``solvers.experiments.watch.Watch``, as arrays."""
 
     version = 2
 

@@ -15,7 +15,7 @@ from sparsephase.app.requests import Arrays, Batch, Job, Reader, Row
 from sparsephase.app.tasks.problems import Penalised, Problems, Trials, summaries
 from sparsephase.app.tasks.recovery import ITERATIONS, RecoveryTrials
 from sparsephase.app.tasks.tuned import LeastErrorTrials
-from sparsephase.solvers.trials import RECOVERED_MSE
+from sparsephase.solvers.experiments.trials import RECOVERED_MSE
 from sparsephase.theory.penalties import Floats
 
 Mask = NDArray[np.bool_]

@@ -9,7 +9,7 @@ from sparsephase.app.requests import Arrays, Calculation
 from sparsephase.app.tasks.close_up import REGRESSION
 from sparsephase.app.tasks.problems import Listing, Penalised, as_arrays
 from sparsephase.app.tasks.replicas import Curve
-from sparsephase.solvers.scaling import fit_scaling
+from sparsephase.solvers.experiments.scaling import fit_scaling
 from sparsephase.theory import (
     PENALTIES,
     Ensemble,
@@ -93,7 +93,7 @@ class BestPoints(Listing, _Model):
 
 @dataclass(frozen=True, kw_only=True)
 class ScalingFit(Calculation):
-    """The fields of ``solvers.scaling.Scaling`` for these counts, if they allow a fit."""
+    """The fields of ``solvers.experiments.scaling.Scaling`` for these counts, if they allow a fit."""
 
     n: tuple[int, ...] = N.field(default=())
     alpha: tuple[float, ...] = ALPHA.field(default=())

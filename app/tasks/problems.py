@@ -23,7 +23,7 @@ from sparsephase.app.parameters import (
     make_penalty,
 )
 from sparsephase.app.requests import Arrays, Batch, Cost, Experiment, Reader, Request, Row
-from sparsephase.solvers.instances import MATRICES, Instance, make_instance, sizes
+from sparsephase.solvers.experiments.instances import MATRICES, Instance, make_instance, sizes
 from sparsephase.theory import PENALTIES, Ensemble, Horseshoe, Penalty
 
 MATRIX = Choice(

@@ -19,10 +19,10 @@ from sparsephase.app.tasks.problems import (
     means,
     summaries,
 )
-from sparsephase.solvers.amp import MAX_ITERATIONS
-from sparsephase.solvers.scaling import Estimate, Scaling, binomial, fit_scaling, half_point
+from sparsephase.solvers.message_passing.amp import MAX_ITERATIONS
+from sparsephase.solvers.experiments.scaling import Estimate, Scaling, binomial, fit_scaling, half_point
 from sparsephase.solvers.status import Status
-from sparsephase.solvers.trials import RECOVERED_MSE, fpr_trial, recovery_trial
+from sparsephase.solvers.experiments.trials import RECOVERED_MSE, fpr_trial, recovery_trial
 
 ITERATIONS = Number(
     name="max_iterations",

@@ -9,9 +9,9 @@ from sparsephase.app.fields import Choice, Number
 from sparsephase.app.parameters import LAM, PENALTY, TRIALS, A, make_penalty
 from sparsephase.app.requests import Arrays, Batch, Cost, Experiment, Job, Reader, Row
 from sparsephase.app.tasks.problems import Listing, NoisyPoint, as_arrays, means
-from sparsephase.solvers.instances import sizes
+from sparsephase.solvers.experiments.instances import sizes
 from sparsephase.solvers.status import Status
-from sparsephase.solvers.trials import SOLVERS, minima_trial, regression_trial
+from sparsephase.solvers.experiments.trials import SOLVERS, minima_trial, regression_trial
 from sparsephase.theory import Penalty, fdr
 
 SOLVER = Choice(

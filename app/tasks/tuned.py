@@ -20,7 +20,7 @@ from sparsephase.app.tasks.problems import (
     summaries,
 )
 from sparsephase.app.tasks.regression import scores
-from sparsephase.solvers.trials import Scores, regression_trial
+from sparsephase.solvers.experiments.trials import Scores, regression_trial
 from sparsephase.theory import PENALTIES, Replica, best_point, least_error
 
 _FROM_THEORY = ("lam", "a", "eps_x_theory")

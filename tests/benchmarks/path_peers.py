@@ -15,7 +15,7 @@ import celer
 import numpy as np
 import pycasso
 from benchmarks.harness import best_time
-from benchmarks.path_problems import Problem
+from benchmarks.path_problems import Case
 from skglm import datafits, penalties, solvers
 from skglm.utils.jit_compilation import compiled_clone
 from sklearn.linear_model import lasso_path
@@ -85,7 +85,7 @@ class Peer(NamedTuple):
     tolerances: Floats
 
     def solve(
-        self, problem: Problem, penalty: Penalty, tol: float, budget: float = 0.1
+        self, problem: Case, penalty: Penalty, tol: float, budget: float = 0.1
     ) -> tuple[float, Floats]:
         """The best time within the budget, and the path in our units."""
         root = np.sqrt(len(problem.y))

@@ -11,7 +11,7 @@ from scipy.signal import lfilter
 from sparsephase.theory.penalties import Floats, Penalty
 
 
-class Problem(NamedTuple):
+class Case(NamedTuple):
     """Centred columns of unit norm, column-major as most solvers like them, and 100 λ."""
 
     name: str
@@ -26,12 +26,12 @@ def standardised(A: Floats) -> Floats:
     return A
 
 
-def with_lams(name: str, A: Floats, y: Floats, span: float) -> Problem:
+def with_lams(name: str, A: Floats, y: Floats, span: float) -> Case:
     y = y - y.mean()
-    return Problem(name, A, y, np.abs(y @ A).max() * np.geomspace(1, 1 / span, 100))
+    return Case(name, A, y, np.abs(y @ A).max() * np.geomspace(1, 1 / span, 100))
 
 
-def generated(rows: int, columns: int, nonzeros: int, span: float, correlation=0.0) -> Problem:
+def generated(rows: int, columns: int, nonzeros: int, span: float, correlation=0.0) -> Case:
     """Signal variance 5 and noise 0.1, down to λ_max/span; ``correlation`` is of neighbours."""
     rng = np.random.default_rng([rows, columns])
     A = standardised(lfilter([1], [1, -correlation], rng.standard_normal((rows, columns))))
@@ -40,7 +40,7 @@ def generated(rows: int, columns: int, nonzeros: int, span: float, correlation=0
     return with_lams(f"{rows}×{columns}", A, A @ signal + rng.normal(0, 0.1**0.5, rows), span)
 
 
-def problems(data: Path | None) -> Iterator[Problem]:
+def problems(data: Path | None) -> Iterator[Case]:
     yield generated(100, 200, 40, span=50)
     yield generated(1000, 2000, 400, span=33)
     yield generated(500, 20_000, 20, span=20, correlation=0.6)
@@ -50,7 +50,7 @@ def problems(data: Path | None) -> Iterator[Problem]:
         yield with_lams(file.stem, standardised(table[:, 1:]), table[:, 0], span=100)
 
 
-def kkt_residual(problem: Problem, penalty: Penalty, coef: Floats) -> float:
+def kkt_residual(problem: Case, penalty: Penalty, coef: Floats) -> float:
     """The worst breach of the optimality conditions along a path, over λ_max."""
     _, A, y, lams = problem
     if len(coef) < len(lams) or not np.isfinite(coef).all():

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import Row, best_time
-from benchmarks.path_problems import Problem, generated
+from benchmarks.path_problems import Case, generated
 
 from sparsephase.solvers.descent.path import solve_path
 from sparsephase.theory.penalties import Scad
@@ -19,7 +19,7 @@ SHAPES = [
 ]
 
 
-def time_and_memory(problem: Problem) -> tuple[float, float]:
+def time_and_memory(problem: Case) -> tuple[float, float]:
     """Seconds, and the most memory allocated at once over that of A."""
     solve = partial(solve_path, problem.A, problem.y, Scad(a=5.0), problem.lams)
     seconds, _ = best_time(solve, budget=2.0)

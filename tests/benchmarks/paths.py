@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from benchmarks.harness import Row, best_time, duration, figure
 from benchmarks.path_peers import PEERS, SKGLM, Peer
-from benchmarks.path_problems import Problem, kkt_residual, problems
+from benchmarks.path_problems import Case, kkt_residual, problems
 
 from sparsephase.solvers.descent.path import solve_path
 from sparsephase.theory.penalties import L1, Horseshoe, Mcp, Penalty, Scad
@@ -35,7 +35,7 @@ class Attempt(NamedTuple):
         return text if self.residual <= ACCURACY else f"{text} at {self.residual:.0e}"
 
 
-def race(problem: Problem, penalty: Penalty) -> list[Attempt]:
+def race(problem: Case, penalty: Penalty) -> list[Attempt]:
     """Tighten each peer until it is accurate, or already slower than one that is."""
     attempts, fastest = [], np.inf
     for peer in PEERS[penalty.name]:
@@ -50,16 +50,16 @@ def race(problem: Problem, penalty: Penalty) -> list[Attempt]:
     return attempts
 
 
-def cross_validation_time(best: Attempt, problem: Problem, penalty: Penalty) -> float:
+def cross_validation_time(best: Attempt, problem: Case, penalty: Penalty) -> float:
     """The path on all rows and on each fold's training rows. Predicting is not charged."""
     seconds, fold = best.seconds, np.arange(len(problem.y)) % FOLDS
     for kept in (fold != k for k in range(FOLDS)):
-        part = Problem(problem.name, problem.A[kept], problem.y[kept], problem.lams)
+        part = Case(problem.name, problem.A[kept], problem.y[kept], problem.lams)
         seconds += best.peer.solve(part, penalty, best.tol, budget=0.02)[0]
     return seconds
 
 
-def our_time(problem: Problem, penalty: Penalty, loo: bool = False) -> float:
+def our_time(problem: Case, penalty: Penalty, loo: bool = False) -> float:
     def solve():
         path = solve_path(problem.A, problem.y, penalty, problem.lams, loo=loo)
         return path.coef, path.cv if loo else None

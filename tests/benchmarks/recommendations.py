@@ -9,8 +9,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from sparsephase.solvers.instances import make_instance
-from sparsephase.solvers.trials import regression_trial
+from sparsephase.solvers.experiments.instances import make_instance
+from sparsephase.solvers.experiments.trials import regression_trial
 from sparsephase.theory import (
     PENALTIES,
     SIGNALS,

@@ -6,9 +6,9 @@ import numpy as np
 from benchmarks.harness import Row, best_time
 from plain_amp import recovers
 
-from sparsephase.solvers.amp import amp
-from sparsephase.solvers.instances import make_instance
-from sparsephase.solvers.trials import RECOVERED_MSE, recovery_trial
+from sparsephase.solvers.experiments.instances import make_instance
+from sparsephase.solvers.experiments.trials import RECOVERED_MSE, recovery_trial
+from sparsephase.solvers.message_passing.amp import amp
 from sparsephase.theory import L1, Ensemble, Horseshoe
 
 NEAR_THE_BOUNDARY = ((Horseshoe(), Ensemble(0.274, 0.1)), (L1(), Ensemble(0.33, 0.1)))

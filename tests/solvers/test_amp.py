@@ -3,11 +3,11 @@ import pytest
 from plain_amp import recovers
 from scipy.optimize import linprog
 
-from sparsephase.solvers.amp import amp
 from sparsephase.solvers.descent.path import solve_path
-from sparsephase.solvers.instances import MATRICES, make_instance
+from sparsephase.solvers.experiments.instances import MATRICES, make_instance
+from sparsephase.solvers.experiments.trials import RECOVERED_MSE, recovery_trial
+from sparsephase.solvers.message_passing.amp import amp
 from sparsephase.solvers.status import Status
-from sparsephase.solvers.trials import RECOVERED_MSE, recovery_trial
 from sparsephase.theory import L1, PENALTIES, SIGNALS, Ensemble, Horseshoe, Mcp, Scad, alpha_amp
 from sparsephase.theory.annealing import Schedule, next_theta, penalty_at
 from sparsephase.theory.score import score_slope

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy import fft, stats
 
-from sparsephase.solvers.columns import Columns
-from sparsephase.solvers.instances import CORRELATION, MATRICES, make_instance
-from sparsephase.solvers.trials import recovery_trial
+from sparsephase.solvers.experiments.instances import CORRELATION, MATRICES, make_instance
+from sparsephase.solvers.experiments.trials import recovery_trial
+from sparsephase.solvers.message_passing.columns import Columns
 from sparsephase.theory import L1, SIGNALS, Ensemble
 
 

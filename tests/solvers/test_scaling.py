@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from sparsephase.solvers.scaling import binomial, collapse, fit_scaling, half_point
+from sparsephase.solvers.experiments.scaling import binomial, collapse, fit_scaling, half_point
 
 N, ALPHA = (grid.ravel() for grid in np.meshgrid([500, 1000, 2000], np.linspace(0.25, 0.3, 6)))
 

@@ -4,11 +4,11 @@ import pytest
 from sparsephase.solvers.descent.path import Descent
 from sparsephase.solvers.design import Design
 from sparsephase.solvers.examples import correlated_sample, slides_sample
+from sparsephase.solvers.experiments.instances import make_instance
 from sparsephase.solvers.fitting.cross_validation import cross_validate
 from sparsephase.solvers.fitting.fit import fit_path
 from sparsephase.solvers.fitting.standardise import Table
 from sparsephase.solvers.fitting.walk import Walk
-from sparsephase.solvers.instances import make_instance
 from sparsephase.theory import L1, PENALTIES, Ensemble, Scad
 
 

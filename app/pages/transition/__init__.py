@@ -38,7 +38,7 @@ from sparsephase.app.tasks.recovery import ITERATIONS
 from sparsephase.app.ui.colors import PENALTY_COLORS
 from sparsephase.app.ui.controls import attributes
 from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
-from sparsephase.solvers.scaling import Estimate, Scaling
+from sparsephase.solvers.experiments.scaling import Estimate, Scaling
 from sparsephase.theory import L1, PENALTIES, Horseshoe
 
 ALPHA_C = Number(

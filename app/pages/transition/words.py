@@ -8,8 +8,8 @@ from sparsephase.app.parameters import in_sentence
 from sparsephase.app.requests import Row
 from sparsephase.app.tasks.joined import rows_of
 from sparsephase.app.ui.page import State
-from sparsephase.solvers.instances import MATRICES
-from sparsephase.solvers.scaling import Estimate, Scaling
+from sparsephase.solvers.experiments.instances import MATRICES
+from sparsephase.solvers.experiments.scaling import Estimate, Scaling
 from sparsephase.theory import L1
 
 

@@ -13,9 +13,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sparsephase.solvers.amp_steps import BLOWN_UP, Progress, Vectors, advance
-from sparsephase.solvers.columns import Columns, padded_zeros
 from sparsephase.solvers.design import Design, as_vector
+from sparsephase.solvers.message_passing.amp_steps import BLOWN_UP, Progress, Vectors, advance
+from sparsephase.solvers.message_passing.columns import Columns, padded_zeros
 from sparsephase.solvers.status import Status
 from sparsephase.theory.annealing import Schedule
 from sparsephase.theory.penalties import Floats, Penalty
@@ -85,7 +85,7 @@ def amp(
     if not y.any():
         return AmpResult(np.zeros(n), Status.CONVERGED, 0)
 
-    problem = _Problem.scaled(columns, y)
+    problem = _Scaled.scaled(columns, y)
     x_unit = problem.x_unit
     if regression and not 1e-100 < problem.scale < 1e100:
         raise ValueError("A holds numbers too large or too small to square: rescale it")
@@ -101,7 +101,7 @@ def amp(
     return AmpResult(run.vectors.estimate * x_unit, run.status, run.progress.step)
 
 
-class _Problem(NamedTuple):
+class _Scaled(NamedTuple):
     """The steps see A/scale, whose columns have unit norm on average, and rms(y) = 1."""
 
     columns: Columns
@@ -127,7 +127,7 @@ class _Run:
     """One attempt from x = 0."""
 
     def __init__(
-        self, problem: _Problem, schedule: Schedule, damping: float, onsager: bool, tol: float
+        self, problem: _Scaled, schedule: Schedule, damping: float, onsager: bool, tol: float
     ) -> None:
         self.problem, self.schedule, self.tol = problem, schedule, tol
         y, columns = problem.y, problem.columns

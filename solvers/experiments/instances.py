@@ -7,9 +7,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sparsephase.solvers.columns import LARGEST_PACKED, Columns, Singles, padded_zeros
+from sparsephase.solvers.message_passing.columns import (
+    LARGEST_PACKED,
+    Columns,
+    Singles,
+    padded_zeros,
+)
 from sparsephase.theory.model import Ensemble
 from sparsephase.theory.penalties import Floats
+
+#: Raise this when the method's numbers change, so that stored results are not reused.
+VERSION = 1
 
 #: The correlation of neighbouring columns in the correlated matrix.
 CORRELATION = 0.6

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sparsephase.solvers.columns import Packed, Singles
-from sparsephase.solvers.products import GROUP, add_group, dot_group
+from sparsephase.solvers.message_passing.columns import Packed, Singles
+from sparsephase.solvers.message_passing.products import GROUP, add_group, dot_group
 from sparsephase.theory.annealing import Schedule, next_theta, penalty_at
 from sparsephase.theory.jit import kernel
 from sparsephase.theory.penalties import Floats, Form

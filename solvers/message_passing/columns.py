@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from sparsephase.solvers.products import LANES
+from sparsephase.solvers.message_passing.products import LANES
 from sparsephase.theory.jit import kernel
 from sparsephase.theory.penalties import Floats
 

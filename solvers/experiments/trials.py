@@ -1,15 +1,16 @@
 """What one random problem shows: each function solves it and compares with the truth."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sparsephase.solvers.amp import MAX_ITERATIONS, AmpResult, amp
 from sparsephase.solvers.descent.path import lam_max, solve_path
-from sparsephase.solvers.instances import Instance
+from sparsephase.solvers.experiments.instances import Instance
+from sparsephase.solvers.message_passing.amp import MAX_ITERATIONS, AmpResult, amp
 from sparsephase.solvers.status import Status
 from sparsephase.theory.penalties import Floats, Penalty
 
@@ -19,8 +20,6 @@ RECOVERED_MSE = 1e-14
 PATIENCE = 1000
 #: Two solutions are the same minimum if their mean squared distance is under this share of x0's.
 SAME_MINIMUM = 1e-6
-
-SOLVERS = {"ccd": "Coordinate descent", "amp": "AMP"}
 
 
 def recover(instance: Instance, penalty: Penalty, limit: int = MAX_ITERATIONS) -> AmpResult:
@@ -73,20 +72,41 @@ def _scores(instance: Instance, estimates: Floats, status: ArrayLike) -> Scores:
     )
 
 
+class Solver(NamedTuple):
+    """An algorithm for regression."""
+
+    label: str
+    #: The estimates at these falling λ, a row for each, and how each run ended.
+    solve: Callable[[Instance, Penalty, Floats], tuple[Floats, ArrayLike]]
+    #: Its rough cost: passes over the matrix at first and for each λ, and bytes for each entry.
+    passes: tuple[int, int] = (2000, 50)
+    bytes_per_entry: int = 20
+
+
+def _by_descent(instance: Instance, penalty: Penalty, lams: Floats) -> tuple[Floats, ArrayLike]:
+    path = solve_path(instance.A, instance.y, penalty, lams)
+    return path.coef, path.status
+
+
+def _by_amp(instance: Instance, penalty: Penalty, lams: Floats) -> tuple[Floats, ArrayLike]:
+    runs = [
+        amp(instance.columns, instance.y, at_lam, regression=True, patience=PATIENCE)
+        for at_lam in (replace(penalty, lam=lam) for lam in lams)
+    ]
+    return np.array([run.x for run in runs]), [run.status for run in runs]
+
+
+SOLVERS = {
+    "ccd": Solver("Coordinate descent", _by_descent),
+    "amp": Solver("AMP", _by_amp, (0, 300), 5),
+}
+
+
 def regression_trial(
     instance: Instance, penalty: Penalty, lams: ArrayLike, solver: str = "ccd"
 ) -> Scores:
     """The scores at each λ, largest first, each reached by annealing at the penalty's a."""
-    if solver not in SOLVERS:
-        raise ValueError(f"solver must be one of {', '.join(SOLVERS)}, not {solver}")
-    if solver == "ccd":
-        path = solve_path(instance.A, instance.y, penalty, lams)
-        return _scores(instance, path.coef, path.status)
-    runs = [
-        amp(instance.columns, instance.y, at_lam, regression=True, patience=PATIENCE)
-        for at_lam in (replace(penalty, lam=lam) for lam in np.sort(lams)[::-1])
-    ]
-    return _scores(instance, np.array([run.x for run in runs]), [run.status for run in runs])
+    return _scores(instance, *SOLVERS[solver].solve(instance, penalty, np.sort(lams)[::-1]))
 
 
 class FprTrial(NamedTuple):

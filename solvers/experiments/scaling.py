@@ -1,12 +1,14 @@
 """From counts of recovered trials to the transition: intervals, 50% points, finite-size scaling."""
 
 import math
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sparsephase.theory.penalties import Floats
+from sparsephase.theory.tabular import Row, Rows
 
 #: Intervals hold 95%, which is this many standard deviations.
 _Z = 1.959964
@@ -160,3 +162,36 @@ def fit_scaling(
         math.exp(best[0, 3] - best[0, 1] * log_n.mean()),
         float(2 * (perfect - fitted) / (n.size - 4)) if n.size > 4 else math.nan,
     )
+
+
+def interval(name: str, estimate: Estimate) -> Row:
+    keys = (name, f"{name}_low", f"{name}_high")
+    return {key: None if math.isnan(x) else float(x) for key, x in zip(keys, estimate, strict=True)}
+
+
+def _counts(rows: list[Row]) -> tuple[list[float], list[int], list[int]]:
+    """α as simulated, which is a whole M over N; the recovered trials; and all trials."""
+    return (
+        [round(row["alpha"] * row["n"]) / row["n"] for row in rows],
+        [round(row["recovered"] * row["trials"]) for row in rows],
+        [row["trials"] for row in rows],
+    )
+
+
+def half_points(rows: list[Row]) -> Rows:
+    """From rows of recovery, the α where half the trials recover, for each ρ and N."""
+
+    def series(row: Row) -> tuple[float, int]:
+        return row["rho"], row["n"]
+
+    return Rows(
+        {"rho": rho, "n": n, **interval("alpha_half", half_point(*_counts(list(group))))}
+        for (rho, n), group in groupby(sorted(rows, key=series), series)
+    )
+
+
+def scaling_fit(rows: list[Row]) -> Scaling | None:
+    """The finite-size scaling fit to rows of recovery at one ρ; None while they are too few."""
+    if len({row["rho"] for row in rows}) > 1:
+        raise ValueError("a scaling fit takes rows of one rho")
+    return fit_scaling([row["n"] for row in rows], *_counts(rows))

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sparsephase.solvers.amp import amp
-from sparsephase.solvers.columns import Singles
-from sparsephase.solvers.instances import Instance
+from sparsephase.solvers.experiments.instances import Instance
+from sparsephase.solvers.experiments.trials import RECOVERED_MSE
+from sparsephase.solvers.message_passing.amp import amp
+from sparsephase.solvers.message_passing.columns import Singles
 from sparsephase.solvers.status import Status
-from sparsephase.solvers.trials import RECOVERED_MSE
 from sparsephase.theory.model import Ensemble
 from sparsephase.theory.penalties import Floats, Penalty
 from sparsephase.theory.state_evolution import state_evolution

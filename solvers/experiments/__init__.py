@@ -1,0 +1,1 @@
+"""Experiments on random problems, and their summaries, all in memory."""

@@ -1,0 +1,92 @@
+"""Noiseless recovery by AMP, and its false-positive rate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparsephase.solvers import descent, message_passing
+from sparsephase.solvers.experiments import instances
+from sparsephase.solvers.experiments.scaling import binomial, interval
+from sparsephase.solvers.experiments.series import (
+    Arrays,
+    Cost,
+    Series,
+    as_arrays,
+    check_count,
+    joint_version,
+    means,
+)
+from sparsephase.solvers.experiments.trials import RECOVERED_MSE, fpr_trial, recovery_trial
+from sparsephase.solvers.message_passing.amp import MAX_ITERATIONS
+from sparsephase.solvers.status import Status
+from sparsephase.theory import annealing
+from sparsephase.theory.model import Ensemble
+from sparsephase.theory.tabular import Row
+
+#: Of how ``trials.recover`` runs AMP, and of what it calls recovered.
+VERSION = 2
+
+
+def check_noiseless(ensemble: Ensemble) -> None:
+    if ensemble.noise:
+        raise ValueError("noise must be 0 in recovery; choose regression for noisy problems")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecoveryTrials(Series):
+    version = joint_version(VERSION, instances.VERSION, message_passing.VERSION, annealing.VERSION)
+    regression = False
+
+    max_iterations: int = MAX_ITERATIONS
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_noiseless(self.ensemble)
+        check_count("max_iterations", self.max_iterations, 1)
+
+    def run(self, trial: int) -> Arrays:
+        return as_arrays(recovery_trial(self.instance(trial), self.penalty, self.max_iterations))
+
+    def cost(self) -> Cost:
+        return self.estimate(self.max_iterations / 2, 5, 3)
+
+    def rows(self, trials: Arrays) -> list[Row]:
+        count, mse = len(trials["mse"]), trials["mse"]
+        fraction = binomial(int(np.count_nonzero(mse < RECOVERED_MSE)), count)
+        places = [(count - 1) * share for share in (0.5, 0.25, 0.75)]
+        # What np.quantile gives, but quicker: a page summarises every point at every frame.
+        quartiles = np.interp(places, np.arange(count), np.sort(mse)).tolist()
+        row = {
+            "trials": count,
+            **interval("recovered", fraction),
+            "diverged": int(np.count_nonzero(trials["status"] == Status.DIVERGED)),
+            "out_of_iterations": int(np.sum(trials["status"] == Status.OUT_OF_ITERATIONS)),
+            **dict(zip(("mse_median", "mse_q25", "mse_q75"), quartiles, strict=True)),
+        }
+        return [self.place() | row]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FprTrials(Series):
+    version = joint_version(RecoveryTrials.version, descent.VERSION)
+    regression = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_noiseless(self.ensemble)
+
+    def run(self, trial: int) -> Arrays:
+        return as_arrays(fpr_trial(self.instance(trial), self.penalty))
+
+    def cost(self) -> Cost:
+        return self.estimate(2000, 16, 3)
+
+    def rows(self, trials: Arrays) -> list[Row]:
+        recovered = trials["recovered"]
+        row = {
+            "trials": len(recovered),
+            "recovered": float(recovered.mean()),
+            "converged": int(np.count_nonzero(trials["status"] == Status.CONVERGED)),
+            **means(trials, ["fpr"], recovered),
+        }
+        return [self.place() | row]

@@ -1,0 +1,179 @@
+"""Regression: along λ, from random starts, and where theory puts the least reachable error."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from sparsephase.solvers import descent, message_passing
+from sparsephase.solvers.experiments import instances
+from sparsephase.solvers.experiments.series import (
+    Arrays,
+    Cost,
+    Series,
+    as_arrays,
+    check_count,
+    joint_version,
+    means,
+)
+from sparsephase.solvers.experiments.trials import SOLVERS, Scores, minima_trial, regression_trial
+from sparsephase.solvers.status import Status
+from sparsephase.theory import annealing, channel, replica
+from sparsephase.theory.lines import best_point, least_error
+from sparsephase.theory.model import fdr
+from sparsephase.theory.tabular import Row
+
+_BY_DESCENT = joint_version(instances.VERSION, descent.VERSION)
+
+
+def _scores(trials: Arrays, series: Series) -> Row:
+    """The counts and means of a row of regression. A run that diverged has no scores to add."""
+    diverged = trials["status"] == Status.DIVERGED
+    rho = instances.sizes(series.ensemble, series.n)[1] / series.n
+    trials = trials | {"fdr": fdr(rho, trials["tp"], trials["fp"])}
+    return {
+        "converged": int(np.count_nonzero(trials["status"] == Status.CONVERGED)),
+        "diverged": int(np.count_nonzero(diverged)),
+        **means(trials, ("eps_x", "eps_y", "tp", "fp", "fdr"), ~diverged),
+    }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sweep(Series):
+    """Each trial solves one problem at every λ."""
+
+    #: Falling, so that the order in which they were asked for makes no other series.
+    lam: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        lams = sorted({replace(self.penalty, lam=lam).lam for lam in self.lam}, reverse=True)
+        object.__setattr__(self, "lam", tuple(lams))
+        object.__setattr__(self, "penalty", replace(self.penalty, lam=1.0))
+        self.penalty.check_regression()
+
+    @abstractmethod
+    def summary(self, trials: Arrays) -> Row:
+        """Of the trials at one λ."""
+
+    def rows(self, trials: Arrays) -> list[Row]:
+        count = len(trials["trial"])
+        found = {name: values for name, values in trials.items() if name != "trial"}
+        return [
+            {"lam": lam, "trials": count} | self.summary({k: v[..., i] for k, v in found.items()})
+            for i, lam in enumerate(self.lam)
+        ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegressionTrials(Sweep):
+    version = joint_version(_BY_DESCENT, message_passing.VERSION, annealing.VERSION)
+
+    solver: str = "ccd"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.solver not in SOLVERS:
+            raise ValueError(f"solver must be one of {', '.join(SOLVERS)}, not {self.solver}")
+
+    def run(self, trial: int) -> Arrays:
+        return as_arrays(
+            regression_trial(self.instance(trial), self.penalty, self.lam, self.solver)
+        )
+
+    def cost(self) -> Cost:
+        solver, count = SOLVERS[self.solver], len(self.lam)
+        at_first, for_each = solver.passes
+        return self.estimate(at_first + for_each * count, solver.bytes_per_entry, 5 * count)
+
+    def summary(self, trials: Arrays) -> Row:
+        return _scores(trials, self)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MinimaTrials(Sweep):
+    version = _BY_DESCENT
+
+    #: How many random starting points each problem is solved from.
+    starts: int = 10
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_count("starts", self.starts, 2)
+
+    def run(self, trial: int) -> Arrays:
+        rng = np.random.default_rng([self.seed, trial])
+        return as_arrays(
+            minima_trial(self.instance(trial), self.penalty, self.lam, rng, self.starts)
+        )
+
+    def cost(self) -> Cost:
+        runs = (self.starts + 4) * len(self.lam)
+        return self.estimate(500 * runs, 20, 3 * runs)
+
+    def summary(self, trials: Arrays) -> Row:
+        random = trials["random"]
+        errors = {"eps_x": trials["annealed"], "eps_x_random": random.mean(axis=1)}
+        return {
+            "converged": int(np.count_nonzero(trials["converged"])),
+            **means(trials | errors, ("spread", "minima", *errors)),
+            "eps_x_best": float(random.min(axis=1).mean()),
+            "eps_x_worst": float(random.max(axis=1).mean()),
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class LeastErrorTrials(Series):
+    """At the best reachable λ with the penalty's aλ fixed, as in noiseless recovery."""
+
+    version = joint_version(_BY_DESCENT, channel.VERSION, replica.VERSION)
+    regression = False
+
+    @cached_property
+    def point(self) -> replica.Replica:
+        """Where to run; NaN if no point is reachable."""
+        return least_error(self.penalty, self.ensemble)
+
+    def run(self, trial: int) -> Arrays:
+        lam, a = float(self.point.lam), float(self.point.a)
+        result = {"lam": lam, "a": a, "eps_x_theory": float(self.point.eps_x)}
+        if math.isnan(lam):
+            result |= dict.fromkeys(Scores._fields, math.nan)
+        else:
+            tuned = replace(self.penalty, lam=lam, a=a)
+            found = regression_trial(self.instance(trial), tuned, [lam])
+            result |= {name: values[0] for name, values in found._asdict().items()}
+        return {name: np.array(value, dtype=np.float64) for name, value in result.items()}
+
+    def cost(self) -> Cost:
+        return self.estimate(3000, 20, 8)
+
+    def rows(self, trials: Arrays) -> list[Row]:
+        ran = ~np.isnan(trials["lam"])
+        row = {
+            "penalty": self.penalty.name,
+            "noise": self.ensemble.noise,
+            **{k: float(trials[k][0]) if ran[0] else None for k in ("lam", "a", "eps_x_theory")},
+            "trials": len(ran),
+            **_scores({name: values[ran] for name, values in trials.items()}, self),
+        }
+        return [self.place() | row]
+
+
+@dataclass(frozen=True, kw_only=True)
+class BestPointTrials(LeastErrorTrials):
+    """At the best reachable point of the whole (λ, a) plane."""
+
+    regression = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(
+            self, "penalty", self.penalty.of(regression=True, ridge=self.penalty.ridge)
+        )
+
+    @cached_property
+    def point(self) -> replica.Replica:
+        return best_point(self.penalty, self.ensemble)
