@@ -18,7 +18,7 @@ from sparsephase.app.store.codec import pack, unpack
 from sparsephase.app.store.location import store_folder
 from sparsephase.app.store.records import JobStatus, new_command
 from sparsephase.app.store.store import Store
-from sparsephase.app.store.uploads import upload_of, uploads_in
+from sparsephase.app.store.uploads import uploads_in
 
 DataDir = Path | str | None
 
@@ -36,7 +36,7 @@ def calculate(calculation: Calculation, data_dir: DataDir = None) -> Arrays:
     if packed is None:
         with uploads_in(store.uploads.root):
             packed = pack(calculation.compute())
-        store.keep_curve(calculation.key, packed, upload_of(calculation))
+        store.keep_curve(calculation.key, packed, calculation.upload)
     return unpack(packed)
 
 

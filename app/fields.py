@@ -2,13 +2,39 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 
 
 class InputError(ValueError):
     """Bad input from a user. The message names the cause and is shown as it is."""
+
+
+@contextmanager
+def refusing(prefix: str = "") -> Iterator[None]:
+    """Inside, the ValueError of theory or solvers is the user's fault."""
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(f"{prefix}{str(error).removesuffix('.')}.") from None
+
+
+class Labels(Mapping[str, str]):
+    """A registry's labels by name. It follows the registry, to which plugins add."""
+
+    def __init__(self, registry: Mapping[str, Any]) -> None:
+        self._registry = registry
+
+    def __getitem__(self, name: str) -> str:
+        return self._registry[name].label
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._registry)
+
+    def __len__(self) -> int:
+        return len(self._registry)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,8 +1,21 @@
 """The parameters of the model and of a simulation, shared by pages, commands and requests."""
 
-from sparsephase.app.fields import Choice, InputError, Number
-from sparsephase.theory import PENALTIES, SIGNALS, Penalty
+from collections.abc import Collection, Mapping
+from dataclasses import fields, replace
+from typing import Any
 
+from sparsephase.app.fields import Choice, Labels, Number, refusing
+from sparsephase.solvers import MATRICES
+from sparsephase.theory import L1, PENALTIES, SIGNALS, Ensemble, Horseshoe, Penalty, penalties
+
+
+def as_number(declared: penalties.Parameter) -> Number:
+    """A penalty's parameter as a log slider. One that may be 0 has a stop there."""
+    ends = None if declared.low else (declared.high / 1e5, declared.high / 10)
+    return Number(**declared._asdict(), scale="log", slider=ends)
+
+
+LAM, A, RIDGE, TAU = map(as_number, (penalties.LAM, penalties.A, penalties.RIDGE, penalties.TAU))
 ALPHA = Number(
     name="alpha",
     symbol="α",
@@ -46,44 +59,22 @@ SIGNAL = Choice(
     label="Signal",
     help="The distribution of the non-zeros.",
     default="gaussian",
-    options={name: signal.label for name, signal in SIGNALS.items()},
+    options=Labels(SIGNALS),
 )
 PENALTY = Choice(
     name="penalty",
     label="Penalty",
     help="What favours sparse estimates.",
     default="scad",
-    options={name: penalty.label for name, penalty in PENALTIES.items()},
+    options=Labels(PENALTIES),
 )
-LAM = Number(
-    name="lam",
-    symbol="λ",
-    label="Strength",
-    help="Larger λ gives a sparser estimate.",
-    default=1.0,
-    low=0.001,
-    high=20,
-    scale="log",
-)
-A = Number(
-    name="a",
-    symbol="a",
-    label="Convexity",
-    help="Small a means less bias; large a is ℓ1.",
-    default=3.0,
-    low=0.001,
-    high=1000,
-    scale="log",
-)
-TAU = Number(
-    name="tau",
-    symbol="τ",
-    label="Horseshoe scale",
-    help="The global scale; large τ approaches ℓ1.",
-    default=1.0,
-    low=0.01,
-    high=100,
-    scale="log",
+RECOVERY_PENALTY = replace(PENALTY, default=Horseshoe.name)
+MATRIX = Choice(
+    name="matrix",
+    label="Matrix",
+    help="The kind of measurement matrix. Theory is for Gaussian ones.",
+    default="gaussian",
+    options=Labels(MATRICES),
 )
 N = Number(
     name="n",
@@ -116,37 +107,61 @@ SEED = Number(
     integer=True,
 )
 
-
-def default_a(penalty: str) -> float:
-    """The a used when none is given: the penalty's customary one, and at least 3."""
-    return max(PENALTIES[penalty]().a, A.default)
-
-
-def make_penalty(
-    name: str, lam: float = 1.0, a: float | None = None, *, regression: bool
-) -> Penalty:
-    """The named penalty, or an InputError if a is not legal for it.
-
-    A convex penalty ignores a, so it gets the default and equal requests share a key.
-    """
-    family = PENALTIES[name]
-    try:
-        penalty = family(lam, default_a(name) if a is None or not family.has_a() else a)
-        if regression:
-            penalty.check_regression()
-    except ValueError as error:
-        raise InputError(f"{error}.") from None
-    return penalty
+#: Regression's usual setting, at which the nonconvex penalties have all three phases.
+REGRESSION_MODEL = (ALPHA, RHO, replace(NOISE, default=0.1))
+OF_ENSEMBLE = [field.name for field in fields(Ensemble)]
+#: The name of the curves of ℓ1 with a ridge, since those of the LASSO stand beside them.
+ELASTIC_NET = "elastic net"
 
 
-def least_a(penalty: str, *, regression: bool = True) -> float:
-    """Where sliders and maps begin: just above the penalty's least legal a."""
-    family = PENALTIES[penalty]
-    bound = max(family.least_a(), 1.0) if regression else family.least_a(regression=False)
-    return round(bound + A.low, 6)
+def penalty_numbers(*, regression: bool) -> list[Number]:
+    """The parameters that any of the penalties declares."""
+    declared = {p.name for cls in PENALTIES.values() for p in cls.parameters(regression=regression)}
+    return [number for number in (TAU, LAM, A, RIDGE) if number.name in declared]
+
+
+def penalty_from(values: Mapping[str, Any], name: str = "", *, regression: bool = True) -> Penalty:
+    """The chosen penalty, or a named one, with those of the values that it declares."""
+    family = PENALTIES[name or values["penalty"]]
+    own = {p.name: values.get(p.name) for p in family.parameters(regression=regression)}
+    with refusing():
+        return family.of(regression=regression, **own)
+
+
+def ensemble_from(values: Mapping[str, Any]) -> Ensemble:
+    """From a page's state or a command's options. Where there is no α or ρ, none is needed."""
+    given = {name: values[name] for name in OF_ENSEMBLE if name in values}
+    with refusing():
+        return Ensemble(**{"alpha": ALPHA.default, "rho": RHO.default} | given)
+
+
+def least_a(penalty: str) -> float:
+    """Where maps begin: just above the least a of regression."""
+    return round(max(PENALTIES[penalty].least_a(), 1.0) + A.low, 6)
+
+
+def curve_name(penalty: Penalty) -> str:
+    """What figures know it by."""
+    return ELASTIC_NET if type(penalty) is L1 and penalty.ridge else penalty.name
+
+
+def label_of(name: str) -> str:
+    return PENALTIES[name].label if name in PENALTIES else name.capitalize()
+
+
+def has_a(name: str) -> bool:
+    return name in PENALTIES and PENALTIES[name].has_a()
 
 
 def in_sentence(name: str) -> str:
-    """A penalty's name in the middle of a sentence."""
-    label = PENALTIES[name].label
-    return f"the {label.lower()}" if label.istitle() else label
+    """A curve's name in the middle of a sentence."""
+    label = label_of(name)
+    return f"the {label.lower()}" if label.split()[0].istitle() else label
+
+
+def describe(penalty: Penalty, without: Collection[str] = (), *, regression: bool) -> str:
+    """For a title: its label, and the parameters that matter."""
+    symbols = {number.name: number.symbol for number in penalty_numbers(regression=False)}
+    settings = penalty.settings(regression=regression) if penalty.has_a() or penalty.ridge else {}
+    shown = (f"{symbols[k]} = {v:g}" for k, v in settings.items() if v and k not in without)
+    return f"{penalty.label} {', '.join(shown)}".strip()

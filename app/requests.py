@@ -6,29 +6,55 @@ kept until someone deletes it. A Job is what a user asks for: so many trials of 
 
 import hashlib
 import importlib
+import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Callable
+from dataclasses import fields
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import orjson
 from numpy.typing import NDArray
 
+from sparsephase.app import tasks
+
+if TYPE_CHECKING:  # The store starts without the numerical packages.
+    from sparsephase.solvers.experiments.series import Cost
+
 #: Named arrays of numbers, booleans or fixed-width text; never objects.
 Arrays = dict[str, NDArray[Any]]
 Row = dict[str, Any]
-R = TypeVar("R", bound="Request")
+
+#: Format 1's keys spell these out. Any other setting is left out of a key while it has its
+#: default, so that adding one changes no key.
+_IN_EVERY_KEY = {"penalty", "lam", "a", "alpha", "rho", "noise", "signal_var", "signal"}
+_IN_EVERY_KEY |= {"matrix", "n", "seed", "trials", "solver", "starts"}
 
 
-@dataclass(frozen=True, kw_only=True)
+class Kind(NamedTuple):
+    version: int
+    #: Makes a request from its ``settings``.
+    read: Callable[[Row], Any]
+
+
+KINDS: dict[str, Kind] = {}
+
+
 class Request:
-    """Fields hold numbers, text, None or flat tuples. Subclasses live in ``app.tasks``."""
+    """Subclasses live in ``app.tasks``. A frozen dataclass only needs to state its ``kind``."""
 
-    #: Raise this when the numerical method changes, so that old results are not reused.
-    version: ClassVar[int] = 1
+    #: The stored name. It stays when the class is renamed or moved.
+    kind: str
+    #: Joined from those of the methods that it uses, so that old results are not reused.
+    version: int = 1
+    #: The id of the table that it is made from, which makes it private. Empty if it is public.
+    upload: str = ""
 
-    def __post_init__(self) -> None:
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            KINDS[cls.kind] = Kind(cls.version, cls.read)
+
+    def __post_init__(self: Any) -> None:
         for field in fields(self):
             given = getattr(self, field.name)
             parameter = field.metadata.get("parameter")
@@ -36,66 +62,71 @@ class Request:
             checked = tuple(map(parse, given)) if isinstance(given, tuple | list) else parse(given)
             object.__setattr__(self, field.name, checked)
 
-    @classmethod
-    def kind(cls) -> str:
-        """The stored name, such as ``curves.Replica``: renaming one needs a migration."""
-        return f"{cls.__module__.rpartition('.')[2]}.{cls.__name__}"
-
-    def settings(self) -> Row:
+    def settings(self: Any) -> Row:
+        """All that it holds, as numbers, text, None or tuples."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
-    def derive(self, kind: "type[R]", **changes: Any) -> "R":
-        """A request of another class, with the fields that the two have in common."""
-        return kind.of(self.settings(), **changes)
+    def defaults(self: Any) -> Row:
+        return {field.name: field.default for field in fields(self)}
 
     @classmethod
-    def of(cls, values: Mapping[str, Any], **changes: Any) -> Self:
-        """A request filled in from those of the values that have its fields' names."""
-        common = {field.name: values[field.name] for field in fields(cls) if field.name in values}
-        return cls(**common | changes)
+    def read(cls, settings: Row) -> Any:
+        return cls(**settings)
+
+    def keyed(self) -> Row:
+        usual = {name: x for name, x in self.defaults().items() if name not in _IN_EVERY_KEY}
+        return {k: v for k, v in self.settings().items() if k not in usual or v != usual[k]}
+
+    def _document(self, settings: Row) -> bytes:
+        document = {"kind": self.kind, "version": self.version, "settings": settings}
+        return orjson.dumps(document, option=orjson.OPT_SORT_KEYS)
 
     def encode(self) -> bytes:
-        document = {"kind": self.kind(), "version": self.version, "settings": self.settings()}
-        return orjson.dumps(document, option=orjson.OPT_SORT_KEYS)
+        return self._document(self.settings())
 
     @cached_property
     def key(self) -> str:
-        return hashlib.sha256(self.encode()).hexdigest()[:32]
+        return hashlib.sha256(self._document(self.keyed())).hexdigest()[:32]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Request) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+
+def find_kind(name: str) -> Kind | None:
+    """Imports the modules of ``app.tasks``, the likeliest first, until one has declared it."""
+    if name not in KINDS:
+        modules = [module.name for module in pkgutil.iter_modules(tasks.__path__)]
+        for module in sorted(modules, key=lambda module: not name.startswith(module)):
+            importlib.import_module(f"{tasks.__name__}.{module}")
+            if name in KINDS:
+                break
+    return KINDS.get(name)
 
 
 def decode(encoded: bytes) -> Any:
     """The request that ``Request.encode`` wrote."""
     document = orjson.loads(encoded)
-    module, name = document["kind"].split(".")
-    request_class = getattr(importlib.import_module(f"sparsephase.app.tasks.{module}"), name)
-    if not issubclass(request_class, Request):
+    if (kind := find_kind(document["kind"])) is None:
         raise TypeError(f"{document['kind']} is not a request")
-    return request_class(**document["settings"])
+    return kind.read(document["settings"])
 
 
-@dataclass(frozen=True, kw_only=True)
 class Calculation(Request, ABC):
     @abstractmethod
     def compute(self) -> Arrays:
         """The whole result."""
 
 
-class Cost(NamedTuple):
-    """A rough estimate for one trial on one core."""
-
-    seconds: float
-    memory_bytes: int
-    result_bytes: int
-
-
-@dataclass(frozen=True, kw_only=True)
 class Experiment(Request, ABC):
     @abstractmethod
     def run(self, trial: int) -> Arrays:
         """One trial. It depends on the settings and ``trial`` alone; its shapes on the settings."""
 
     @abstractmethod
-    def cost(self) -> Cost:
+    def cost(self) -> "Cost":
         """What one trial needs."""
 
 
@@ -111,7 +142,6 @@ class Batch(NamedTuple):
 Reader = Callable[[Batch], Arrays]
 
 
-@dataclass(frozen=True, kw_only=True)
 class Job(Request, ABC):
     @abstractmethod
     def title(self) -> str:

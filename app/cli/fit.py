@@ -9,19 +9,21 @@ from typing import Any
 
 import click
 
-from sparsephase.app.cli.options import a_option, option, parse_list
+from sparsephase.app.cli.options import given_penalty, option, parse_list, penalty_options
 from sparsephase.app.cli.output import emit, format_table, output_options
 from sparsephase.app.cli.running import job_options, run_job
 from sparsephase.app.cli.table_options import column_options, given_design, reading_options
 from sparsephase.app.fields import InputError, Number
-from sparsephase.app.parameters import PENALTY, SEED, A, make_penalty
+from sparsephase.app.parameters import PENALTY, SEED, A
 from sparsephase.app.requests import Row
 from sparsephase.app.store.store import Store
+from sparsephase.app.tables.design import Design
 from sparsephase.app.tables.fitting import fit_design, read_predictors
 from sparsephase.app.tables.sources import upload_file
 from sparsephase.app.tables.table import printable
 from sparsephase.app.tasks.fits import FOLDS, INTERCEPT, STANDARDISE, LiteralCv
 from sparsephase.solvers.fitting.fitted import Fit
+from sparsephase.theory import Penalty
 
 # On data, λ has the units of the response.
 LAM = Number(
@@ -39,7 +41,7 @@ _TABLE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.argument("file", type=_TABLE)
 @column_options
 @option(PENALTY)
-@a_option
+@penalty_options(regression=True, without=["lam"])
 @option(LAM, many=True, show_default="a path that reaches the least CV error")
 @option(INTERCEPT)
 @option(STANDARDISE)
@@ -55,9 +57,9 @@ _TABLE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @job_options
 def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
     """Fit a table (CSV, TSV, xlsx, npz or mat) along a λ path, and choose a model by CV."""
-    penalty = make_penalty(given["penalty"], a=given["a"], regression=True)
+    penalty = given_penalty(given | {"lam": None})
     a_values = parse_list(A, given["diagram"]) if given["diagram"] else ()
-    others = [make_penalty(penalty.name, a=a, regression=True) for a in a_values]
+    others = [given_penalty(given | {"lam": None, "a": a}) for a in a_values]
     given["folds"] = None if given["cv"] in (None, "loo") else _folds(given["cv"])
     if given["random_starts"] and not given["cv"]:
         raise InputError("--random-starts needs --cv.")
@@ -90,10 +92,11 @@ def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
         "target": design.target,
         "penalty": penalty.name,
         "a": penalty.a,
+        "ridge": penalty.ridge,
     } | result.to_dict()
     rows: list[Row] = result.rows()
     if given["cv"]:
-        document["literal_cv"] = _literal_cv(file, design.X.shape, result, given)
+        document["literal_cv"] = _literal_cv(file, design, penalty, result, given)
         _add_literal_columns(rows, document["literal_cv"])
     if others:
         document["diagram"] = [{"a": p.a} | row for p in others for row in fit_with(p).rows()]
@@ -112,14 +115,15 @@ def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
         click.echo(f"\nChosen by {result.chosen_by}:\n{format_table(_chosen_models(result))}")
 
 
-def _literal_cv(file: Path, shape: tuple[int, ...], result: Fit, given: Row) -> list[Row]:
-    job = LiteralCv.of(
-        given,
+def _literal_cv(file: Path, design: Design, penalty: Penalty, result: Fit, given: Row) -> list[Row]:
+    job = LiteralCv(
+        **vars(design.selection),
+        **{name: given[name] for name in ("intercept", "standardise", "folds", "random_starts")},
+        penalty=penalty,
         upload=_stored_copy(file, given["data_dir"]),
-        shape=shape,
+        shape=design.X.shape,
         units=result.units,
         lams=tuple(result.lams),
-        seed=SEED.default,
         fold_seed=given["seed"],
     )
     return job.rows(run_job(job, given["data_dir"], given["workers"], given["scheduler"]))

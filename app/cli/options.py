@@ -1,15 +1,15 @@
 """Command options, made from the parameters' declarations."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import click
 import numpy as np
 
-from sparsephase.app.fields import Choice, Flag, InputError, Number, Parameter
-from sparsephase.app.parameters import LAM, PENALTY, TAU, A, make_penalty
-from sparsephase.theory import Horseshoe, Penalty
+from sparsephase.app.fields import Choice, Flag, InputError, Number, Parameter, refusing
+from sparsephase.app.parameters import penalty_numbers
+from sparsephase.theory import PENALTIES, Penalty
+from sparsephase.theory.penalties import BUILT_IN
 
 Decorator = Callable[[Any], Any]
 
@@ -36,6 +36,12 @@ class _ParameterType(click.ParamType):
         self.parameter, self.many = parameter, many
         self.name = "list" if many else "name" if isinstance(parameter, Choice) else "number"
 
+    def get_metavar(self, *args: Any, **kwargs: Any) -> str | None:
+        """Asked when help is shown, by when plugins have added their names."""
+        if isinstance(self.parameter, Choice):
+            return f"[{'|'.join(self.parameter.options)}]" + ",…" * self.many
+        return None
+
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         try:
             if self.many:
@@ -53,8 +59,6 @@ def option(parameter: Parameter, *, many: bool = False, **settings: Any) -> Deco
         defaults["default"] = parameter.default
     if isinstance(parameter, Flag):
         return click.option(f"--{flag}/--no-{flag}", **defaults | settings)
-    if isinstance(parameter, Choice):
-        defaults["help"] += f" One of {', '.join(parameter.options)}."
     return click.option(f"--{flag}", type=_ParameterType(parameter, many), **defaults | settings)
 
 
@@ -69,20 +73,25 @@ def stack(*decorators: Decorator) -> Decorator:
     return apply
 
 
-a_option = option(A, default=None, show_default="3.7 for scad, else 3")
+def penalty_options(
+    *, regression: bool, many: bool = False, without: Collection[str] = ()
+) -> Decorator:
+    """An option for each parameter that a penalty declares. Each penalty has its own defaults."""
 
-recovery_penalty_options = stack(
-    option(replace(PENALTY, default=Horseshoe.name)),
-    option(LAM, default=None, show_default="1"),
-    a_option,
-    option(TAU, default=None, show_default="1"),
-)
+    def defaults(name: str) -> str:
+        declared = ((cls, p) for cls in BUILT_IN for p in cls.parameters(regression=regression))
+        own = {cls.name: f"{p.default:g}" for cls, p in declared if p.name == name}
+        alike = set(own.values())
+        return alike.pop() if len(alike) == 1 else ", ".join(f"{x} for {k}" for k, x in own.items())
+
+    numbers = (n for n in penalty_numbers(regression=regression) if n.name not in without)
+    return stack(
+        *(option(n, many=many, default=None, show_default=defaults(n.name)) for n in numbers)
+    )
 
 
-def recovery_penalty(name: str, lam: float | None, a: float | None, tau: float | None) -> Penalty:
-    """The penalty that ``recovery_penalty_options`` describe."""
-    if name == Horseshoe.name and lam is None and a is None:
-        return Horseshoe.from_tau(tau or TAU.default)
-    if tau is not None:
-        raise InputError("--tau is for the horseshoe only, in place of --lam and --a.")
-    return make_penalty(name, lam or LAM.default, a, regression=False)
+def given_penalty(given: Mapping[str, Any], regression: bool = True) -> Penalty:
+    """The penalty that the options describe. One that it does not declare is refused."""
+    stated = {n.name: given.get(n.name) for n in penalty_numbers(regression=regression)}
+    with refusing("--"):
+        return PENALTIES[given["penalty"]].of(regression=regression, **stated)

@@ -1,66 +1,50 @@
 """``sparsephase simulate``: the experiment behind each theoretical curve."""
 
-from dataclasses import fields
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
 from sparsephase.app import api
-from sparsephase.app.cli.options import (
-    Decorator,
-    a_option,
-    option,
-    recovery_penalty,
-    recovery_penalty_options,
-    stack,
-)
+from sparsephase.app.cli.options import Decorator, given_penalty, option, penalty_options, stack
 from sparsephase.app.cli.output import emit, output_options
 from sparsephase.app.cli.running import data_dir_option, job_options, run_job
 from sparsephase.app.fields import InputError
-from sparsephase.app.requests import Job, Request, Row
+from sparsephase.app.requests import Row
 from sparsephase.app.tasks.close_up import CloseUp, step_rows
 from sparsephase.app.tasks.plane import NoisyPlane, RecoveryPlane
-from sparsephase.app.tasks.predictions import FinalErrors
-from sparsephase.app.tasks.problems import Penalised, penalty_fields
-from sparsephase.app.tasks.recovery import (
-    FalsePositives,
-    Recovery,
-    half_points,
-    interval,
-    scaling_fit,
-)
+from sparsephase.app.tasks.predictions import final_errors
+from sparsephase.app.tasks.problems import Setting, Simulation
+from sparsephase.app.tasks.recovery import FalsePositives, Recovery
 from sparsephase.app.tasks.regression import LocalMinima, Regression
 from sparsephase.app.tasks.tuned import BestError
+from sparsephase.solvers.experiments.scaling import half_points, interval, scaling_fit
 
-_FIRST = ("penalty", "lam", "a", "alpha", "rho", "noise", "n", "trials", "seed")
 
-
-def _options(kind: type[Request], **defaults: Any) -> Decorator:
-    """An option for each of a request's fields; a tuple takes a LIST."""
-    special = {"a": a_option}
-    if issubclass(kind, Penalised):
-        special = {"penalty": recovery_penalty_options, "lam": stack(), "a": stack()}
+def _options(kind: type[Setting], **defaults: Any) -> Decorator:
+    """An option for each parameter that a request takes; one with a tuple takes a LIST."""
     options = []
-    for field in sorted(fields(kind), key=lambda field: (*_FIRST, field.name).index(field.name)):
-        default = defaults.get(field.name, field.default)
+    for parameter in kind.takes:
+        default = defaults.get(parameter.name, parameter.default)
         if many := isinstance(default, tuple):
-            default = ",".join(map(str, default))
-        usual = option(field.metadata["parameter"], many=many, default=default)
-        options.append(special.get(field.name, usual))
-    return stack(*options, output_options)
+            default = ",".join(map(str, default)) or None
+        options.append(option(parameter, many=many, default=default))
+    own = [*kind.spans, *(parameter.name for parameter in kind.takes)]
+    numbers = penalty_options(regression=kind.regression, without=own)
+    return stack(options[0], numbers, *options[1:], output_options)
 
 
-def _request(kind: type[Any], given: dict[str, Any]) -> Any:
-    if issubclass(kind, Penalised):
-        penalty = recovery_penalty(given["penalty"], given["lam"], given["a"], given["tau"])
-        given = given | penalty_fields(penalty)
-    return kind.of(given)
+def _request(kind: type[Any], given: Row) -> Any:
+    if isinstance(given["penalty"], str):  # for a refusal that names the option
+        given_penalty({k: v for k, v in given.items() if not isinstance(v, tuple)}, kind.regression)
+    return kind(**given)
 
 
-def _rows(kind: type[Job], given: dict[str, Any]) -> list[Row]:
+def _rows(kind: type[Simulation], given: Row) -> tuple[Simulation, list[Row]]:
+    where = [given.pop(name) for name in ("data_dir", "workers", "scheduler")]
     job = _request(kind, given)
-    return job.rows(run_job(job, given["data_dir"], given["workers"], given["scheduler"]))
+    return job, job.rows(run_job(job, *where))
 
 
 _half_option = click.option(
@@ -83,10 +67,11 @@ def simulate() -> None:
 @job_options
 def recovery(half: bool, theory: bool, as_json: bool, out: Path | None, **given: Any) -> None:
     """Noiseless recovery by AMP, at every combination of ρ, α and N."""
-    rows = _rows(Recovery, given)
+    job, rows = _rows(Recovery, given)
     for row in rows if theory else ():
-        point = given | {"rho": row["rho"], "alpha": row["alpha"], "steps": given["max_iterations"]}
-        row["mse_theory"] = float(_request(FinalErrors, point).compute()["mse"][0])
+        ensemble = replace(job.ensemble, rho=row["rho"])
+        final = final_errors(job.penalty, ensemble, [row["alpha"]], given["max_iterations"])
+        row["mse_theory"] = final.compute()["mse"].item()
     emit(half_points(rows) if half else rows, as_json, out)
 
 
@@ -97,7 +82,7 @@ def scaling(as_json: bool, out: Path | None, **given: Any) -> None:
     """Fit α_c and the exponent of finite-size scaling to recovery's trials."""
     if len(set(given["n"])) < 2 or len(set(given["alpha"])) < 2:
         raise InputError("A scaling fit needs at least two values each of --n and --alpha.")
-    rows, fits = _rows(Recovery, given), []
+    rows, fits = _rows(Recovery, given)[1], []
     for rho in dict.fromkeys(given["rho"]):
         fit = scaling_fit([row for row in rows if row["rho"] == rho])
         if fit is None:
@@ -121,18 +106,18 @@ def scaling(as_json: bool, out: Path | None, **given: Any) -> None:
 @job_options
 def plane(half: bool, as_json: bool, out: Path | None, **given: Any) -> None:
     """Noiseless recovery over the (ρ, α) plane, with most trials near the boundary."""
-    rows = _rows(RecoveryPlane, given)
+    rows = _rows(RecoveryPlane, given)[1]
     emit(half_points(rows) if half else rows, as_json, out)
 
 
-def _add_table(name: str, kind: type[Job], summary: str) -> None:
+def _add_table(name: str, kind: type[Simulation], summary: str) -> None:
     """A command that prints a job's rows."""
 
     @simulate.command(name, help=summary)
     @_options(kind)
     @job_options
     def command(as_json: bool, out: Path | None, **given: Any) -> None:
-        emit(_rows(kind, given), as_json, out)
+        emit(_rows(kind, given)[1], as_json, out)
 
 
 _add_table("fpr", FalsePositives, "The false-positive rate of noiseless recovery.")

@@ -6,11 +6,11 @@ import numpy as np
 
 from sparsephase.app.figures.axes import shade
 from sparsephase.app.figures.penalties import Simulated, simulated
-from sparsephase.app.parameters import A
+from sparsephase.app.parameters import A, has_a, label_of
 from sparsephase.app.requests import Arrays, Row
-from sparsephase.app.ui.colors import MUTED, PENALTY_COLORS
+from sparsephase.app.ui.colors import MUTED, color_of
 from sparsephase.app.ui.figure import Axis, Figure, Mark, Trace, decades, label, line, notice
-from sparsephase.theory import L1, PENALTIES, Scad
+from sparsephase.theory import L1, Scad
 
 #: By penalty: "noise", and the best "eps_x", "lam" and "a" at each.
 Best = Mapping[str, Arrays]
@@ -27,8 +27,8 @@ def _lines(best: Best, key: str) -> list[Trace]:
         line(
             own["noise"],
             own[key],
-            PENALTIES[name].label,
-            PENALTY_COLORS[name],
+            label_of(name),
+            color_of(name),
             width=2.8 if name in (L1.name, Scad.name) else 1.2,
         )
         for name, own in best.items()
@@ -68,7 +68,7 @@ def figures(best: Best, rows: Simulated, enough: float | None, waiting: bool) ->
     errors = _errors(best, rows)
     computing = [notice("Computing the other penalties…")] * waiting
     marks = _lasso_is_enough(enough, 1.3 * lasso["noise"][-1]) + computing
-    nonconvex = {name: own for name, own in best.items() if PENALTIES[name].has_a()}
+    nonconvex = {name: own for name, own in best.items() if has_a(name)}
     error_axis = Axis("ε_x", decades(lasso["eps_x"], lasso["bayes"], most=8), log=True)
     return {
         "best": Figure("Least reachable error", axis, error_axis, errors, marks),

@@ -8,7 +8,7 @@ from sparsephase.app.figures.axes import ceiling, from_zero, shade
 from sparsephase.app.figures.penalties import error_axis, reached_values, stability
 from sparsephase.app.figures.regression import TITLES, column, theory_lines
 from sparsephase.app.requests import Arrays, Row
-from sparsephase.app.ui.colors import INK, PENALTY_COLORS, tint
+from sparsephase.app.ui.colors import INK, color_of, tint
 from sparsephase.app.ui.figure import Axis, Figure, Mark, Trace, band, label, line, points, rule
 from sparsephase.theory import Phase
 
@@ -49,7 +49,7 @@ def figures(
 
     ``empty`` is the ε_x of an estimate of 0. Far past the AT line, starts end at a few times it.
     """
-    color, marks, lams = PENALTY_COLORS[name], _at_marks(curve, axis), column(rows, "lam")
+    color, marks, lams = color_of(name), _at_marks(curve, axis), column(rows, "lam")
     spread = np.nansum([column(rows, "spread"), column(rows, "spread_se")], axis=0)
     one_minimum = np.where(curve["reachable"], 1, np.nan)
 

@@ -1,14 +1,14 @@
 """The penalties side by side along λ."""
 
 from collections.abc import Mapping, Sequence
-from itertools import cycle
 
 import numpy as np
 
 from sparsephase.app.figures.axes import ceiling, from_zero
 from sparsephase.app.figures.regression import QUANTITIES, TITLES, row_points, theory_lines
+from sparsephase.app.parameters import label_of
 from sparsephase.app.requests import Arrays, Row
-from sparsephase.app.ui.colors import INK, PENALTY_COLORS
+from sparsephase.app.ui.colors import INK, color_of
 from sparsephase.app.ui.figure import Axis, Figure, Mark, Trace, label, rule
 from sparsephase.theory import PENALTIES
 from sparsephase.theory.penalties import Floats
@@ -17,12 +17,13 @@ from sparsephase.theory.penalties import Floats
 Curves = Mapping[str, Arrays]
 Simulated = Mapping[str, Sequence[Row]]
 
-SYMBOLS = dict(zip(PENALTIES, cycle(("circle", "square", "diamond", "triangle-up")), strict=False))
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross")
 
 
 def simulated(name: str, rows: Sequence[Row], x: str, y: str) -> Trace:
-    text, color = f"{PENALTIES[name].label}, simulated", PENALTY_COLORS[name]
-    trace = row_points(rows, x, y, text, color, symbol=SYMBOLS[name], size=6, legend=False)
+    text, color = f"{label_of(name)}, simulated", color_of(name)
+    symbol = _SYMBOLS[[*PENALTIES, name].index(name) % len(_SYMBOLS)]
+    trace = row_points(rows, x, y, text, color, symbol=symbol, size=6, legend=False)
     trace["marker"]["line"]["width"] = 0  # outlines this close together would cut the lines
     return trace
 

@@ -7,9 +7,15 @@ import numpy as np
 
 from sparsephase.app.figures.axes import ceiling, from_zero
 from sparsephase.app.figures.regression import HARD, HARD_LABEL, column
-from sparsephase.app.parameters import TAU, in_sentence
+from sparsephase.app.parameters import (
+    RECOVERY_PENALTY,
+    TAU,
+    curve_name,
+    in_sentence,
+    label_of,
+)
 from sparsephase.app.requests import Arrays, Row
-from sparsephase.app.ui.colors import INK, MAP_SCALE, MUTED, PENALTY_COLORS, VOID, tint
+from sparsephase.app.ui.colors import INK, MAP_SCALE, MUTED, VOID, color_of, tint
 from sparsephase.app.ui.figure import (
     Axis,
     Figure,
@@ -29,8 +35,11 @@ from sparsephase.app.ui.figure import (
     tiles,
 )
 from sparsephase.app.ui.grids import middle_of, outline_of_gaps
-from sparsephase.theory import L1, PENALTIES, SIGNALS, Horseshoe, Penalty, alpha_c, fpr
+from sparsephase.theory import L1, SIGNALS, Penalty, alpha_c, fpr
 
+#: The penalty that the plane always shows, with its gain over ℓ1.
+FEATURED = RECOVERY_PENALTY.default
+_ITS = f"{in_sentence(FEATURED).capitalize()}'s"
 RHO_AXIS = Axis("Fraction of non-zeros, ρ", (0, 1), sets="rho")
 
 
@@ -53,7 +62,7 @@ class Layer(NamedTuple):
     under: Sequence[Trace] = ()
     over: Sequence[Trace] = ()
     marks: Sequence[Mark] = ()
-    #: The horseshoe's reachable line, if that is drawn: it gains nothing below it.
+    #: The featured penalty's reachable line, if that is drawn: it gains nothing below it.
     reach: Arrays | None = None
 
 
@@ -90,7 +99,7 @@ def noiseless(
             widest = int(np.argmax(reached - stable))
             middle = (reached[widest] + stable[widest]) / 2
             marks.append(pointer(rho[widest], middle, HARD_LABEL, INK, 110, 20))
-    own = reach if edge.label == Horseshoe.label else None
+    own = reach if edge.label == label_of(FEATURED) else None
     return Layer("Where a noiseless signal is recovered", under, over, marks, own)
 
 
@@ -125,11 +134,12 @@ def plane(
     *,
     label_regions: bool,
 ) -> Figure:
-    lasso, horseshoe = edges[L1.name], edges[Horseshoe.name]
-    rhos, lows, highs = lasso.result["rho"], horseshoe.result["alpha_c"], lasso.result["alpha_c"]
+    lasso, featured = edges[L1.name], edges[FEATURED]
+    rhos, lows, highs = lasso.result["rho"], featured.result["alpha_c"], lasso.result["alpha_c"]
+    lows = np.minimum(lows, highs)  # a ridge can undo the gain
     if layer.reach:
         lows = np.interp(rhos, layer.reach["rho"], layer.reach["alpha_amp"]).clip(lows, highs)
-    gain = band(rhos, lows, highs, "The horseshoe's gain", tint(horseshoe.color, 0.2))
+    gain = band(rhos, lows, highs, f"{_ITS} gain", tint(featured.color, 0.2))
     traces = [*layer.under, gain]
     for name, edge in edges.items():
         text = "Donoho–Tanner (ℓ1)" if name == L1.name else edge.label
@@ -153,8 +163,8 @@ def plane(
                 pointer(
                     0.35,
                     high - min(high - low, 0.06) / 2,
-                    "The horseshoe's\ngain over ℓ1",
-                    horseshoe.color,
+                    f"{_ITS}\ngain over ℓ1",
+                    featured.color,
                     -70,
                     -55,
                 )
@@ -183,7 +193,7 @@ def scores(penalties: Sequence[Penalty]) -> Figure:
     r = np.linspace(0, 6, 241)
     traces = [line(r[[0, -1]], r[[0, -1]], "No bias", MUTED, dash="dot", width=1.2)]
     traces += [
-        line(r, p.score(r), f"{p.label}, λ = {p.lam:.3g}", PENALTY_COLORS[p.name])
+        line(r, p.score(r), f"{label_of(curve_name(p))}, λ = {p.lam:.3g}", color_of(curve_name(p)))
         for p in penalties
     ]
     return Figure(
@@ -192,7 +202,7 @@ def scores(penalties: Sequence[Penalty]) -> Figure:
 
 
 def best_scale(best: Arrays | None, rho: float, tau: float) -> Figure:
-    color = PENALTY_COLORS[Horseshoe.name]
+    color = color_of(FEATURED)
     traces = (
         [line(best["rho"], best["tau_best"], "Largest τ that reaches the lowest α", color)]
         if best
@@ -201,7 +211,7 @@ def best_scale(best: Arrays | None, rho: float, tau: float) -> Figure:
     marks = [cursor(rho, tau)] + [notice("Computing…")] * (best is None)
     tau_axis = Axis("τ", (TAU.low, TAU.high), log=True, sets="tau")
     return Figure(
-        "The horseshoe's best scale for AMP", Axis("ρ", (0, 1), sets="rho"), tau_axis, traces, marks
+        f"{_ITS} best scale for AMP", Axis("ρ", (0, 1), sets="rho"), tau_axis, traces, marks
     )
 
 
@@ -215,16 +225,14 @@ def rounded_transition(
     ends: tuple[float, float],
 ) -> Figure:
     """A cut through the noisy map at one ρ; ``rows`` are the simulated cells nearest to it."""
-    rho = float(bayes["rho"][0])
+    rho = float(bayes["rho"])
     traces = [
-        line(cut["alpha"], cut["eps_x"][:, 0], PENALTIES[key].label, PENALTY_COLORS[key])
+        line(cut["alpha"], cut["eps_x"][:, 0], label_of(key), color_of(key))
         for key, cut in errors.items()
     ]
-    traces.append(
-        line(bayes["alpha"], bayes["eps_x"][:, 0], "Bayes AMP", MUTED, dash="dash", width=1.4)
-    )
+    traces.append(line(bayes["alpha"], bayes["eps_x"], "Bayes AMP", MUTED, dash="dash", width=1.4))
     if rows:
-        x, color = column(rows, "alpha"), PENALTY_COLORS[name]
+        x, color = column(rows, "alpha"), color_of(name)
         if rows[0]["rho"] != rho:
             traces.append(
                 line(

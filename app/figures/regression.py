@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparsephase.app.figures.axes import ceiling, from_zero
-from sparsephase.app.parameters import LAM, in_sentence
+from sparsephase.app.parameters import LAM, has_a, in_sentence, label_of
 from sparsephase.app.requests import Arrays, Row
 from sparsephase.app.tasks.replicas import part
 from sparsephase.app.ui import colors
-from sparsephase.app.ui.colors import INK, MUTED, PENALTY_COLORS
+from sparsephase.app.ui.colors import INK, MUTED, color_of
 from sparsephase.app.ui.figure import (
     Axis,
     Figure,
@@ -28,7 +28,7 @@ from sparsephase.app.ui.figure import (
     rule,
 )
 from sparsephase.app.ui.grids import middle_of
-from sparsephase.theory import L1, PENALTIES, Phase
+from sparsephase.theory import L1, Phase
 from sparsephase.theory.penalties import Floats
 
 QUANTITIES = {
@@ -104,7 +104,7 @@ def _phase_labels(plane: Arrays) -> list[Mark]:
 def phase_diagram(
     name: str, plane: Arrays, best: Arrays | None, quantity: str, lam: float, a: float
 ) -> Figure:
-    family, color = PENALTIES[name], PENALTY_COLORS[name]
+    color = color_of(name)
     lams, a_values = plane["lam"][0], plane["a"][:, 0]
     ends, log = _colour_range(plane, quantity)
     by_error, by_r = part(plane, "least_error"), part(plane, "least_r")
@@ -134,7 +134,7 @@ def phase_diagram(
         line(plane["at_line"][0], plane["at_line"][1], "AT line", INK, width=1.6),
     ]
     here = [rule(x=lam, color=INK)]
-    if family.has_a():
+    if has_a(name):
         place = best or {"lam": np.empty(0), "a": np.empty(0)}
         traces.append(points(place["lam"], place["a"], "Best point", color, symbol="star", size=15))
         here = [rule(y=a), cursor(lam, a)]
@@ -155,7 +155,7 @@ def _with_fdr(trace: Trace, fdr: Floats) -> Trace:
 
 def theory_lines(name: str, curve: Arrays, x: str, y: str, *, legend: bool = True) -> list[Trace]:
     """A penalty's replica curve: solid, or dashed where out of reach, or dotted where unstable."""
-    text, color = PENALTIES[name].label, PENALTY_COLORS[name]
+    text, color = label_of(name), color_of(name)
     unstable = np.convolve(curve["phase"] == Phase.UNSTABLE, [1, 1, 1], "same") > 0  # to touch
     faint: dict[str, Any] = {"width": 1.8, "legend": False}
     traces = [
@@ -176,7 +176,7 @@ def _beside_lasso(name: str, curves: dict[str, Arrays], x: str, y: str) -> list[
         for trace in theory_lines(key, curves[key], x, y)
     ]
     traces[-2] |= {"name": "Out of reach", "showlegend": bool(_hard(curves[name]).any())}
-    traces[-1] |= {"name": "Unstable", "showlegend": name != L1.name}
+    traces[-1] |= {"name": "Unstable", "showlegend": has_a(name)}
     return traces
 
 
@@ -190,7 +190,7 @@ def row_points(rows: Sequence[Row], x: str, y: str, name: str, color: str, **sty
 
 
 def _simulated(name: str, rows: Sequence[Row], x: str, y: str) -> list[Trace]:
-    return [row_points(rows, x, y, "Simulation", PENALTY_COLORS[name])] if rows else []
+    return [row_points(rows, x, y, "Simulation", color_of(name))] if rows else []
 
 
 def error_against_lam(

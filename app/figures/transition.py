@@ -10,7 +10,7 @@ from sparsephase.app.figures import recovery
 from sparsephase.app.figures.axes import ceiling, from_zero
 from sparsephase.app.figures.regression import column
 from sparsephase.app.requests import Arrays, Row
-from sparsephase.app.ui.colors import ACCENT, MUTED, PENALTY_COLORS, tint
+from sparsephase.app.ui.colors import ACCENT, MUTED, color_of, tint
 from sparsephase.app.ui.figure import Axis, Figure, Mark, Trace, label, line, points, rule
 from sparsephase.solvers.experiments.scaling import Scaling, collapse
 from sparsephase.theory.penalties import Floats
@@ -50,7 +50,7 @@ def _by_size(
     styles = (
         (MUTED, "diamond-open", 6),
         (ACCENT, "square-open", 4),
-        (PENALTY_COLORS[setting.penalty], "circle", 2),
+        (color_of(setting.penalty), "circle", 2),
     )
     traces = []
     for n, (color, symbol, cap) in zip(setting.sizes, styles, strict=True):

@@ -13,7 +13,6 @@ from sparsephase.app.requests import Arrays, Batch, Calculation, Job, Request
 from sparsephase.app.store.codec import unpack
 from sparsephase.app.store.records import JobStatus
 from sparsephase.app.store.store import Store
-from sparsephase.app.store.uploads import upload_of
 
 
 class Compiled(NamedTuple):
@@ -51,7 +50,7 @@ class Client:
         """
         if (arrays := self.stored(calculation)) is not None:
             return arrays
-        request = (calculation.key, calculation.encode().decode(), upload_of(calculation))
+        request = (calculation.key, calculation.encode().decode(), calculation.upload)
         packed = self._call("calculate", *request, wait, wait=wait)
         return None if packed is None else unpack(packed)
 
@@ -108,7 +107,7 @@ class Client:
 
     def allow(self, request: Request) -> None:
         """Raises InputError if the request is made from another visitor's upload."""
-        upload = upload_of(request)
+        upload = request.upload
         if upload and (viewer := self._viewer()) is not None:
             self.uploads.folder(viewer, upload)
 

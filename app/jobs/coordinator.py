@@ -22,7 +22,6 @@ from sparsephase.app.jobs.work import Failure, decode_current
 from sparsephase.app.store.faults import StoreError
 from sparsephase.app.store.records import OPERATOR, JobStatus, has_ended, person
 from sparsephase.app.store.store import Store
-from sparsephase.app.store.uploads import upload_of
 
 log = logging.getLogger(__name__)
 
@@ -147,8 +146,8 @@ class Coordinator:
         return status
 
     def _new_status(self, job: Any, encoded: str) -> JobStatus:
-        status = JobStatus(key=job.key, title=job.title(), request=encoded, upload=upload_of(job))
-        status.versions[job.kind()] = job.version
+        status = JobStatus(key=job.key, title=job.title(), request=encoded, upload=job.upload)
+        status.versions[job.kind] = job.version
         if earlier := self._find(job.key):
             if earlier.current:
                 return replace(status, askers=earlier.askers, link=earlier.link)

@@ -86,7 +86,7 @@ class Progress:
                 series = shared[experiment.key] = Series(experiment)
                 trials.forget(series.key)
             wanted[series] = max(count, wanted.get(series, 0))
-            self.status.versions[experiment.kind()] = experiment.version
+            self.status.versions[experiment.kind] = experiment.version
         for series, count in wanted.items():
             series.refresh(trials, count)
         self.wanted = wanted
@@ -110,7 +110,7 @@ class Progress:
             seconds=sum(count * self._trial_seconds(s) for s, count in needed.items()),
             memory_bytes=max((s.cost.memory_bytes for s in left if left[s]), default=0),
             result_bytes=round(sum(count * s.cost.result_bytes for s, count in needed.items())),
-            n=max((getattr(s.experiment, "n", 0) for s in left), default=0),
+            n=max((s.cost.n for s in left), default=0),
         )
 
     def report(self, workers: float) -> None:

@@ -93,7 +93,7 @@ def run_chunk(
 
 def _experiment(encoded: bytes) -> Experiment:
     experiment = decode_current(encoded)
-    _one_blas_thread(experiment.kind())
+    _one_blas_thread(experiment.kind)
     return experiment
 
 

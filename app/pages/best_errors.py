@@ -4,12 +4,14 @@ import numpy as np
 
 from sparsephase.app.figures import best_errors as figures
 from sparsephase.app.pages import common
-from sparsephase.app.pages.recipes import simulate_command
+from sparsephase.app.pages.recipes import python_lines, simulate_command
+from sparsephase.app.parameters import ensemble_from, penalty_from
 from sparsephase.app.requests import Arrays
-from sparsephase.app.tasks.predictions import BestPoints
+from sparsephase.app.tasks.joined import Joined, rows_of
+from sparsephase.app.tasks.predictions import best_points
 from sparsephase.app.tasks.tuned import BestError
 from sparsephase.app.ui.page import Results, State, View
-from sparsephase.theory import L1, PENALTIES, Scad
+from sparsephase.theory import L1, PENALTIES, Ensemble, Penalty, Scad
 
 #: Coarse to fine, in the order that they are computed.
 _NOISES = (1e-4, 10, 0.1, 0.01, 1, 0.001, 0.2, 0.5, 0.05, 0.02, 2, 5, 0.005, 0.002, 5e-4, 2e-4)
@@ -18,23 +20,18 @@ _SIMULATED = (1e-4, 0.001, 0.01, 0.1, 1, 10)
 _ENOUGH = 0.95
 
 
-def _found_so_far(state: State, results: Results) -> list[Arrays]:
-    """A noise takes the worker a good part of a second, so it is asked for two at a time."""
+def _found_so_far(
+    penalties: list[Penalty], ensemble: Ensemble, results: Results
+) -> list[list[Arrays]]:
+    """By noise, each penalty's best point. That takes the worker a while, so few are asked for."""
     found, missing = [], 0
     for noise in _NOISES:
-        if result := results.later(BestPoints.of(state, noise=noise, penalty=tuple(PENALTIES))):
-            found.append(result)
+        asked = [results.later(best_points(one, ensemble, [noise])) for one in penalties]
+        if len(ready := list(filter(None, asked))) == len(asked):
+            found.append(ready)
         elif (missing := missing + 1) == 2:
             break
-    return sorted(found, key=lambda result: result["noise"].item())
-
-
-def _by_penalty(found: list[Arrays], names: list[str]) -> dict[str, Arrays]:
-    stacked = {key: np.concatenate([result[key] for result in found]) for key in found[0]}
-    return {
-        name: {key: table[:, i] if table.ndim == 2 else table for key, table in stacked.items()}
-        for i, name in enumerate(names)
-    }
+    return sorted(found, key=lambda points: points[0]["noise"].item())
 
 
 def _enough_from(noise: np.ndarray, share: np.ndarray) -> float | None:
@@ -62,10 +59,13 @@ def _verdict(noise: np.ndarray, share: np.ndarray, enough: float | None) -> str:
 
 
 def view(state: State, results: Results) -> View:
-    lasso = results.now(BestPoints.of(state, noise=sorted(_NOISES), penalty=L1.name))
-    found = _found_so_far(state, results)
-    best = _by_penalty(found, list(PENALTIES)) if found else {}
-    best |= _by_penalty([lasso], [L1.name])
+    ensemble = ensemble_from(state)
+    drawn = common.beside_lasso(penalty_from({"ridge": state["ridge"]}, name) for name in PENALTIES)
+    best = {L1.name: results.now(best_points(L1(), ensemble, sorted(_NOISES)))}
+    others = [name for name in drawn if name != L1.name]
+    found = _found_so_far([drawn[name] for name in others], ensemble, results)
+    for name, points in zip(others, zip(*found, strict=True), strict=False):
+        best[name] = {key: np.concatenate([point[key] for point in points]) for key in points[0]}
     verdict, enough = "Searching the (λ, a) plane for each penalty's best point…", None
     if len(found) == len(_NOISES):
         noise = best[Scad.name]["noise"]
@@ -77,15 +77,20 @@ def view(state: State, results: Results) -> View:
         "Points are coordinate descent at theory's best (λ, a). Near a recovery boundary, "
         "a finite N lifts them above the line."
     ]
-    job = common.offer(
-        lambda: BestError.of(state, noise=_SIMULATED, penalty=list(PENALTIES)), notes
-    )
+
+    def make_job() -> Joined:
+        run = common.run_options(state) | {"noise": _SIMULATED}
+        every = BestError(None, ensemble, ridge=state["ridge"], **run)
+        return Joined(every.title(), {k: BestError(p, ensemble, **run) for k, p in drawn.items()})
+
+    job = common.offer(make_job, notes)
     rows = [row for row in (results.rows(job) if job else []) if row["lam"] is not None]
-    simulated = {name: [row for row in rows if row["penalty"] == name] for name in PENALTIES}
+    simulated = {name: rows_of(name, rows) for name in drawn}
     return View(
         verdict,
         figures.figures(best, simulated, enough, waiting=len(found) < 2),
         notes=notes + common.convergence_notes(rows),
         job=job,
-        commands=[simulate_command("best", job)] if job else [],
+        commands=[simulate_command("best", part) for part in job.parts.values()] if job else [],
+        python=python_lines(job) if job else "",
     )

@@ -11,29 +11,26 @@ from sparsephase.app.pages import common
 from sparsephase.app.pages.recipes import python_lines, simulate_command
 from sparsephase.app.parameters import (
     ALPHA,
-    LAM,
+    MATRIX,
     NOISE,
-    PENALTY,
+    RECOVERY_PENALTY,
     RHO,
     SEED,
     SIGNAL,
     SIGNAL_VAR,
-    TAU,
-    A,
-    least_a,
-    make_penalty,
+    curve_name,
+    ensemble_from,
+    penalty_from,
 )
 from sparsephase.app.requests import Arrays
 from sparsephase.app.tables.table import counted
 from sparsephase.app.tasks.close_up import CLOSE_UP_N, ONSAGER, REGRESSION, STEPS, TRIAL, CloseUp
-from sparsephase.app.tasks.predictions import Evolutions
-from sparsephase.app.tasks.problems import MATRIX, penalty_fields
-from sparsephase.app.ui.colors import PENALTY_COLORS
+from sparsephase.app.tasks.predictions import evolution
+from sparsephase.app.ui.colors import color_of
 from sparsephase.app.ui.controls import attributes
 from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
-from sparsephase.solvers.status import Status
 from sparsephase.solvers.experiments.trials import RECOVERED_MSE
-from sparsephase.theory import PENALTIES, Horseshoe
+from sparsephase.solvers.status import Status
 
 STEP = replace(
     STEPS, name="step", label="Iteration", help="The one that the plots show.", default=10
@@ -41,22 +38,15 @@ STEP = replace(
 _PREVIEW_N = 200
 
 
-def _request(state: State) -> CloseUp:
-    if state["regression"]:
-        chosen = make_penalty(state["penalty"], state["lam"], state["a"], regression=True)
-    else:
-        chosen = common.recovery_penalty(state, state["penalty"])
-    return CloseUp.of(state, **penalty_fields(chosen))
+def _request(state: State, n: int) -> CloseUp:
+    chosen = penalty_from(state) if state["regression"] else common.recovery_penalty(state)
+    names = ("seed", "trial", "matrix", "regression", "onsager", "steps")
+    return CloseUp(chosen, ensemble_from(state), n=n, **{name: state[name] for name in names})
 
 
-def _preview(request: CloseUp) -> CloseUp:
-    """A problem small enough to follow a slider, with a measurement and a non-zero still."""
-    return replace(request, n=min(request.n, max(_PREVIEW_N, math.ceil(1 / request.rho))))
-
-
-def _verdict(request: CloseUp, seen: Arrays, row: int) -> str:
+def _verdict(state: State, seen: Arrays, row: int) -> str:
     mse, predicted = seen["mse"][row], seen["mse_theory"][row]
-    start = "At" if request.onsager else "Without the Onsager term, at"
+    start = "At" if state["onsager"] else "Without the Onsager term, at"
     theory = "gives none" if np.isnan(predicted) else f"predicts {predicted:.3g}"
     return (
         f"{start} iteration {row + 1} AMP's error is {mse:.3g} where theory {theory}, with "
@@ -65,11 +55,11 @@ def _verdict(request: CloseUp, seen: Arrays, row: int) -> str:
     )
 
 
-def _ending(request: CloseUp, seen: Arrays) -> str:
+def _ending(state: State, seen: Arrays) -> str:
     taken = counted(len(seen["mse"]), "iteration")
     if seen["status"] == Status.DIVERGED:
         return f"This run diverges after {taken}."
-    if not request.regression and seen["mse"][-1] < RECOVERED_MSE:
+    if not state["regression"] and seen["mse"][-1] < RECOVERED_MSE:
         return f"This run recovers the signal within {taken}."
     if seen["status"] == Status.CONVERGED:
         return f"This run converges in {taken}."
@@ -77,22 +67,26 @@ def _ending(request: CloseUp, seen: Arrays) -> str:
 
 
 def view(state: State, results: Results) -> View:
-    request = _request(state)
-    seen = results.refined(_preview(request), request)
-    theory = results.now(request.derive(Evolutions))["mse"][0]
-    taken, color = len(seen["mse"]), PENALTY_COLORS[request.penalty]
+    request = _request(state, state["n"])
+    # Small enough to follow a slider, with a measurement and a non-zero still.
+    preview = _request(state, min(state["n"], max(_PREVIEW_N, math.ceil(1 / state["rho"]))))
+    seen, model = results.refined(preview, request), (request.penalty, request.ensemble)
+    theory = results.now(evolution(*model, state["steps"], state["regression"]))["mse"]
+    taken, color = len(seen["mse"]), color_of(curve_name(request.penalty))
     row = min(state["step"], taken) - 1
 
-    notes = [_ending(request, seen), *common.matrix_notes(state, regression=True)]
-    if seen["x0"].size != request.n:
-        notes.insert(0, f"A preview at N = {seen['x0'].size}, while N = {request.n:,} is computed.")
+    notes = [_ending(state, seen), *common.matrix_notes(state, regression=True)]
+    if seen["x0"].size != state["n"]:
+        notes.insert(
+            0, f"A preview at N = {seen['x0'].size}, while N = {state['n']:,} is computed."
+        )
     if np.isnan(theory[-1]):
         notes.append("State evolution ends where the score function stops being continuous.")
     notes.append(
         "AMP is undamped here. One problem strays from the prediction, less so at larger N."
     )
     return View(
-        _verdict(request, seen, row),
+        _verdict(state, seen, row),
         {
             "signal": figures.signal(seen, row, color),
             "estimate": figures.estimate(seen, row, color),
@@ -103,20 +97,12 @@ def view(state: State, results: Results) -> View:
         adapted={
             STEP.name: {
                 "high": taken,
-                "default": taken if request.regression else min(STEP.default, taken),
+                "default": taken if state["regression"] else min(STEP.default, taken),
             }
         },
         commands=[simulate_command("instance", request)],
         python=python_lines(request),
     )
-
-
-def _has_tau(state: State) -> bool:
-    return state["penalty"] == Horseshoe.name and not state["regression"]
-
-
-def _has_a(state: State) -> bool:
-    return PENALTIES[state["penalty"]].has_a() and not _has_tau(state)
 
 
 def _usual(state: State, recovery: float, regression: float) -> dict[str, float]:
@@ -160,20 +146,12 @@ PAGE = Page(
         Section(
             "Estimator",
             [
-                replace(PENALTY, default=Horseshoe.name),
-                Control(TAU, when=_has_tau),
-                Control(
-                    LAM,
-                    when=lambda state: state["regression"] or _has_a(state),
-                    adapt=lambda state: _usual(state, 1.0, 0.5),
-                ),
-                Control(
-                    A,
-                    when=_has_a,
-                    adapt=lambda state: (
-                        _usual(state, 3.7, 5.0)
-                        | {"low": least_a(state["penalty"], regression=state["regression"])}
+                RECOVERY_PENALTY,
+                *common.penalty_controls(
+                    lambda state: (
+                        common.IN_REGRESSION if state["regression"] else common.IN_RECOVERY
                     ),
+                    lambda state: state["regression"],
                 ),
             ],
         ),

@@ -1,40 +1,98 @@
 """Controls and wording that several pages share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from sparsephase.app.fields import InputError
-from sparsephase.app.pages.recipes import command_line
+from sparsephase.app.fields import InputError, Number
 from sparsephase.app.parameters import (
-    ALPHA,
     LAM,
-    NOISE,
-    RHO,
     SEED,
     SIGNAL_VAR,
     TRIALS,
     A,
     N,
-    least_a,
-    make_penalty,
+    curve_name,
+    penalty_from,
+    penalty_numbers,
 )
 from sparsephase.app.requests import Job, Row
 from sparsephase.app.ui.page import Control, Refusal, State
+from sparsephase.app.ui.state import link
 from sparsephase.solvers.experiments.instances import MATRICES
-from sparsephase.theory import PENALTIES, Horseshoe, Penalty
+from sparsephase.theory import L1, PENALTIES, Ensemble, Penalty, Scad
 
 J = TypeVar("J", bound=Job)
 
-#: Regression's usual setting, at which the nonconvex penalties have all three phases.
-REGRESSION_MODEL = (ALPHA, RHO, replace(NOISE, default=0.1))
 REGRESSION_SIGNAL_VAR = replace(SIGNAL_VAR, default=5.0)
-REGRESSION_LAM = replace(LAM, default=0.5)
-REGRESSION_A = Control(
-    replace(A, default=5.0),
-    when=lambda state: PENALTIES[state["penalty"]].has_a(),
-    adapt=lambda state: {"low": least_a(state["penalty"])},
-)
+#: Where the sliders begin, whatever the penalty.
+IN_REGRESSION = (replace(LAM, default=0.5), replace(A, default=5.0))
+IN_RECOVERY = (replace(A, default=Scad.a),)
+
+
+def _declared(name: str, regression: bool) -> dict[str, Any]:
+    """By name, the parameters that a page offers for a penalty. Without a, recovery feels no λ."""
+    family = PENALTIES[name]
+    declared = family.parameters(regression=regression)
+    return {p.name: p for p in declared if regression or family.has_a() or p.name != LAM.name}
+
+
+def penalty_controls(
+    usual: Callable[[State], Sequence[Number]],
+    regression: Callable[[State], bool],
+    drawn: Callable[[State], Iterable[str]] = lambda state: [state["penalty"]],
+    without: Sequence[str] = (),
+) -> list[Control]:
+    """A slider for each parameter, shown while a penalty that is drawn declares it."""
+
+    def control(number: Number) -> Control:
+        def declared(state: State) -> list[Any]:
+            each = (_declared(name, regression(state)) for name in drawn(state))
+            return [own[number.name] for own in each if number.name in own]
+
+        def adapt(state: State) -> dict[str, Any]:
+            start = next((n for n in usual(state) if n.name == number.name), number)
+            strictest = max(declared(state), key=lambda p: p.low)
+            default = start.default if start.default >= strictest.low else strictest.default
+            return {
+                "low": max(start.low, strictest.low),
+                "default": default,
+                "slider": start.slider,
+            }
+
+        return Control(number, when=lambda state: bool(declared(state)), adapt=adapt)
+
+    return [control(n) for n in penalty_numbers(regression=False) if n.name not in without]
+
+
+def recovery_penalty(state: State, name: str = "") -> Penalty:
+    name = name or state["penalty"]
+    return penalty_from({k: state[k] for k in _declared(name, False)}, name, regression=False)
+
+
+def beside_lasso(penalties: Iterable[Penalty]) -> dict[str, Penalty]:
+    """By their curves' names. The LASSO comes first, and has no ridge whatever the slider says."""
+    return {L1.name: L1()} | {curve_name(penalty): penalty for penalty in penalties}
+
+
+def run_options(state: State, *more: str, **others: Any) -> Row:
+    """What a page's simulation takes from its controls, beside the penalty and the ensemble."""
+    return {name: state[name] for name in ("n", "trials", "seed", "matrix", *more)} | others
+
+
+def flat(penalty: Penalty, ensemble: Ensemble, *, regression: bool) -> Row:
+    """As the fields of a link, or the options of a command."""
+    settings = {k: v for k, v in penalty.settings(regression=regression).items() if v}
+    return {"penalty": penalty.name} | settings | vars(ensemble)
+
+
+def close_up_links(state: State, penalty: Penalty, ensemble: Ensemble, regression: bool) -> Row:
+    values = flat(penalty, ensemble, regression=regression)
+    if not regression:
+        shown = {"penalty", *_declared(penalty.name, False), *vars(ensemble)} - {"noise"}
+        values = {name: value for name, value in values.items() if name in shown}
+    values |= {"matrix": state["matrix"], "seed": state["seed"]}
+    return {"Up close": link("close-up", regression=regression, **values)}
 
 
 def run_controls(n: int = N.default, trials: int = TRIALS.default) -> list[Control]:
@@ -50,15 +108,6 @@ def offer(make_job: Callable[[], J], notes: list[str]) -> J | None:
     except InputError as error:
         notes.append(Refusal(f"This cannot be simulated: {error}"))
         return None
-
-
-def recovery_penalty(state: State, name: str) -> Penalty:
-    """The horseshoe takes τ, and the other penalties λ and a."""
-    if name == Horseshoe.name:
-        return Horseshoe.from_tau(state["tau"])
-    if not PENALTIES[name].has_a():
-        return PENALTIES[name]()
-    return make_penalty(name, state["lam"], state["a"], regression=False)
 
 
 def matrix_notes(state: State, *, regression: bool) -> list[str]:
@@ -79,9 +128,3 @@ def convergence_notes(rows: list[Row]) -> list[str]:
     runs = sum(row["trials"] for row in rows)
     failed = runs - sum(row["converged"] for row in rows)
     return [f"{failed:,} of {runs:,} simulated fits did not converge."] if failed else []
-
-
-def command(name: str, state: State, *names: str, **more: Any) -> str:
-    """A command line with these controls' values as its options."""
-    values = {name: state[name] for name in names} | more
-    return command_line(name, values)

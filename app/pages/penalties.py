@@ -11,16 +11,25 @@ from sparsephase.app.figures import penalties as figures
 from sparsephase.app.figures.regression import lam_axis
 from sparsephase.app.pages import best_errors, common
 from sparsephase.app.pages.recipes import python_lines, simulate_command
-from sparsephase.app.parameters import LAM, PENALTY, SIGNAL, in_sentence, least_a
+from sparsephase.app.parameters import (
+    LAM,
+    MATRIX,
+    PENALTY,
+    REGRESSION_MODEL,
+    SIGNAL,
+    curve_name,
+    ensemble_from,
+    in_sentence,
+    penalty_from,
+)
 from sparsephase.app.requests import Arrays, Row
-from sparsephase.app.tasks.joined import Comparison, rows_of
-from sparsephase.app.tasks.predictions import Sketch, round_lams
-from sparsephase.app.tasks.problems import MATRIX
-from sparsephase.app.tasks.regression import SOLVER, STARTS, LocalMinima
-from sparsephase.app.tasks.replicas import Curve
+from sparsephase.app.tasks import predictions, replicas
+from sparsephase.app.tasks.joined import Joined, rows_of
+from sparsephase.app.tasks.predictions import round_lams
+from sparsephase.app.tasks.regression import SOLVER, STARTS, WHERE, LocalMinima, Regression
 from sparsephase.app.ui.figure import Axis
 from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
-from sparsephase.theory import L1, PENALTIES, Phase
+from sparsephase.theory import L1, PENALTIES, Ensemble, Penalty, Phase
 
 EXPERIMENT = Choice(
     name="experiment",
@@ -31,16 +40,11 @@ EXPERIMENT = Choice(
 )
 
 
-def _lasso(state: State, results: Results) -> Arrays:
-    return results.now(Curve.of(state, penalty=L1.name, a=None))
-
-
-def _curves(state: State, results: Results, name: str) -> tuple[Arrays, Arrays]:
+def _curves(penalty: Penalty, ensemble: Ensemble, results: Results) -> tuple[Arrays, Arrays]:
     """A penalty's sketch, which decides what is simulated, and the best curve there is so far."""
-    sketch = Sketch.of(state, penalty=name, a=None if not PENALTIES[name].has_a() else state["a"])
-    if name == L1.name:
-        return results.now(sketch), _lasso(state, results)
-    return results.now(sketch), results.refined(sketch, sketch.derive(Curve))
+    sketch, curve = predictions.sketch(penalty, ensemble), replicas.curve(penalty, ensemble)
+    best = results.now(curve) if penalty.is_lasso() else results.refined(sketch, curve)
+    return results.now(sketch), best
 
 
 def _simulated_lams(sketch: Arrays, least: float) -> list[float]:
@@ -66,24 +70,34 @@ def _errors_verdict(curves: figures.Curves, a: float) -> str:
 
 
 def _errors(state: State, results: Results) -> View:
-    both = {name: _curves(state, results, name) for name in PENALTIES}
+    ensemble = ensemble_from(state)
+    drawn = common.beside_lasso(penalty_from(state, name) for name in PENALTIES)
+    both = {name: _curves(penalty, ensemble, results) for name, penalty in drawn.items()}
     curves = {name: curve for name, (_, curve) in both.items()}
     axis = replace(lam_axis(curves[L1.name], LAM.default), sets=None)
     least = (axis.range or (LAM.low,))[0]
-    pairs = [(name, lam) for name in both for lam in _simulated_lams(both[name][0], least)]
-    names, lams = [name for name, _ in pairs], [lam for _, lam in pairs]
+    lams = {name: _simulated_lams(sketch, least) for name, (sketch, _) in both.items()}
     notes = [
         "Lines are theory, dotted where it is unstable and dashed where it is out of reach. "
         "Points are means over the same problems, with standard errors."
     ]
-    job = common.offer(lambda: Comparison.of(state, penalty=names, lam=lams), notes)
+
+    def make_job() -> Joined:
+        run = common.run_options(state, "solver")
+        parts = {k: Regression(drawn[k], ensemble, lam=lams[k], **run) for k in drawn if lams[k]}
+        ridge = f", γ = {state['ridge']:g}" * bool(state["ridge"])
+        heading = f"Penalties by {{solver}}: a = {state['a']:g}{ridge}, {WHERE}"
+        return Joined(Regression(L1(), ensemble, **run).title(heading), parts)
+
+    job = common.offer(make_job, notes)
     rows = results.rows(job) if job else []
     return View(
         _errors_verdict(curves, state["a"]),
         figures.compared(curves, {name: rows_of(name, rows) for name in curves}, axis),
         notes=notes + common.convergence_notes(rows),
         job=job,
-        commands=[simulate_command("regression", p) for p in job.parts().values()] if job else [],
+        commands=[simulate_command("regression", p) for p in job.parts.values()] if job else [],
+        python=python_lines(job) if job else "",
     )
 
 
@@ -105,13 +119,15 @@ def _minima_verdict(name: str, curve: Arrays, rows: list[Row]) -> str:
 
 
 def _minima(state: State, results: Results) -> View:
-    name = state["penalty"]
-    sketch, curve = _curves(state, results, name)
-    centre = [*minima.at_lams(sketch), float(_lasso(state, results)["least_error.lam"])][0]
+    penalty, ensemble = model = penalty_from(state), ensemble_from(state)
+    name, (sketch, curve) = curve_name(penalty), _curves(*model, results)
+    lasso = results.now(replicas.curve(L1(), ensemble))
+    centre = [*minima.at_lams(sketch), float(lasso["least_error.lam"])][0]
     centre = min(round_lams(5)[2:-2], key=lambda lam: abs(np.log(lam / centre)))
     lams = [lam for lam in round_lams(15) if centre / 2.6 <= lam <= 4.1 * centre]
     notes = ["At finite N, a second minimum appears a little before the AT line."]
-    job = common.offer(lambda: LocalMinima.of(state, lam=lams), notes)
+    run = common.run_options(state, "starts")
+    job = common.offer(lambda: LocalMinima(*model, lam=lams, **run), notes)
     rows = results.rows(job) if job else []
     axis = Axis("λ", (lams[-1] / 1.1, lams[0] * 1.1), log=True)
     return View(
@@ -122,6 +138,7 @@ def _minima(state: State, results: Results) -> View:
         notes=notes + common.convergence_notes(rows),
         job=job,
         commands=[simulate_command("minima", job)] if job else [],
+        python=python_lines(job) if job else "",
     )
 
 
@@ -131,7 +148,6 @@ def view(state: State, results: Results) -> View:
     return replace(
         shown,
         notes=[*common.matrix_notes(state, regression=True), *shown.notes],
-        python=python_lines(shown.job) if shown.job else "",
     )
 
 
@@ -139,13 +155,14 @@ def _during(*experiments: str) -> Callable[[State], bool]:
     return lambda state: state["experiment"] in experiments
 
 
-def _sharing_a(state: State) -> list[str]:
-    """The nonconvex penalties that the slider's a applies to."""
-    names = {"errors": list(PENALTIES), "minima": [state["penalty"]], "noise": []}
-    return [name for name in names[state["experiment"]] if PENALTIES[name].has_a()]
+def _drawn(state: State) -> list[str]:
+    return [state["penalty"]] if _during("minima")(state) else list(PENALTIES)
 
 
-_ALPHA, _RHO, _NOISE = common.REGRESSION_MODEL
+_A, _RIDGE = common.penalty_controls(
+    lambda _: common.IN_REGRESSION, lambda _: True, _drawn, without=("tau", "lam")
+)
+_ALPHA, _RHO, _NOISE = REGRESSION_MODEL
 _N, _TRIALS, _SEED = common.run_controls()
 _RUN = (
     replace(_N, adapt=lambda state: {"default": 2000} if _during("errors")(state) else {}),
@@ -163,11 +180,8 @@ PAGE = Page(
             [
                 EXPERIMENT,
                 Control(PENALTY, when=_during("minima")),
-                Control(
-                    common.REGRESSION_A.parameter,
-                    when=lambda state: bool(_sharing_a(state)),
-                    adapt=lambda state: {"low": max(map(least_a, _sharing_a(state)))},
-                ),
+                replace(_A, when=lambda state: _A.when(state) and not _during("noise")(state)),
+                _RIDGE,
             ],
         ),
         Section(

@@ -3,10 +3,12 @@
 import textwrap
 from typing import Any
 
-from sparsephase.app.requests import Job, Request
-from sparsephase.app.tasks.problems import Penalised
+from sparsephase.app.requests import Job
+from sparsephase.app.tasks.joined import Joined
+from sparsephase.app.tasks.problems import Setting
 from sparsephase.app.ui.state import as_text
-from sparsephase.theory import Horseshoe
+from sparsephase.theory import Penalty
+from sparsephase.theory.penalties import BUILT_IN
 
 
 def _option(name: str, value: Any) -> str:
@@ -20,22 +22,36 @@ def command_line(name: str, settings: dict[str, Any]) -> str:
     return " ".join([name, *(_option(*item) for item in settings.items())])
 
 
-def simulate_command(name: str, request: Request) -> str:
-    """``sparsephase simulate`` with every one of the request's fields as an option."""
-    settings = request.settings()
-    if isinstance(request, Penalised) and request.chosen() == Horseshoe.from_tau(request.a / 2):
-        del settings["lam"]  # √2, which ten digits would turn into another request
-        settings["tau"] = settings.pop("a") / 2
-    return command_line(f"simulate {name}", settings)
+def simulate_command(name: str, request: Setting) -> str:
+    """``sparsephase simulate`` with everything that the request holds as an option."""
+    return command_line(f"simulate {name}", request.stated())
 
 
-def python_lines(request: Request) -> str:
-    kind = type(request)
-    fields = " ".join(f"{name}={value!r}," for name, value in request.settings().items())
+def python_lines(request: Setting | Joined) -> str:
+    def wrapped(part: object, start: str, end: str = "") -> str:
+        text = f"{start}{part!r}{end}"
+        return textwrap.fill(text, 88, subsequent_indent=" " * 8, break_on_hyphens=False)
+
+    kinds: list[type] = [type(request)]
+    if isinstance(request, Joined):
+        kinds += map(type, request.parts.values())
+        parts = "\n".join(wrapped(job, f"    {k!r}: ", ",") for k, job in request.parts.items())
+        made = f"parts = {{\n{parts}\n}}\nrequest = Joined({request.label!r}, parts)"
+    else:
+        made = wrapped(request, "request = ")
     result = "request.rows(api.run(request))" if isinstance(request, Job) else "request.compute()"
     return (
         "from sparsephase.app import api\n" * isinstance(request, Job)
-        + f"from {kind.__module__} import {kind.__name__}\n\n"
-        + f"request = {kind.__name__}(\n{textwrap.indent(textwrap.fill(fields, 84), '    ')}\n)\n"
-        + f"result = {result}"
+        + "".join(f"from {k.__module__} import {k.__name__}\n" for k in dict.fromkeys(kinds))
+        + f"\n{made}\nresult = {result}"
+    )
+
+
+def theory_imports(penalty: Penalty, *names: str) -> str:
+    """The lines that make the penalty's repr, and these functions, known."""
+    family = type(penalty)
+    if family in BUILT_IN:
+        return f"from sparsephase.theory import {', '.join([family.__name__, *names])}\n\n"
+    return (
+        f"from sparsephase.theory import {', '.join(names)}\n\n# Define {family.__name__} first.\n"
     )

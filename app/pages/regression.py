@@ -1,20 +1,28 @@
 """The regression page: the replica solution over the (λ, a) plane."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from sparsephase.app.fields import Choice
 from sparsephase.app.figures import regression as figures
 from sparsephase.app.pages import common
-from sparsephase.app.parameters import LAM, PENALTY, SIGNAL, A, in_sentence
+from sparsephase.app.pages.recipes import command_line, theory_imports
+from sparsephase.app.parameters import (
+    LAM,
+    MATRIX,
+    PENALTY,
+    REGRESSION_MODEL,
+    SIGNAL,
+    A,
+    curve_name,
+    ensemble_from,
+    in_sentence,
+    penalty_from,
+)
 from sparsephase.app.requests import Arrays
-from sparsephase.app.tasks.problems import MATRIX
+from sparsephase.app.tasks import replicas
 from sparsephase.app.tasks.regression import SOLVER, Regression
-from sparsephase.app.tasks.replicas import BestPoint, Curve, Plane, Solutions
 from sparsephase.app.ui.page import Page, Results, Section, State, View
-from sparsephase.app.ui.state import link
-from sparsephase.theory import L1, PENALTIES, Phase
+from sparsephase.theory import L1, Ensemble, Penalty, Phase
 
 QUANTITY = Choice(
     name="quantity",
@@ -32,7 +40,6 @@ QUANTITY = Choice(
         "at": "AT",
     },
 )
-_MODEL = ("penalty", "alpha", "rho", "noise", "signal_var", "signal")
 
 
 def simulated_lams(curve: Arrays) -> tuple[float, ...]:
@@ -48,8 +55,8 @@ def simulated_lams(curve: Arrays) -> tuple[float, ...]:
     return tuple(float(f"{value:.3g}") for value in wanted) or (LAM.low,)
 
 
-def _verdict(state: State, here: Arrays, lasso: Arrays) -> str:
-    name, phase = in_sentence(state["penalty"]), here["phase"][0]
+def _verdict(name: str, here: Arrays, lasso: Arrays) -> str:
+    name, phase = in_sentence(name), here["phase"][0]
     if phase == Phase.NONE:
         return f"Here {name} has no replica-symmetric solution: raise λ or a to find one."
     error, best = here["eps_x"][0], float(lasso["least_error.eps_x"])
@@ -78,51 +85,48 @@ def _verdict(state: State, here: Arrays, lasso: Arrays) -> str:
     )
 
 
-def _python(state: State) -> str:
-    family = PENALTIES[state["penalty"]].__name__
-    model = ", ".join(f"{name}={state[name]!r}" for name in _MODEL[1:])
-    return (
-        f"from sparsephase.theory import Ensemble, {family}, at_crossings, solve_replica\n\n"
-        f"penalty = {family}(lam={state['lam']}, a={state['a']})\n"
-        f"ensemble = Ensemble({model})\n"
+def _python(penalty: Penalty, ensemble: Ensemble) -> str:
+    return theory_imports(penalty, "Ensemble", "at_crossings", "solve_replica") + (
+        f"penalty = {penalty!r}\nensemble = {ensemble!r}\n"
         "print(solve_replica(penalty, ensemble), at_crossings(penalty, ensemble))"
     )
 
 
 def view(state: State, results: Results) -> View:
-    name, lam = state["penalty"], state["lam"]
-    curves = {name: results.now(Curve.of(state))}
-    curves[L1.name] = results.now(Curve.of(state, penalty=L1.name, a=None))
-    here = results.now(Solutions.of(state))
-    low, high = figures.lam_axis(curves[L1.name], lam).range or (LAM.low, LAM.high)
-    fine = Plane.of(state, lam_low=low, lam_high=high, a_high=50 if state["a"] <= 50 else A.high)
-    plane = results.refined(replace(fine, lam_steps=30, a_steps=12), fine)
-    best = results.later(BestPoint.of(state))
+    penalty, ensemble = model = penalty_from(state), ensemble_from(state)
+    name, lam, drawn = curve_name(penalty), penalty.lam, common.beside_lasso([penalty])
+    curves = {key: results.now(replicas.curve(one, ensemble)) for key, one in drawn.items()}
+    here = results.now(replicas.solutions(*model, [lam]))
+    ends = figures.lam_axis(curves[L1.name], lam).range or (LAM.low, LAM.high)
+    a_high = 50 if penalty.a <= 50 else A.high
+    coarse, fine = (replicas.plane(*model, steps, ends, a_high) for steps in ((30, 12), (100, 100)))
+    plane, best = results.refined(coarse, fine), results.later(replicas.best_point(*model))
 
     notes = common.matrix_notes(state, regression=True)
     if here["others"][0]:
         notes.append("Another solution is stable here, but annealing leads to the one shown.")
-    if best and best["a"] > fine.a_high and name != L1.name:
-        notes.append(f"The best point is above the plot, at a = {best['a']:.3g}: almost the LASSO.")
-    job = common.offer(lambda: Regression.of(state, lam=simulated_lams(curves[name])), notes)
+    if best and best["a"] > a_high and penalty.has_a():
+        notes.append(f"The best point is above the plot, at a = {best['a']:.3g}: almost convex.")
+    options = common.run_options(state, "solver", lam=simulated_lams(curves[name]))
+    job = common.offer(lambda: Regression(*model, **options), notes)
     rows = results.rows(job) if job else []
-    shared = {key: state[key] for key in (*_MODEL, "lam", "a", "matrix", "seed")}
+    flat = common.flat(*model, regression=True)
     return View(
-        _verdict(state, here, curves[L1.name]),
+        _verdict(name, here, curves[L1.name]),
         {
-            "plane": figures.phase_diagram(name, plane, best, state["quantity"], lam, state["a"]),
+            "plane": figures.phase_diagram(name, plane, best, state["quantity"], lam, penalty.a),
             "eps_x": figures.error_against_lam(name, curves, "eps_x", rows, lam),
             "eps_y": figures.error_against_lam(name, curves, "eps_y", rows, lam),
             "roc": figures.roc(name, curves, rows, here),
         },
         notes=notes + common.convergence_notes(rows),
         job=job,
-        links={"Up close": link("close-up", regression=True, **shared)},
+        links=common.close_up_links(state, *model, regression=True),
         commands=[
-            common.command("replica", state, *_MODEL, "lam", "a"),
-            common.command("at-line", state, *_MODEL, "a"),
+            command_line("replica", flat),
+            command_line("at-line", {key: value for key, value in flat.items() if key != "lam"}),
         ],
-        python=_python(state),
+        python=_python(*model),
     )
 
 
@@ -130,8 +134,11 @@ PAGE = Page(
     path="regression",
     title="Regression",
     sections=[
-        Section("Estimator", [PENALTY, common.REGRESSION_LAM, common.REGRESSION_A]),
-        Section("Problem", [*common.REGRESSION_MODEL, common.REGRESSION_SIGNAL_VAR]),
+        Section(
+            "Estimator",
+            [PENALTY, *common.penalty_controls(lambda _: common.IN_REGRESSION, lambda _: True)],
+        ),
+        Section("Problem", [*REGRESSION_MODEL, common.REGRESSION_SIGNAL_VAR]),
         Section("Map", [QUANTITY]),
         Section("Simulation", common.run_controls(n=2000)),
         Section("More", [SOLVER, SIGNAL, MATRIX], folded=True),

@@ -6,11 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from sparsephase.app.fields import Number
-from sparsephase.app.parameters import LAM, PENALTY, A, in_sentence, least_a, make_penalty
-from sparsephase.app.ui.colors import MUTED, PENALTY_COLORS
+from sparsephase.app.parameters import (
+    LAM,
+    PENALTY,
+    RIDGE,
+    A,
+    curve_name,
+    in_sentence,
+    label_of,
+)
+from sparsephase.app.ui.colors import MUTED, color_of
 from sparsephase.app.ui.figure import Axis, Figure, Trace, cursor, line
 from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
-from sparsephase.theory import L1, PENALTIES, Penalty
+from sparsephase.theory import L1, PENALTIES, Penalty, Scad
 from sparsephase.theory.penalties import Floats
 
 _REACH = 8.0
@@ -27,29 +35,28 @@ OBSERVED = Number(
 )
 # With no measurements to share, a may go below regression's limit: the estimate then jumps.
 _A = Control(
-    replace(A, default=3.7, slider=(1.1, 30)),
+    replace(A, default=Scad.a, slider=(1.1, 30)),
     when=lambda state: PENALTIES[state["penalty"]].has_a(),
-    adapt=lambda state: {"low": least_a(state["penalty"], regression=False)},
+    adapt=lambda state: {
+        "low": round(PENALTIES[state["penalty"]].least_a(regression=False) + A.low, 6)
+    },
 )
 
 
-def _cost(penalty: Penalty, x: Floats) -> Floats:
-    return np.array([penalty.value(abs(w), penalty.lam, penalty.a) for w in x])
-
-
 def _lines(penalties: Sequence[Penalty], curve: Callable[[Penalty, Floats], Floats]) -> list[Trace]:
-    return [line(_INPUTS, curve(p, _INPUTS), p.label, PENALTY_COLORS[p.name]) for p in penalties]
+    named = {curve_name(penalty): penalty for penalty in penalties}
+    return [line(_INPUTS, curve(p, _INPUTS), label_of(k), color_of(k)) for k, p in named.items()]
 
 
 def view(state: State, results: Results) -> View:
-    chosen = make_penalty(state["penalty"], state["lam"], state["a"], regression=False)
+    chosen = PENALTIES[state["penalty"]](state["lam"], state["a"], state["ridge"])
     r = state["r"]
-    drawn = list(dict.fromkeys([L1(chosen.lam, chosen.a), chosen]))
+    drawn = [L1(chosen.lam), chosen]
     estimate, span = float(chosen.score(r)), (-_REACH, _REACH)
     bias = f"a bias of {abs(r - estimate):.3g}" if estimate != r else "no bias"
     outcome = f"gives {estimate:.3g}, with {bias}" if estimate else "gives exactly 0"
     return View(
-        f"From the observation r = {r:g}, {in_sentence(chosen.name)} {outcome}.",
+        f"From the observation r = {r:g}, {in_sentence(curve_name(chosen))} {outcome}.",
         {
             "score": Figure(
                 "The estimate",
@@ -65,8 +72,8 @@ def view(state: State, results: Results) -> View:
                 "The penalty",
                 Axis("x", span),
                 Axis("J(x)", (-0.2, _REACH)),
-                _lines(drawn, _cost),
-                [cursor(estimate, _cost(chosen, np.array([estimate]))[0])],
+                _lines(drawn, Penalty.cost),
+                [cursor(estimate, float(chosen.cost(estimate)))],
             ),
         },
     )
@@ -76,7 +83,7 @@ PAGE = Page(
     path="shapes",
     title="One unknown",
     sections=[
-        Section("Estimator", [PENALTY, replace(LAM, slider=(0.1, 5)), _A]),
+        Section("Estimator", [PENALTY, replace(LAM, slider=(0.1, 5)), _A, RIDGE]),
         Section("Problem", [OBSERVED]),
     ],
     panels=("score", "penalty"),

@@ -2,17 +2,15 @@
 
 import hashlib
 import os
-import pkgutil
 import secrets
 import time
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import orjson
 import psutil
 
-from sparsephase.app.requests import Row
+from sparsephase.app.requests import Row, find_kind
 from sparsephase.app.store.shelf import Shelf
 
 State = Literal["queued", "running", "done", "cancelled", "failed"]
@@ -75,9 +73,8 @@ class JobStatus:
 
 
 def _version(kind: str) -> int | None:
-    with suppress(ImportError, AttributeError):
-        return pkgutil.resolve_name(f"sparsephase.app.tasks.{kind.replace('.', ':')}").version
-    return None
+    found = find_kind(kind)
+    return found.version if found else None
 
 
 class Records:

@@ -9,18 +9,12 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from sparsephase.app.fields import InputError
-from sparsephase.app.requests import Request
 from sparsephase.app.store.faults import cannot_save
 
 _OWNER = ".owner"
 _GONE = "This table was deleted, or was uploaded from another browser. Upload it again."
 
 _root: ContextVar[Path] = ContextVar("root")
-
-
-def upload_of(request: Request) -> str:
-    """The id of the upload that a request is made from; empty for a public request."""
-    return getattr(request, "upload", None) or ""
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sparsephase.app.fields import InputError
-from sparsephase.app.parameters import PENALTY, make_penalty
+from sparsephase.app.parameters import PENALTY, penalty_from
 from sparsephase.app.tables.design import Design, Selection, make_design
 from sparsephase.app.tables.files import read_table
 from sparsephase.app.tables.messages import TableError
@@ -77,6 +77,7 @@ def fit_file(
     penalty: str = "scad",
     *,
     a: float | None = None,
+    ridge: float = 0.0,
     lams: ArrayLike | None = None,
     intercept: bool = True,
     standardised: bool = True,
@@ -90,7 +91,7 @@ def fit_file(
     """
     return fit_design(
         read_design(file, target, **columns_and_reading),
-        make_penalty(PENALTY.parse(penalty), a=a, regression=True),
+        penalty_from({"a": a, "ridge": ridge}, PENALTY.parse(penalty)),
         lams,
         intercept=intercept,
         standardised=standardised,

@@ -1,29 +1,25 @@
 """Theory on the (ρ, α) plane."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from sparsephase import theory
 from sparsephase.app.fields import Choice, Flag, Number
-from sparsephase.app.parameters import ALPHA, NOISE, RHO, SIGNAL, SIGNAL_VAR, TAU
-from sparsephase.app.requests import Arrays, Calculation
-from sparsephase.app.tasks.problems import Listing, Penalised
-from sparsephase.theory import (
-    Ensemble,
-    alpha_bayes,
-    alpha_c,
-    bayes_error,
-    fpr,
-    kappa,
-    least_error_map,
-)
-from sparsephase.theory.reachable import alpha_amp, best_tau
+from sparsephase.app.requests import Arrays
+from sparsephase.app.tasks.problems import calculation
+from sparsephase.app.tasks.replicas import BAYES, REPLICA
+from sparsephase.solvers.experiments.series import joint_version
+from sparsephase.theory import Ensemble, Penalty, annealing, channel, reachable
+from sparsephase.theory.boundary import VERSION as BOUNDARY
 from sparsephase.theory.scale_priors import PRIOR_FAMILIES
 
 PRIOR = Choice(
     name="prior",
     label="Another scale prior",
-    help="In place of the horseshoe's half-Cauchy; theory only.",
+    help="In place of the half-Cauchy of scale τ; theory only.",
     default="none",
     options={"none": "None"} | {name: family.label for name, family in PRIOR_FAMILIES.items()},
 )
@@ -43,100 +39,72 @@ REACHABLE = Flag(
     help="The least α that AMP needs, starting from zero.",
 )
 
-
-@dataclass(frozen=True, kw_only=True)
-class _OverRho(Listing, Calculation):
-    rho: tuple[float, ...] = RHO.field(default=(0.1,))
-    signal_var: float = SIGNAL_VAR.field()
-    signal: str = SIGNAL.field()
+_REACH = joint_version(channel.VERSION, annealing.VERSION, reachable.VERSION, BOUNDARY)
+#: Of the ensemble, noiseless theory along ρ needs the signal alone.
+_PLACE = ("alpha", "rho", "noise")
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Boundary(_OverRho):
-    #: Where to give the false-positive rate.
-    alpha: float | None = ALPHA.field(default=None)
-
-    def _columns(self, kappa: float) -> Arrays:
-        return {
-            "rho": np.array(self.rho),
-            "kappa": np.full(len(self.rho), kappa),
-            "alpha_c": alpha_c(self.rho, kappa),
-            "fpr": fpr(self.alpha or 0.0, self.rho, kappa),
-        }
+def _columns(rhos: ArrayLike, kappa: float, fpr_at: float | None) -> Arrays:
+    return {
+        "rho": np.array(rhos),
+        "kappa": np.full(np.size(rhos), kappa),
+        "alpha_c": theory.alpha_c(rhos, kappa),
+        "fpr": theory.fpr(fpr_at or 0.0, rhos, kappa),
+    }
 
 
-@dataclass(frozen=True, kw_only=True)
-class Boundary(Penalised, _Boundary):
-    def compute(self) -> Arrays:
-        return self._columns(kappa(self.chosen(), self.signal_var, self.signal))
+@calculation("boundary", channel.VERSION, BOUNDARY, ignores=_PLACE)
+def boundary(
+    penalty: Penalty, ensemble: Ensemble, rhos: ArrayLike, fpr_at: float | None = None
+) -> Arrays:
+    return _columns(rhos, theory.kappa(penalty, ensemble.signal_var, ensemble.signal), fpr_at)
 
 
-@dataclass(frozen=True, kw_only=True)
-class PriorBoundary(_Boundary):
-    prior: str = PRIOR.field(default="student")
-    shape: float = SHAPE.field()
-    tau: float = TAU.field()
-
-    def compute(self) -> Arrays:
-        family = PRIOR_FAMILIES[self.prior]
-        return self._columns(family.kappa(self.shape, self.tau, self.signal_var, self.signal))
-
-
-@dataclass(frozen=True, kw_only=True)
-class Reach(Penalised, _OverRho):
-    def compute(self) -> Arrays:
-        reached = alpha_amp(self.rho, self.chosen(), self.signal_var, self.signal)
-        return {"rho": np.array(self.rho), "alpha_amp": reached}
+@calculation("prior boundary", BOUNDARY, ignores=_PLACE)
+def prior_boundary(
+    prior: str,
+    shape: float,
+    tau: float,
+    ensemble: Ensemble,
+    rhos: ArrayLike,
+    fpr_at: float | None = None,
+) -> Arrays:
+    kappa = PRIOR_FAMILIES[prior].kappa(shape, tau, ensemble.signal_var, ensemble.signal)
+    return _columns(rhos, kappa, fpr_at)
 
 
-@dataclass(frozen=True, kw_only=True)
-class BayesBoundary(_OverRho):
-    def compute(self) -> Arrays:
-        return {"rho": np.array(self.rho), "alpha_bayes": alpha_bayes(self.rho, self.signal)}
+@calculation("reach", _REACH, ignores=_PLACE)
+def reach(penalty: Penalty, ensemble: Ensemble, rhos: ArrayLike) -> Arrays:
+    reached = theory.alpha_amp(rhos, penalty, ensemble.signal_var, ensemble.signal)
+    return {"rho": np.array(rhos), "alpha_amp": reached}
 
 
-@dataclass(frozen=True, kw_only=True)
-class BestTau(_OverRho):
-    def compute(self) -> Arrays:
-        tau, alpha = best_tau(self.rho, self.signal_var, self.signal)
-        return {"rho": np.array(self.rho), "tau_best": tau, "alpha_best": alpha}
+@calculation("bayes boundary", BAYES, ignores=(*_PLACE, "signal_var"))
+def bayes_boundary(ensemble: Ensemble, rhos: ArrayLike) -> Arrays:
+    return {"rho": np.array(rhos), "alpha_bayes": theory.alpha_bayes(rhos, ensemble.signal)}
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Noisy(_OverRho):
-    """Results have one row per α and one column per ρ."""
-
-    alpha: tuple[float, ...] = ALPHA.field(default=(0.5,))
-    noise: float = NOISE.field(default=0.01)
-
-    def _ensemble(self, alpha: float, rho: float) -> Ensemble:
-        return Ensemble(alpha, rho, self.noise, self.signal_var, self.signal)
-
-    def _axes(self) -> Arrays:
-        return {"rho": np.array(self.rho), "alpha": np.array(self.alpha)}
+@calculation("best tau", _REACH, ignores=_PLACE)
+def best_tau(ensemble: Ensemble, rhos: ArrayLike) -> Arrays:
+    tau, alpha = theory.best_tau(rhos, ensemble.signal_var, ensemble.signal)
+    return {"rho": np.array(rhos), "tau_best": tau, "alpha_best": alpha}
 
 
-@dataclass(frozen=True, kw_only=True)
-class LeastErrors(Penalised, _Noisy):
-    """The least reachable ε_x over λ, with the penalty's aλ fixed."""
-
-    version = 2
-
-    rough: bool = False
-
-    def compute(self) -> Arrays:
-        axes, ensemble = self._axes(), self._ensemble(self.alpha[0], self.rho[0])
-        best = least_error_map(
-            self.chosen(), ensemble, axes["rho"], axes["alpha"], rough=self.rough
-        )
-        return axes | {"eps_x": best.eps_x, "lam": best.lam, "a": best.a}
+@calculation("least errors", REPLICA, ignores=("alpha", "rho"))
+def least_errors(
+    penalty: Penalty, ensemble: Ensemble, rhos: ArrayLike, alphas: ArrayLike, rough: bool = False
+) -> Arrays:
+    """The least reachable ε_x over λ with aλ fixed: one row per α, and one column per ρ."""
+    axes = {"rho": np.array(rhos), "alpha": np.array(alphas)}
+    best = theory.least_error_map(penalty, ensemble, axes["rho"], axes["alpha"], rough=rough)
+    return axes | {"eps_x": best.eps_x, "lam": best.lam, "a": best.a}
 
 
-@dataclass(frozen=True, kw_only=True)
-class BayesErrors(_Noisy):
-    def compute(self) -> Arrays:
-        errors = [[bayes_error(self._ensemble(a, rho)) for rho in self.rho] for a in self.alpha]
-        return self._axes() | {"eps_x": np.array(errors)}
+@calculation("bayes errors", BAYES, ignores=("alpha",))
+def bayes_errors(ensemble: Ensemble, alphas: Sequence[float]) -> Arrays:
+    errors = [theory.bayes_error(replace(ensemble, alpha=alpha)) for alpha in alphas]
+    return {"rho": np.array(ensemble.rho), "alpha": np.array(alphas), "eps_x": np.array(errors)}
 
 
-WARM_UP = (Boundary(), Reach(), BayesBoundary(), LeastErrors(), BayesErrors())
+_ANY = theory.Scad(), Ensemble(0.5, 0.1, 0.01), [0.1]
+WARM_UP = (boundary(*_ANY), reach(*_ANY), bayes_boundary(*_ANY[1:]), least_errors(*_ANY, [0.5]))

@@ -10,6 +10,8 @@ from sparsephase.app.tasks.fits import LiteralCv, PathFit, Paths
 class CheckedPaths(Paths, LiteralCv):
     """The check takes its λ from the path at ``a``, and so follows it."""
 
+    kind = "checked.CheckedPaths"
+
     def title(self) -> str:
         return f"{Paths.title(self)} and {self.label()}"
 

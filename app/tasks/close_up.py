@@ -1,11 +1,27 @@
 """One random problem, watched step by step beside state evolution."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from sparsephase.app.fields import Flag, InputError, Number
-from sparsephase.app.parameters import NOISE, TRIALS, N, make_penalty
-from sparsephase.app.requests import Arrays, Calculation, Cost, Experiment, Row
-from sparsephase.app.tasks.problems import NoisyPoint, Penalised, as_arrays
+from sparsephase.app.fields import Flag, Number
+from sparsephase.app.parameters import (
+    ALPHA,
+    MATRIX,
+    NOISE,
+    RECOVERY_PENALTY,
+    RHO,
+    SEED,
+    SIGNAL,
+    SIGNAL_VAR,
+    TRIALS,
+    N,
+)
+from sparsephase.app.requests import Arrays, Calculation, Experiment, Row
+from sparsephase.app.tasks.predictions import EVOLUTION
+from sparsephase.app.tasks.problems import Setting
+from sparsephase.solvers import message_passing
+from sparsephase.solvers.experiments import instances
+from sparsephase.solvers.experiments.recovery import check_noiseless
+from sparsephase.solvers.experiments.series import Cost, as_arrays, joint_version
 from sparsephase.solvers.experiments.watch import watch
 
 REGRESSION = Flag(
@@ -35,35 +51,30 @@ TRIAL = replace(
 CLOSE_UP_N = replace(N, default=2000, high=4000)
 
 
-@dataclass(frozen=True, kw_only=True)
-class CloseUp(Penalised, NoisyPoint, Calculation):
+class CloseUp(Setting, Calculation):
     """The fields of ``solvers.experiments.watch.Watch``, as arrays."""
 
-    version = 2
+    kind = "close_up.CloseUp"
+    version = joint_version(instances.VERSION, message_passing.VERSION, EVOLUTION)
+    takes = (
+        *(RECOVERY_PENALTY, ALPHA, RHO, NOISE, CLOSE_UP_N, SEED, SIGNAL_VAR, SIGNAL, MATRIX),
+        *(REGRESSION, ONSAGER, STEPS, TRIAL),
+    )
 
-    n: int = CLOSE_UP_N.field()
-    noise: float = NOISE.field()
-    regression: bool = REGRESSION.field()
-    onsager: bool = ONSAGER.field()
-    steps: int = STEPS.field()
-    trial: int = TRIAL.field()
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        make_penalty(self.penalty, self.lam, self.a, regression=self.regression)
-        if self.noise and not self.regression:
-            raise InputError("noise must be 0 in recovery; choose regression for noisy problems.")
+    def check(self) -> None:
+        if any(isinstance(value, tuple) for value in (self.penalty, *self.options.values())):
+            raise ValueError("a close-up is of one problem, and takes no list")
+        instances.sizes(self.ensemble, self.options["n"], self.options["matrix"])
+        if self.options["regression"]:
+            self.penalty.check_regression()
+        else:
+            check_noiseless(self.ensemble)
 
     def compute(self) -> Arrays:
-        seen = watch(
-            self.instance(self.trial),
-            self.ensemble(),
-            self.chosen(),
-            self.steps,
-            regression=self.regression,
-            onsager=self.onsager,
-        )
-        return as_arrays(seen)
+        how = dict(self.options)
+        which = {name: how.pop(name) for name in ("n", "seed", "trial", "matrix")}
+        instance = instances.make_instance(self.ensemble, **which)
+        return as_arrays(watch(instance, self.ensemble, self.penalty, **how))
 
 
 def step_rows(seen: Arrays) -> list[Row]:
@@ -75,7 +86,6 @@ def step_rows(seen: Arrays) -> list[Row]:
     ]
 
 
-@dataclass(frozen=True, kw_only=True)
 class _Compile(Experiment):
     """An experiment, so that the first page's theory does not wait for AMP to compile."""
 

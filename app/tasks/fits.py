@@ -1,25 +1,30 @@
 """Requests for fits: paths, a data set's (λ, a) diagram, and literal cross-validation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields, replace
+from typing import Self
 
 import numpy as np
 
 from sparsephase.app.fields import Flag, Number
-from sparsephase.app.parameters import PENALTY, SEED, A, make_penalty
+from sparsephase.app.parameters import SEED, A, describe
 from sparsephase.app.requests import (
     Arrays,
     Batch,
     Calculation,
-    Cost,
     Experiment,
     Job,
     Reader,
     Row,
 )
 from sparsephase.app.tables.fitting import fit_design
-from sparsephase.app.tasks.tables import Problem, pack, unpack
+from sparsephase.app.tasks.problems import calculation, flatten, unflatten
+from sparsephase.app.tasks.replicas import REPLICA
+from sparsephase.app.tasks.tables import Variables, pack, unpack
+from sparsephase.solvers import descent, fitting
 from sparsephase.solvers.design import Design
 from sparsephase.solvers.examples import SLIDES_ENSEMBLE
+from sparsephase.solvers.experiments import instances
+from sparsephase.solvers.experiments.series import Cost, joint_version
 from sparsephase.solvers.fitting.cross_validation import (
     CrossValidation,
     FoldErrors,
@@ -30,7 +35,7 @@ from sparsephase.solvers.fitting.cross_validation import (
 from sparsephase.solvers.fitting.fitted import Fit
 from sparsephase.solvers.fitting.judge import FOLDS as USUAL_FOLDS
 from sparsephase.solvers.fitting.standardise import Table
-from sparsephase.theory import PENALTIES, Penalty, at_crossings, phase_map, solve_replica
+from sparsephase.theory import Penalty, Scad, at_crossings, phase_map, solve_replica
 
 INTERCEPT = Flag(
     name="intercept", label="Intercept", help="Fit a constant term, unpenalised.", default=True
@@ -54,26 +59,38 @@ RANDOM_STARTS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
-class Model(Problem):
-    """A problem and a penalty."""
+class Model(Variables):
+    """A design and a penalty."""
 
-    version = 2
+    version = joint_version(Variables.version, instances.VERSION, descent.VERSION, fitting.VERSION)
 
     #: The design's. Whoever knows it saves reading the table.
     shape: tuple[int, int] = (0, 0)
-    penalty: str = PENALTY.field()
-    a: float = A.field(default=None)
+    penalty: Penalty = field(default_factory=Scad)
     intercept: bool = INTERCEPT.field()
     standardise: bool = STANDARDISE.field()
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        object.__setattr__(self, "a", self.make_penalty().a)
         if not all(self.shape):
             object.__setattr__(self, "shape", self.design().X.shape)
 
-    def make_penalty(self) -> Penalty:
-        return make_penalty(self.penalty, a=self.a, regression=True)
+    def settings(self) -> Row:
+        return flatten(super().settings(), ["lam"])
+
+    def defaults(self) -> Row:
+        return super().defaults() | vars(type(self.penalty)())
+
+    @classmethod
+    def read(cls, settings: Row) -> Self:
+        return cls(**unflatten(settings, [one.name for one in fields(cls)]))
+
+    @property
+    def a(self) -> float:
+        return self.penalty.a
+
+    def at(self, a: float) -> Self:
+        return replace(self, penalty=replace(self.penalty, a=a))
 
     def path_cost(self) -> Cost:
         rows, columns = self.shape
@@ -88,16 +105,18 @@ class Model(Problem):
 
     def describe(self) -> str:
         data = "an uploaded table" if self.upload else f"the {self.example} example"
-        return f"{PENALTIES[self.penalty].label} on {data}"
+        return f"{describe(self.penalty, ('lam', 'a'), regression=True)} on {data}"
 
 
 @dataclass(frozen=True, kw_only=True)
 class QuickFit(Model, Calculation):
     """One path over the default λ range. Columns that it never uses are not stored."""
 
+    kind = "fits.QuickFit"
+
     def compute(self) -> Arrays:
         design, how = self.design(), {"intercept": self.intercept, "standardised": self.standardise}
-        content = vars(fit_design(design, self.make_penalty(), **how).without_unused())
+        content = vars(fit_design(design, self.penalty, **how).without_unused())
         arrays = {name: value for name, value in content.items() if isinstance(value, np.ndarray)}
         return arrays | pack({name: content[name] for name in content.keys() - arrays.keys()})
 
@@ -110,6 +129,8 @@ def as_fit(arrays: Arrays) -> Fit:
 @dataclass(frozen=True, kw_only=True)
 class PathFit(Model, Experiment):
     """The same path as a single trial, which is kept until someone deletes it."""
+
+    kind = "fits.PathFit"
 
     def run(self, trial: int) -> Arrays:
         return self.derive(QuickFit).compute()
@@ -126,17 +147,19 @@ class PathFit(Model, Experiment):
 class Paths(Model, Job):
     """The paths at several a: one is a fit, and many are the data set's (λ, a) diagram."""
 
+    kind = "fits.Paths"
+
     a_values: tuple[float, ...] = A.field(default=(3.7,))
 
     def title(self) -> str:
         return f"{self.describe()}: {'(λ, a) diagram' if len(set(self.a_values)) > 1 else 'path'}"
 
     def plan(self, read: Reader) -> list[Batch]:
-        return [Batch(self.derive(PathFit, a=a), 1) for a in dict.fromkeys(self.a_values)]
+        return [Batch(self.at(a).derive(PathFit), 1) for a in dict.fromkeys(self.a_values)]
 
     def fits(self, read: Reader) -> dict[float, Fit]:
         """The paths that are stored so far, by a."""
-        fits = {a: self.derive(PathFit, a=a).stored(read) for a in self.a_values}
+        fits = {a: self.at(a).derive(PathFit).stored(read) for a in self.a_values}
         return {a: fit for a, fit in fits.items() if fit is not None}
 
     def rows(self, read: Reader) -> list[Row]:
@@ -166,22 +189,26 @@ class Splitting(Model):
 
 @dataclass(frozen=True, kw_only=True)
 class Fold(Splitting, Experiment):
-    """Literal CV, a fold a trial. ``start`` 0 anneals; any other is a random start."""
+    """Literal CV, a fold a trial. ``random_start`` 0 anneals; any other numbers a random start."""
 
-    start: int = 0
+    kind = "fits.Fold"
+
+    random_start: int = 0
 
     def run(self, trial: int) -> Arrays:
         split, lams = Split(self.prepared(), self.folds, self.fold_seed), np.array(self.lams)
-        return split.fold(trial, self.make_penalty(), lams, None, self.start)[0].arrays()
+        return split.fold(trial, self.penalty, lams, None, self.random_start)[0].arrays()
 
     def cost(self) -> Cost:
-        seconds, memory, _ = self.path_cost()
-        return Cost(seconds * (20 if self.start else 1), memory, 1000 + 25 * len(self.lams))
+        seconds, memory, *_ = self.path_cost()
+        return Cost(seconds * (20 if self.random_start else 1), memory, 1000 + 25 * len(self.lams))
 
 
 @dataclass(frozen=True, kw_only=True)
 class LiteralCv(Splitting, Job):
     """Literal LOO or k-fold CV: annealed, or from ten random starts without annealing."""
+
+    kind = "fits.LiteralCv"
 
     random_starts: bool = False
 
@@ -197,7 +224,7 @@ class LiteralCv(Splitting, Job):
     def plan(self, read: Reader) -> list[Batch]:
         starts = range(1, RANDOM_STARTS + 1) if self.random_starts else [0]
         count = fold_count(self.units, self.folds)
-        return [Batch(self.derive(Fold, start=start), count) for start in starts]
+        return [Batch(self.derive(Fold, random_start=start), count) for start in starts]
 
     def curves(self, read: Reader) -> dict[int, CrossValidation]:
         """By start, the errors of those whose every fold is stored."""
@@ -215,33 +242,20 @@ class LiteralCv(Splitting, Job):
         return [{"start": start} | row for start, curve in curves for row in curve.rows()]
 
 
-@dataclass(frozen=True, kw_only=True)
-class SlidesAtLine(Calculation):
+@calculation("slides at line", REPLICA, ignores=("lam", "a"))
+def slides_at_line(penalty: Penalty, a_values: tuple[float, ...]) -> Arrays:
     """The AT line of the ensemble that the Gaussian example is drawn from."""
-
-    penalty: str = PENALTY.field()
-    a_values: tuple[float, ...] = A.field(default=(2.1, 20.0))
-
-    def compute(self) -> Arrays:
-        lams = np.geomspace(0.01, 20, 80)
-        plane = phase_map(PENALTIES[self.penalty], SLIDES_ENSEMBLE, lams, self.a_values)
-        return {"line": plane.not_stable.line}
+    plane = phase_map(penalty, SLIDES_ENSEMBLE, np.geomspace(0.01, 20, 80), a_values)
+    return {"line": plane.not_stable.line}
 
 
-@dataclass(frozen=True, kw_only=True)
-class SlidesLoo(Calculation):
+@calculation("slides loo", REPLICA, ignores=("lam",))
+def slides_loo(penalty: Penalty, lams: tuple[float, ...]) -> Arrays:
     """That ensemble's ε_LOO along a path, and where the path crosses the AT line."""
-
-    penalty: str = PENALTY.field()
-    a: float = A.field()
-    lams: tuple[float, ...] = (1.0,)
-
-    def compute(self) -> Arrays:
-        penalty = make_penalty(self.penalty, a=self.a, regression=True)
-        return {
-            "eps_loo": solve_replica(penalty, SLIDES_ENSEMBLE, self.lams).eps_loo,
-            "at_lams": at_crossings(penalty, SLIDES_ENSEMBLE),
-        }
+    return {
+        "eps_loo": solve_replica(penalty, SLIDES_ENSEMBLE, lams).eps_loo,
+        "at_lams": at_crossings(penalty, SLIDES_ENSEMBLE),
+    }
 
 
-WARM_UP = (PathFit(), Fold(start=1))
+WARM_UP = (PathFit(), Fold(random_start=1))

@@ -1,181 +1,339 @@
-"""What all simulations share: the fields that describe a random problem and its penalty."""
+"""What requests about a penalty and an ensemble share, and how they are stored."""
 
+import inspect
 import math
-from abc import abstractmethod
-from collections.abc import Iterable, Sized
-from dataclasses import dataclass, fields
-from typing import Any, ClassVar, NamedTuple, cast
+from collections.abc import Callable, Collection
+from dataclasses import fields, replace
+from functools import lru_cache, partial, wraps
+from typing import Any, ClassVar, ParamSpec
 
 import numpy as np
 
-from sparsephase.app.fields import Choice, InputError
+from sparsephase.app.fields import InputError, Parameter, refusing
 from sparsephase.app.parameters import (
     ALPHA,
-    LAM,
+    MATRIX,
     NOISE,
+    OF_ENSEMBLE,
     PENALTY,
-    RHO,
     SEED,
     SIGNAL,
     SIGNAL_VAR,
-    A,
-    N,
-    make_penalty,
+    TRIALS,
+    describe,
+    ensemble_from,
+    penalty_numbers,
 )
-from sparsephase.app.requests import Arrays, Batch, Cost, Experiment, Reader, Request, Row
-from sparsephase.solvers.experiments.instances import MATRICES, Instance, make_instance, sizes
-from sparsephase.theory import PENALTIES, Ensemble, Horseshoe, Penalty
+from sparsephase.app.requests import (
+    KINDS,
+    Arrays,
+    Batch,
+    Calculation,
+    Experiment,
+    Job,
+    Kind,
+    Reader,
+    Request,
+    Row,
+)
+from sparsephase.solvers.experiments import recovery, regression
+from sparsephase.solvers.experiments.series import Cost, Series, joint_version
+from sparsephase.solvers.experiments.studies import Grid, Read, Study
+from sparsephase.theory import PENALTIES, SIGNALS, Ensemble, Penalty, Signal
+from sparsephase.theory.sweeps import varied
 
-MATRIX = Choice(
-    name="matrix",
-    label="Matrix",
-    help="The kind of measurement matrix. Theory is for Gaussian ones.",
-    default="gaussian",
-    options={name: matrix.label for name, matrix in MATRICES.items()},
-)
+P = ParamSpec("P")
 
 MOST_POINTS = 10_000
+#: What every simulation takes, after its own parameters.
+RUN = (TRIALS, SEED, SIGNAL_VAR, SIGNAL, MATRIX)
+_OF_PENALTY = [field.name for field in fields(Penalty)]
+_DEFAULTS = {field.name: field.default for field in (*fields(Penalty), *fields(Ensemble))}
+_NOT_REGISTERED = (
+    "Workers and the store do not know the {} “{}”. Use it in this process, with "
+    "sparsephase.solvers.simulate_recovery and the like, or load it with --plugin."
+)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Problems(Request):
-    """A source of random problems."""
-
-    signal_var: float = SIGNAL_VAR.field()
-    signal: str = SIGNAL.field()
-    matrix: str = MATRIX.field()
-    seed: int = SEED.field()
-
-    def variant(self) -> str:
-        """For a title: the choices that are not the usual ones."""
-        signal = f", {SIGNAL.options[self.signal]} signal" * (self.signal != SIGNAL.default)
-        return signal + f", {MATRIX.options[self.matrix]}" * (self.matrix != MATRIX.default)
+def encode_penalty(family: type[Penalty]) -> str:
+    """Its name in keys. A digest of its code may follow, after an @."""
+    if PENALTIES.get(family.name) is not family:
+        raise InputError(_NOT_REGISTERED.format("penalty", family.name))
+    return family.name
 
 
-@dataclass(frozen=True, kw_only=True)
-class Point(Problems):
-    """Problems at one point of the model and of one size."""
-
-    alpha: float = ALPHA.field()
-    rho: float = RHO.field()
-    n: int = N.field()
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        try:
-            sizes(self.ensemble(), self.n, self.matrix)
-        except ValueError as error:
-            raise InputError(f"{error}.") from None
-
-    def ensemble(self) -> Ensemble:
-        return Ensemble(self.alpha, self.rho, 0.0, self.signal_var, self.signal)
-
-    def place(self) -> Row:
-        return {"rho": self.rho, "alpha": self.alpha, "n": self.n}
-
-    def instance(self, trial: int) -> Instance:
-        return make_instance(self.ensemble(), self.n, self.seed, trial, self.matrix)
-
-    def estimate(self, passes: float, bytes_per_entry: int, results: int) -> Cost:
-        """The cost of so many passes over the matrix, and of so many numbers as a result."""
-        entries = math.ceil(self.alpha * self.n) * self.n
-        seconds = 5e-4 + 1e-8 * entries + passes * (1e-6 + 4e-11 * entries)
-        return Cost(seconds, bytes_per_entry * entries + 8 * results * self.n, 8 * results)
+def encode_signal(signal: Signal) -> str:
+    """Its name in keys, with the digest of a law that is not built in."""
+    if SIGNALS.get(signal.name) != signal:
+        raise InputError(_NOT_REGISTERED.format("signal", signal.name))
+    return f"{signal.name}@{signal.fingerprint}" if signal.fingerprint else signal.name
 
 
-@dataclass(frozen=True, kw_only=True)
-class NoisyPoint(Point):
-    noise: float = NOISE.field(default=0.1)
-
-    def ensemble(self) -> Ensemble:
-        return Ensemble(self.alpha, self.rho, self.noise, self.signal_var, self.signal)
-
-    def where(self) -> str:
-        """For a title."""
-        return f"α = {self.alpha:g}, ρ = {self.rho:g}, σ² = {self.noise:g}, N = {self.n}"
+def _registered(given: Any, choice: Parameter, known: Row, encode: Callable[[Any], str]) -> Any:
+    found = known[choice.parse(given.partition("@")[0])] if isinstance(given, str) else given
+    if encode(found) != given and "@" in str(given):
+        raise InputError(f"The {choice.name} “{found.name}” has changed since this was asked for.")
+    return found
 
 
-@dataclass(frozen=True, kw_only=True)
-class Penalised(Request):
-    """One penalty. Without λ and a it has its defaults, which for the horseshoe are τ = 1."""
-
-    penalty: str = PENALTY.field(default=Horseshoe.name)
-    lam: float = LAM.field(default=None)
-    a: float = A.field(default=None)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.lam is None and self.a is None:
-            chosen = PENALTIES[self.penalty]()
-        else:
-            chosen = make_penalty(self.penalty, self.lam or LAM.default, self.a, regression=False)
-        object.__setattr__(self, "lam", chosen.lam)
-        object.__setattr__(self, "a", chosen.a)
-
-    def chosen(self) -> Penalty:
-        return PENALTIES[self.penalty](self.lam, self.a)
-
-    def label(self) -> str:
-        """For a title."""
-        chosen = self.chosen()
-        if not chosen.has_a():
-            return chosen.label
-        if isinstance(chosen, Horseshoe):
-            return f"{chosen.label} τ = {self.a * self.lam / math.sqrt(8):.3g}"
-        return f"{chosen.label} λ = {self.lam:g}, a = {self.a:g}"
+_family = partial(_registered, choice=PENALTY, known=PENALTIES, encode=encode_penalty)
+_signal = partial(_registered, choice=SIGNAL, known=SIGNALS, encode=encode_signal)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Listing(Request):
-    """A request with fields that hold several values. One value stands for a list of one."""
-
-    #: The most combinations of those values.
-    most: ClassVar[int] = MOST_POINTS
-
-    def __post_init__(self) -> None:
-        lists: dict[str, Sized] = {}
-        for field in fields(self):
-            if isinstance(field.default, tuple):
-                lists[field.name] = values = tuple(np.ravel(getattr(self, field.name)).tolist())
-                object.__setattr__(self, field.name, values)
-        count = math.prod(map(len, lists.values()))
-        if not 0 < count <= self.most:
-            raise InputError(
-                f"{' × '.join(lists)} must make from 1 to {self.most:,} points, not {count:,}."
-            )
-        super().__post_init__()
+def _each(change: Callable[[Any], Any], given: Any) -> Any:
+    return tuple(map(change, given)) if isinstance(given, tuple) else change(given)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Trials(Experiment):
-    """An experiment that makes one row of a table."""
-
-    @abstractmethod
-    def summary(self, trials: Arrays) -> Row:
-        """The row, from one or more trials."""
-
-
-def summaries(batches: Iterable[Batch], read: Reader) -> list[Row]:
-    """A row for each batch of ``Trials`` that has begun."""
-    stored = ((cast(Trials, batch.experiment), read(batch)) for batch in batches)
-    return [experiment.summary(trials) for experiment, trials in stored if len(trials["trial"])]
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    return tuple(map(_plain, value)) if isinstance(value, list | tuple | range) else value
 
 
 def penalty_fields(penalty: Penalty) -> Row:
-    """A penalty as a request's fields: ``Recovery(**penalty_fields(Horseshoe.from_tau(0.3)))``."""
-    return {"penalty": penalty.name, "lam": penalty.lam, "a": penalty.a}
+    """A penalty as plain settings, which a request takes as keywords."""
+    same = penalty if penalty.has_a() else replace(penalty, a=type(penalty).a)
+    return {"penalty": encode_penalty(type(penalty))} | {k: getattr(same, k) for k in _OF_PENALTY}
 
 
-def as_arrays(outcome: NamedTuple) -> Arrays:
-    return {name: np.asarray(value) for name, value in outcome._asdict().items()}
+def flatten(values: Row, ignored: Collection[str] = ()) -> Row:
+    """Plain settings. The other values override the fields of "penalty" and "ensemble"."""
+    rest, flat = dict(values), Row()
+    if isinstance(rest.get("penalty"), Penalty):
+        flat |= penalty_fields(rest.pop("penalty"))
+    if ensemble := rest.pop("ensemble", None):
+        flat |= {k: float(v) if isinstance(v, int) else v for k, v in vars(ensemble).items()}
+    flat = {name: _plain(value) for name, value in (flat | rest).items() if name not in ignored}
+    if "signal" in flat:
+        flat["signal"] = _each(lambda given: encode_signal(_signal(given)), flat["signal"])
+    return flat
 
 
-def means(trials: Arrays, names: Iterable[str], keep: Any = slice(None)) -> Row:
-    """Each named mean over the kept trials, with its standard error; None where there is none."""
-    row: Row = {}
-    for name in names:
-        values = trials[name][keep]
-        count = len(values)
-        row[name] = float(values.mean()) if count else None
-        row[f"{name}_se"] = float(values.std(ddof=1) / math.sqrt(count)) if count > 1 else None
-    return row
+def unflatten(settings: Row, names: Collection[str]) -> Row:
+    """What ``flatten`` took, for something that has these names."""
+    values = {name: _plain(value) for name, value in settings.items()}
+
+    def taken(among: Collection[str]) -> Row:
+        return {name: values.pop(name) for name in among if name in values and name not in names}
+
+    if "signal" in values:
+        values["signal"] = _signal(values["signal"]).name
+    if "penalty" in names:
+        values["penalty"] = _family(values["penalty"])(**taken(_OF_PENALTY))
+    if "ensemble" in names:
+        values["ensemble"] = ensemble_from(taken(OF_ENSEMBLE))
+    return values
+
+
+class Call(Calculation):
+    """A function of theory, and its arguments."""
+
+    def __init__(self, function: Callable[..., Arrays], kind: str, settings: Row) -> None:
+        self._function, self._settings = function, settings
+        self.kind, self.version = kind, KINDS[kind].version
+
+    def settings(self) -> Row:
+        return self._settings
+
+    def defaults(self) -> Row:
+        return _DEFAULTS
+
+    def compute(self) -> Arrays:
+        names = inspect.signature(self._function).parameters
+        return self._function(**unflatten(self._settings, names))
+
+
+def calculation(
+    kind: str, *versions: int, ignores: Collection[str] = ()
+) -> Callable[[Callable[P, Arrays]], Callable[P, Call]]:
+    """Makes a function give its request in place of its result.
+
+    ``ignores`` names fields of its penalty or ensemble that it sets by itself. They reach neither
+    the function nor the key.
+    """
+
+    def declare(function: Callable[P, Arrays]) -> Callable[P, Call]:
+        KINDS[kind] = Kind(joint_version(*versions), partial(Call, function, kind))
+        signature = inspect.signature(function)
+
+        @wraps(function)
+        def request(*args: P.args, **kwargs: P.kwargs) -> Call:
+            return Call(function, kind, flatten(signature.bind(*args, **kwargs).arguments, ignores))
+
+        return request
+
+    return declare
+
+
+_SERIES_KINDS: dict[type[Series], str] = {
+    recovery.RecoveryTrials: "recovery.RecoveryTrials",
+    recovery.FprTrials: "recovery.FprTrials",
+    regression.RegressionTrials: "regression.RegressionTrials",
+    regression.MinimaTrials: "regression.MinimaTrials",
+    regression.LeastErrorTrials: "tuned.LeastErrorTrials",
+    regression.BestPointTrials: "tuned.BestPointTrials",
+}
+
+
+class Trials(Experiment):
+    """A series of ``solvers.experiments``, to be stored."""
+
+    def __init__(self, series: Series) -> None:
+        self.series, self.kind, self.version = series, _SERIES_KINDS[type(series)], series.version
+
+    def settings(self) -> Row:
+        return flatten({f.name: getattr(self.series, f.name) for f in fields(self.series)})
+
+    def defaults(self) -> Row:
+        return _DEFAULTS | {field.name: field.default for field in fields(self.series)}
+
+    def run(self, trial: int) -> Arrays:
+        return self.series.run(trial)
+
+    def cost(self) -> Cost:
+        return self.series.cost()
+
+
+def _read_trials(kind: type[Series], settings: Row) -> Trials:
+    return Trials(kind(**unflatten(settings, [field.name for field in fields(kind)])))
+
+
+KINDS.update({k: Kind(s.version, partial(_read_trials, s)) for s, k in _SERIES_KINDS.items()})
+_trials = lru_cache(4096)(Trials)  # a page asks for every key at every frame
+
+
+def listed(parameter: Parameter, *default: Any) -> Parameter:
+    """The parameter with a list as its default."""
+    return replace(parameter, default=default)
+
+
+class Setting(Request):
+    """A penalty, an ensemble, and keywords that set its ``options`` or override their fields."""
+
+    #: With their defaults. The command has an option for each.
+    takes: ClassVar[tuple[Parameter, ...]]
+    #: Whether the penalty's parameters are those of regression, or of noiseless recovery.
+    regression: ClassVar[bool] = False
+    #: The fields that it ranges over by itself.
+    spans: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, penalty: Any = None, ensemble: Ensemble | None = None, **given: Any) -> None:
+        takes = {parameter.name: parameter for parameter in self.takes}
+        numbers = {number.name for number in penalty_numbers(regression=self.regression)}
+        if unknown := given.keys() - ({*takes, *OF_ENSEMBLE, *numbers} - {*self.spans}):
+            raise InputError(f"{type(self).__name__} takes no {min(unknown)}.")
+        values = {name: parameter.default for name, parameter in takes.items()}
+        if isinstance(penalty, Penalty) and "lam" in takes:
+            values["lam"] = penalty.lam
+        values |= vars(ensemble) if ensemble else {}
+        values |= {k: v for k, v in (given | {"penalty": penalty}).items() if v is not None}
+        chosen = _plain(values.pop("penalty")) or tuple(PENALTIES)  # an empty list means all
+        #: The experiment's own options, and every list.
+        self.options: Row = {}
+        for name, value in values.items():
+            one = not isinstance(takes.get(name, NOISE).default, tuple) or np.ndim(value)
+            self.options[name] = _each(self._parser(name, takes), _plain(value if one else [value]))
+
+        def single(names: Collection[str]) -> Row:
+            alone = [name for name in names if not isinstance(self.options.get(name, ()), tuple)]
+            return {name: self.options.pop(name) for name in alone}
+
+        with refusing():
+            model, changes = single(OF_ENSEMBLE), single(numbers)
+            self.ensemble = ensemble_from({k: model[k] for k in model.keys() - {*self.spans}})
+            self.penalty = _each(partial(self._penalty, changes), chosen)
+            self.check()
+
+    @staticmethod
+    def _parser(name: str, takes: dict[str, Parameter]) -> Callable[[Any], Any]:
+        if name == SIGNAL.name:
+            return lambda given: _signal(given).name
+        if name in takes and name not in (*OF_ENSEMBLE, *_OF_PENALTY):
+            return takes[name].parse
+        return replace(ALPHA, name=name, low=0, high=math.inf).parse  # no slider binds it
+
+    def _penalty(self, changes: Row, given: Any) -> Penalty:
+        if not isinstance(given, Penalty):
+            return _family(given).of(regression=self.regression, **changes)
+        encode_penalty(type(given))
+        return varied(given, changes, regression=self.regression)
+
+    def check(self) -> None:
+        """Raise now the ValueError that running it would."""
+
+    def settings(self) -> Row:
+        if not isinstance(self.penalty, tuple):
+            values = {"penalty": self.penalty}
+        else:
+            each = [flatten({"penalty": penalty}, self.spans) for penalty in self.penalty]
+            if any(one | {"penalty": ""} != each[0] | {"penalty": ""} for one in each):
+                raise InputError("The penalties of one stored job must share their parameters.")
+            values = each[0] | {"penalty": [one["penalty"] for one in each]}
+        return flatten(values | {"ensemble": self.ensemble} | self.options, self.spans)
+
+    def defaults(self) -> Row:
+        return _DEFAULTS | {parameter.name: parameter.default for parameter in self.takes}
+
+    def stated(self) -> Row:
+        """The keywords, and the command's options, that make it again."""
+        first = self.penalty[0] if isinstance(self.penalty, tuple) else self.penalty
+        values = {"penalty": _each(lambda penalty: penalty.name, self.penalty)}
+        values |= first.settings(regression=self.regression)
+        values |= {
+            p.name: getattr(self.ensemble, p.name) for p in self.takes if p.name in OF_ENSEMBLE
+        }
+        return {k: v for k, v in (values | self.options).items() if k not in self.spans}
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in self.stated().items())})"
+
+
+class Simulation(Setting, Job):
+    """A study of ``solvers.experiments``, on workers and through the store."""
+
+    series: ClassVar[type[Series]]
+    design: ClassVar[Callable[..., Study]] = Grid
+    #: For ``title``, with settings in braces.
+    heading: ClassVar[str]
+    #: The most combinations of its lists.
+    most: ClassVar[int] = MOST_POINTS
+
+    def check(self) -> None:
+        lists = {name: v for name, v in self.options.items() if isinstance(v, tuple)}
+        count = math.prod(map(len, lists.values()))
+        if not 0 < count <= self.most:
+            raise ValueError(
+                f"{' × '.join(lists)} must make from 1 to {self.most:,} points, not {count:,}"
+            )
+        self.study = type(self).design(self.series, self.penalty, self.ensemble, **self.options)
+
+    def title(self, heading: str = "") -> str:
+        def text(given: Any) -> str:
+            ends = dict.fromkeys([min(given), max(given)] if isinstance(given, tuple) else [given])
+            return "–".join(x.upper() if isinstance(x, str) else f"{x:g}" for x in ends)
+
+        values = self.stated()
+        first = self.penalty[0] if isinstance(self.penalty, tuple) else self.penalty
+        label = describe(first, (*self.spans, *self.options), regression=self.regression)
+        if isinstance(self.penalty, tuple):
+            label = label.replace(first.label, ", ".join(p.label for p in self.penalty), 1)
+        title = (heading or self.heading).format_map(
+            {k: text(v) for k, v in values.items()} | {"penalty": label}
+        )
+        for choice, noun in (SIGNAL, " signal"), (MATRIX, ""):
+            if (name := values[choice.name]) != choice.default:
+                title += f", {choice.options.get(name, 'more than one')}{noun}"
+        return title
+
+    def plan(self, read: Reader) -> list[Batch]:
+        return [Batch(_trials(s), count) for s, count in self.study.plan(reading(read)).items()]
+
+    def rows(self, read: Reader) -> list[Row]:
+        return self.study.rows(reading(read))
+
+    def expected_trials(self) -> int | None:
+        return self.study.expected_trials()
+
+
+def reading(read: Reader) -> Read:
+    return lambda series, count: read(Batch(_trials(series), count))

@@ -1,9 +1,9 @@
-"""Requests about a table: what it holds, and the regression problem made from its columns."""
+"""Requests about a table: what it holds, and the design made from its columns."""
 
 from abc import abstractmethod
 from dataclasses import dataclass, fields
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import orjson
@@ -28,6 +28,7 @@ EXAMPLE = Choice(
     default="slides",
     options={"slides": "Gaussian 50 × 100", "correlated": "Correlated 78 × 276"},
 )
+S = TypeVar("S", bound="Source")
 PREVIEW_COLUMNS = 30
 _CUSTOMARY_TARGETS = ("y", "target", "response")
 
@@ -50,6 +51,11 @@ class Source(Request, Reading):
     upload: str = ""
     example: str = EXAMPLE.field()
     seed: int = SEED.field()
+
+    def derive(self, kind: type[S], **changes: Any) -> S:
+        """Another request about this table, with every field of the nearest class of both."""
+        shared: Any = next(base for base in type(self).__mro__ if issubclass(kind, base))
+        return kind(**{field.name: getattr(self, field.name) for field in fields(shared)} | changes)
 
     def table(self) -> Table:
         if not self.upload:
@@ -81,6 +87,8 @@ def read_report(arrays: Arrays) -> dict[str, Any]:
 
 @dataclass(frozen=True, kw_only=True)
 class Sheets(Source, Report):
+    kind = "tables.Sheets"
+
     def document(self) -> dict[str, Any]:
         return {"sheets": uploaded_sheets(self.upload)}
 
@@ -88,6 +96,8 @@ class Sheets(Source, Report):
 @dataclass(frozen=True, kw_only=True)
 class Preview(Source, Report):
     """The top of the columns whose names hold ``search``: of many, the first and the last."""
+
+    kind = "tables.Preview"
 
     search: str = ""
 
@@ -112,21 +122,23 @@ class Preview(Source, Report):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Problem(Source, Selection):
+class Variables(Source, Selection):
     """A choice of columns."""
 
     def design(self) -> Design:
-        return _design(self.derive(Problem))
+        return _design(self.derive(Variables))
 
 
 @lru_cache(maxsize=1)
-def _design(problem: Problem) -> Design:
-    return make_design(problem.table(), problem)
+def _design(chosen: Variables) -> Design:
+    return make_design(chosen.table(), chosen)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Outline(Problem, Report):
+class Outline(Variables, Report):
     """The design's shape, its rows or groups, and what was changed to make it."""
+
+    kind = "tables.Outline"
 
     def document(self) -> dict[str, Any]:
         design = self.design()

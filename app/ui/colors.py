@@ -1,7 +1,5 @@
 """The colours of plots. Figures name the light theme's; ``DARK`` maps them to the dark theme's."""
 
-from itertools import cycle
-
 from sparsephase.theory import PENALTIES
 
 DARK: dict[str, str] = {}
@@ -28,7 +26,6 @@ SERIES = (
     _pair("#8a6d00", "#f0d642"),
     _pair("#5f4bb6", "#a99bf0"),
 )
-PENALTY_COLORS = dict(zip(PENALTIES, cycle(SERIES), strict=False))
 #: For a curve that belongs to no penalty.
 ACCENT = SERIES[-1]
 
@@ -41,6 +38,11 @@ MAP_SCALE = (
     _pair("#7aaed3", "#2c4468"),
     _pair("#8d8fcb", "#302d55"),
 )
+
+
+def color_of(name: str) -> str:
+    """A penalty's. A curve of another name, such as the elastic net's, takes the next."""
+    return SERIES[[*PENALTIES, name].index(name) % len(SERIES)]
 
 
 def tint(color: str, opacity: float) -> str:

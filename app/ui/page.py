@@ -11,7 +11,6 @@ from dash.development.base_component import Component
 from sparsephase.app.fields import Parameter
 from sparsephase.app.jobs.client import Client
 from sparsephase.app.requests import Arrays, Calculation, Job, Row
-from sparsephase.app.store.uploads import upload_of
 from sparsephase.app.ui.figure import Figure
 
 #: Each control's value, by its parameter's name.
@@ -98,7 +97,7 @@ class Results:
 
     def now(self, calculation: Calculation) -> Arrays:
         """Compute on the spot: for work of a few milliseconds."""
-        if upload_of(calculation):
+        if calculation.upload:
             self.client.allow(calculation)
         return _computed(calculation)
 

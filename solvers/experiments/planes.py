@@ -51,8 +51,8 @@ class Survey(Study):
         self, kind: type[Series], penalty: Penalty, ensemble: Ensemble, trials: int, **values: Any
     ) -> None:
         check_count("trials", trials, 1)
-        for name, value in ({"penalty": penalty} | values).items():
-            if name in ("alpha", "rho") or np.ndim(value):
+        for name, value in dict(values, penalty=penalty).items():
+            if name in ("alpha", "rho") or np.ndim(np.array(value, object)):
                 raise ValueError(f"a plane spans alpha and rho, and takes no values of {name}")
         self._middle = make_series(kind, penalty, ensemble, alpha=0.5, rho=0.5, **values)
         self.trials = trials

@@ -1,7 +1,5 @@
 """Small versions of the experiments of both papers, with statistical tolerances."""
 
-from dataclasses import replace
-
 import numpy as np
 import orjson
 import pytest
@@ -69,7 +67,7 @@ SMALL_JOBS = [
 ]
 
 
-@pytest.mark.parametrize("job", SMALL_JOBS, ids=lambda job: job.kind())
+@pytest.mark.parametrize("job", SMALL_JOBS, ids=lambda job: job.kind)
 def test_jobs_give_plain_rows_at_every_stage(job):
     store = Memory()
     assert decode(job.encode()) == job and job.title()
@@ -78,7 +76,7 @@ def test_jobs_give_plain_rows_at_every_stage(job):
     assert {row["trials"] for row in job.rows(store)} == {1}
     rows = store.rows(job)
     assert orjson.loads(orjson.dumps(rows)) == rows  # no NaN, and no NumPy numbers
-    assert {row["trials"] for row in rows} == {job.trials}
+    assert {row["trials"] for row in rows} == {job.options["trials"]}
     for experiment in store.trials:
         assert decode(experiment.encode()) == experiment and min(experiment.cost()) > 0
 
@@ -166,7 +164,7 @@ def test_the_planes_rounds_do_not_depend_on_chunks_or_on_what_is_stored():
     expected = Memory().rows(job)
     assert Memory().rows(job, chunk=70) == expected
     fuller = Memory()
-    fuller.rows(replace(job, trials=6))
+    fuller.rows(RecoveryPlane(n=30, trials=6, max_iterations=300))
     assert fuller.rows(job) == expected
 
 
@@ -180,7 +178,9 @@ def test_the_noisy_plane_lies_on_the_theory_map():
 
 def test_penalties_at_one_seed_see_the_same_problems():
     first, second = (Recovery(penalty=name, seed=5).plan(Memory())[0] for name in ("l1", "mcp"))
-    assert np.array_equal(first.experiment.instance(3).y, second.experiment.instance(3).y)
+    assert np.array_equal(
+        first.experiment.series.instance(3).y, second.experiment.series.instance(3).y
+    )
 
 
 @pytest.mark.parametrize(
@@ -189,8 +189,9 @@ def test_penalties_at_one_seed_see_the_same_problems():
     ids=["recovery", "regression"],
 )
 def test_state_evolution_predicts_one_run_only_with_the_onsager_term(settings):
-    close_up = CloseUp(n=4000, steps=8, **settings)
-    seen, broken = close_up.compute(), replace(close_up, onsager=False).compute()
+    seen, broken = (
+        CloseUp(n=4000, steps=8, onsager=on, **settings).compute() for on in (True, False)
+    )
     assert seen["mse"] == pytest.approx(seen["mse_theory"], rel=0.4)
     assert seen["s"] == pytest.approx(seen["s_theory"], rel=0.2)
     width = np.diff(seen["centres"])[:, :1]
@@ -219,6 +220,13 @@ def test_a_recovered_close_up_has_no_false_positive_or_miss():
         (Regression, {"solver": "lars"}, "solver must be"),
         (CloseUp, {"noise": 0.1}, "noise must be 0"),
         (CloseUp, {"n": 5000}, "n must be"),
+        (CloseUp, {"alpha": (0.3, 0.4)}, "no list"),
+        (Recovery, {"noise": 0.1}, "noise must be 0"),
+        (Recovery, {"solver": "amp"}, "takes no solver"),
+        (Recovery, {"penalty": "scad", "tau": 2}, "tau is not a parameter"),
+        (RecoveryPlane, {"rho": 0.1}, "takes no rho"),
+        (RecoveryPlane, {"n": (100, 200)}, "no values of n"),
+        (BestError, {"a": 4}, "takes no a"),
     ],
 )
 def test_bad_requests_are_refused_by_name(kind, settings, cause):

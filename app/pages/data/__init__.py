@@ -12,6 +12,7 @@ from sparsephase.app.pages.data.controls import SECTIONS, Widget, check_settings
 from sparsephase.app.pages.data.fit_view import fit_view
 from sparsephase.app.pages.data.fitting import Patience, gather
 from sparsephase.app.pages.data.uploads import own_table_name, register
+from sparsephase.app.parameters import penalty_from
 from sparsephase.app.tables.messages import TableError
 from sparsephase.app.tables.table import quoted
 from sparsephase.app.tasks.fits import Model
@@ -65,13 +66,14 @@ def _table_view(state: State, results: Results, card: dict[str, Any]) -> View:
     report = read_report(outline)
     previewed = {column["name"] for column in card["preview"]["columns"]}
     card |= {"used": report["shape"], "left_out": sorted(previewed & set(report["left_out"]))}
-    settings = {name: state[name] for name in ("penalty", "a", "intercept", "standardise")}
+    settings = {name: state[name] for name in ("intercept", "standardise")}
+    settings["penalty"] = penalty_from({**state, "lam": None})
     model = problem(state, chosen).derive(Model, shape=report["shape"], **settings)
     fits = gather(model, results, patience, check_settings(state, report["units"]))
     card["notices"], of_path = words.notices(report["notices"], fits.shown)
     if fits.shown is not None:
         fit = replace(fits.shown, notices=of_path)
-        shown = fit_view(state, results, replace(model, a=fits.a), fits, fit, card["name"])
+        shown = fit_view(state, results, model.at(fits.a), fits, fit, card["name"])
         about = [card["name"], f"The response is {quoted(chosen['target'])}.", *card["notices"]]
         return replace(shown, tables={**shown.tables, "Data": [{"": line} for line in about]})
     if fits.job is None:

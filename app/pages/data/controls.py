@@ -10,10 +10,10 @@ import orjson
 from dash.development.base_component import Component
 
 from sparsephase.app.fields import Choice, Flag, InputError, Parameter
-from sparsephase.app.parameters import LAM, PENALTY, SEED, A, default_a, least_a
+from sparsephase.app.parameters import LAM, PENALTY, RIDGE, SEED, A, least_a, penalty_from
 from sparsephase.app.tables.table import SEPARATORS
 from sparsephase.app.tasks.fits import FOLDS, INTERCEPT, STANDARDISE
-from sparsephase.app.tasks.tables import EXAMPLE, Problem
+from sparsephase.app.tasks.tables import EXAMPLE, Variables
 from sparsephase.app.ui.page import Control, Section, State
 from sparsephase.theory import PENALTIES
 
@@ -47,7 +47,7 @@ def a_grid(penalty: str) -> tuple[float, ...]:
     """The rows of the (λ, a) diagram. The usual a are among them."""
     least = PENALTIES[penalty].least_a() + 0.1
     grid = np.geomspace(least, LARGEST_A, DIAGRAM_ROWS).round(3)
-    for usual in (default_a(penalty), SLIDES_A):
+    for usual in (penalty_from({}, penalty).a, SLIDES_A):
         grid[np.abs(grid - usual).argmin()] = usual
     return tuple(grid.tolist())
 
@@ -55,7 +55,7 @@ def a_grid(penalty: str) -> tuple[float, ...]:
 def _a_range(state: State) -> dict[str, Any]:
     grid = a_grid(state["penalty"])
     return {
-        "default": default_a(state["penalty"]) if state["upload"] else SLIDES_A,
+        "default": penalty_from({}, state["penalty"]).a if state["upload"] else SLIDES_A,
         "low": least_a(state["penalty"]),
         "slider": (grid[0], grid[-1]),
     }
@@ -86,9 +86,9 @@ def choices(state: State) -> dict[str, Any]:
         raise InputError("The choices for this table are damaged. Select it again.") from None
 
 
-def problem(state: State, chosen: dict[str, Any]) -> Problem:
+def problem(state: State, chosen: dict[str, Any]) -> Variables:
     if not state["upload"]:
-        return Problem(example=state["example"], seed=state["seed"])
+        return Variables(example=state["example"], seed=state["seed"])
     row = chosen["header_row"]
     header_row = (int(row) if row.isdecimal() and len(row) < 6 else -1) if row else None
     group = chosen["group"] if chosen["group"] != chosen["target"] else ""
@@ -101,8 +101,11 @@ def problem(state: State, chosen: dict[str, Any]) -> Problem:
         names = (name for name, role in chosen["roles"].items() if role in roles)
         return tuple(sorted(name for name in names if name not in (chosen["target"], group)))
 
-    return Problem.of(
-        {name: chosen[name] or None for name in ("separator", "decimal", "encoding", "sheet")},
+    stated: dict[str, Any] = {
+        name: chosen[name] or None for name in ("separator", "decimal", "encoding", "sheet")
+    }
+    return Variables(
+        **stated,
         upload=state["upload"],
         header_row=header_row,
         missing=spellings("missing"),
@@ -118,7 +121,7 @@ def problem(state: State, chosen: dict[str, Any]) -> Problem:
     )
 
 
-def choices_for(made: Problem) -> str:
+def choices_for(made: Variables) -> str:
     """The choices from which ``problem`` makes this one."""
 
     def spellings(name: str) -> str:
@@ -181,6 +184,7 @@ SECTIONS = [
             PENALTY,
             DATA_LAM,
             Control(A, when=lambda state: PENALTIES[state["penalty"]].has_a(), adapt=_a_range),
+            RIDGE,
         ],
     ),
     Section(

@@ -8,9 +8,10 @@ from sparsephase.app.figures import data as figures
 from sparsephase.app.pages.data import recipe, words
 from sparsephase.app.pages.data.controls import Widget, check_settings
 from sparsephase.app.pages.data.fitting import Fits
+from sparsephase.app.parameters import curve_name
 from sparsephase.app.tables.sources import EXAMPLES
-from sparsephase.app.tasks.fits import LiteralCv, Model, SlidesAtLine, SlidesLoo
-from sparsephase.app.ui.colors import PENALTY_COLORS
+from sparsephase.app.tasks.fits import LiteralCv, Model, slides_at_line, slides_loo
+from sparsephase.app.ui.colors import color_of
 from sparsephase.app.ui.page import Results, State, View
 from sparsephase.solvers.fitting.fitted import Fit
 
@@ -19,7 +20,7 @@ def fit_view(state: State, results: Results, model: Model, fits: Fits, fit: Fit,
     """``fit`` is the path of ``model``, and ``name`` that of its table."""
     best = fit.best or 0
     index = int(np.abs(np.log(fit.lams) - np.log(state["lam"])).argmin()) if state["lam"] else best
-    lam, color = float(fit.lams[index]), PENALTY_COLORS[model.penalty]
+    lam, color = float(fit.lams[index]), color_of(curve_name(model.penalty))
     rows = [row for row in fits.rows.values() if row]
     usual, y = figures.lam_axis([*rows, fit]), figures.cv_axis([*rows, fit])
     x = figures.reaching(usual, lam)
@@ -41,9 +42,9 @@ def fit_view(state: State, results: Results, model: Model, fits: Fits, fit: Fit,
 
     theory = at_line = None
     if not model.upload and model.example == "slides":
-        theory = results.now(model.derive(SlidesLoo, lams=tuple(fit.lams.tolist())))
+        theory = results.now(slides_loo(model.penalty, tuple(fit.lams.tolist())))
         if rows:
-            at_line = results.now(model.derive(SlidesAtLine, a_values=tuple(fits.rows)))["line"]
+            at_line = results.now(slides_at_line(model.penalty, tuple(fits.rows)))["line"]
     scheme = check.scheme() if check else ""
     plots = {
         "cv": figures.errors(fit, x, y, lam, color, literal=curves, scheme=scheme, theory=theory),

@@ -10,7 +10,6 @@ from sparsephase.app.tasks.checked import CheckedPaths
 from sparsephase.app.tasks.fits import Model, Paths, QuickFit, as_fit
 from sparsephase.app.ui.page import Results
 from sparsephase.solvers.fitting.fitted import Fit
-from sparsephase.theory import PENALTIES
 
 #: A path estimated to take longer than this is a job, which can be cancelled and is kept.
 QUICK_SECONDS = 0.3
@@ -43,7 +42,7 @@ class Fits:
 
 
 def gather(model: Model, results: Results, patience: Patience, check: dict[str, Any]) -> Fits:
-    grid = () if not PENALTIES[model.penalty].has_a() else a_grid(model.penalty)
+    grid = () if not model.penalty.has_a() else a_grid(model.penalty.name)
     job = None
     if model.fit_cost().seconds > QUICK_SECONDS:
         grid = grid[::4]
@@ -62,7 +61,7 @@ def gather(model: Model, results: Results, patience: Patience, check: dict[str, 
 def _quick_fits(
     model: Model, grid: tuple[float, ...], results: Results, patience: Patience
 ) -> dict[float, Fit]:
-    requests = {a: model.derive(QuickFit, a=a) for a in (model.a, *grid[::-1])}
+    requests = {a: model.at(a).derive(QuickFit) for a in (model.a, *grid[::-1])}
     found = {a: results.client.stored(request) for a, request in requests.items()}
     if not model.upload:
         found[model.a] = results.now(requests[model.a])

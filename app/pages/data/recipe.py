@@ -8,7 +8,6 @@ from typing import Any
 from sparsephase.app.tables.design import Selection
 from sparsephase.app.tables.messages import flag
 from sparsephase.app.tasks.fits import RANDOM_STARTS, LiteralCv, Model
-from sparsephase.theory import PENALTIES
 
 
 def _stated(model: Model) -> dict[str, Any]:
@@ -16,12 +15,17 @@ def _stated(model: Model) -> dict[str, Any]:
     return {name: getattr(model, name) for name in ("target", *changed)}
 
 
+def _penalty(model: Model) -> dict[str, Any]:
+    ridge = {"ridge": model.penalty.ridge} if model.penalty.ridge else {}
+    return {"penalty": model.penalty.name, "a": model.a} | ridge
+
+
 def commands(
     model: Model, file: str, lam: float | None, check: LiteralCv | None, rows: Collection[float]
 ) -> list[str]:
     """For the path with its check, the model at a picked ``lam``, and the diagram's ``rows``."""
     words = ["fit", f"./{file}"]
-    for name, value in (_stated(model) | {"penalty": model.penalty, "a": model.a}).items():
+    for name, value in (_stated(model) | _penalty(model)).items():
         words += [f"{flag(name)}={one}" for one in (value if isinstance(value, tuple) else [value])]
     words += [f"--no-{name}" for name in ("intercept", "standardise") if not getattr(model, name)]
     endings: list[list[str]] = [[]]
@@ -37,7 +41,7 @@ def commands(
 
 def python(model: Model, file: str, point: int | None, check: LiteralCv | None) -> str:
     """Prints the model at ``point`` of the path, or else the best one, and the check."""
-    family = PENALTIES[model.penalty].__name__
+    family = type(model.penalty).__name__
     off = {"intercept": model.intercept, "standardised": model.standardise}
     how = "".join(f", {name}=False" for name, on in off.items() if not on)
     if model.upload:
@@ -57,7 +61,7 @@ def python(model: Model, file: str, point: int | None, check: LiteralCv | None) 
         f"from sparsephase.solvers import {'cross_validate, ' * bool(check)}fit_path",
         f"from sparsephase.theory import {family}\n",
         *data,
-        f"penalty = {family}(a={model.a})",
+        f"penalty = {family}(a={model.a}, ridge={model.penalty.ridge})",
         f"fit = fit_path(X, y, penalty{names}{how})",
         f"print(fit.point({'fit.best' if point is None else point}))",
     ]

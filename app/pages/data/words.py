@@ -11,7 +11,6 @@ from sparsephase.app.tables.table import counted
 from sparsephase.app.tasks.fits import Model
 from sparsephase.solvers.fitting.fit import path_notices
 from sparsephase.solvers.fitting.fitted import Fit
-from sparsephase.theory import PENALTIES
 
 MOST_LISTED = 200
 
@@ -54,7 +53,7 @@ def _rounded(value: float, digits: int = 3) -> str:
 
 
 def verdict(fit: Fit, index: int, model: Model) -> str:
-    family = PENALTIES[model.penalty]
+    family = model.penalty
     place = f"λ = {_rounded(fit.lams[index])}" + f", a = {model.a:.3g}" * (family.has_a())
     predictors = counted(model.shape[1], "predictor")
     keeps = f"At {place}, {family.label} keeps {fit.sizes[index]:,} of {predictors}"
@@ -87,7 +86,7 @@ def coefficients(
 ) -> dict[str, Any]:
     """The data of the ``Coefficients`` widget."""
     point, rows = fit.rows()[index], terms(fit, index, model)
-    about = {"penalty": model.penalty, "a": model.a} | point
+    about = {"penalty": model.penalty.name, "a": model.a, "ridge": model.penalty.ridge} | point
     largest = np.abs(fit.coef[index] * fit.spreads).max(initial=0.0) or 1.0
     return {
         "about": f"λ = {point['lam']:.4g} ({point['lam_glmnet']:.4g} in glmnet)",

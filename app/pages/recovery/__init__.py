@@ -7,38 +7,35 @@ from sparsephase.app.figures import recovery as figures
 from sparsephase.app.figures.recovery import Edge
 from sparsephase.app.pages import common
 from sparsephase.app.pages.common import recovery_penalty
+from sparsephase.app.pages.recipes import command_line, theory_imports
 from sparsephase.app.pages.recovery import noiseless, noisy
-from sparsephase.app.pages.recovery.setting import chosen_fields, close_up, rhos, top_alpha
+from sparsephase.app.pages.recovery.setting import rhos, top_alpha
 from sparsephase.app.parameters import (
     ALPHA,
-    LAM,
+    MATRIX,
     NOISE,
-    PENALTY,
+    RECOVERY_PENALTY,
     RHO,
     SIGNAL,
     SIGNAL_VAR,
-    TAU,
-    A,
-    least_a,
+    curve_name,
+    ensemble_from,
+    label_of,
 )
 from sparsephase.app.tasks.boundaries import (
     PRIOR,
     REACHABLE,
     SHAPE,
-    BayesBoundary,
-    Boundary,
-    PriorBoundary,
+    bayes_boundary,
+    boundary,
+    prior_boundary,
 )
-from sparsephase.app.tasks.problems import MATRIX
-from sparsephase.app.ui.colors import ACCENT, PENALTY_COLORS
+from sparsephase.app.ui.colors import ACCENT, color_of
 from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
-from sparsephase.theory import L1, PENALTIES, Horseshoe
-
-_ALWAYS_DRAWN = (L1.name, Horseshoe.name)
-_ON_REQUEST = [name for name in PENALTIES if name not in _ALWAYS_DRAWN]
+from sparsephase.theory import PENALTIES, Ensemble, Penalty
 
 EVERY_PENALTY = Flag(
-    name="all", label="Every penalty", help="Draw SCAD and MCP too, at the λ and a below."
+    name="all", label="Every penalty", help="Draw the others too, at the λ and a below."
 )
 BAYES = Flag(
     name="bayes",
@@ -49,56 +46,36 @@ BAYES = Flag(
 
 def _drawn(state: State) -> list[str]:
     return [
-        name for name in PENALTIES if name in (*_ALWAYS_DRAWN, state["penalty"]) or state["all"]
+        name for name in PENALTIES if name in (figures.FEATURED, state["penalty"]) or state["all"]
     ]
 
 
-def _uses_lam_and_a(state: State) -> bool:
-    return any(name in _ON_REQUEST for name in _drawn(state))
-
-
-def _a_range(state: State) -> dict[str, float]:
-    return {"low": max(0.01, *(least_a(name, regression=False) for name in _drawn(state)))}
-
-
-def _edges(state: State, results: Results) -> dict[str, Edge]:
-    grid = {"rho": rhos(100), "alpha": None}
-    edges = {
-        name: Edge(
-            PENALTIES[name].label,
-            PENALTY_COLORS[name],
-            results.now(Boundary.of(state, **grid, **chosen_fields(state, name))),
-        )
-        for name in _drawn(state)
-    }
-    if state["prior"] != PRIOR.default:
-        edges["prior"] = Edge(
-            PRIOR.options[state["prior"]],
-            ACCENT,
-            results.now(PriorBoundary.of(state, **grid)),
-        )
-    return edges
-
-
-def _python(state: State) -> str:
-    penalty = recovery_penalty(state, state["penalty"])
-    return (
-        f"from sparsephase.theory import {type(penalty).__name__}, alpha_c, fpr, kappa\n\n"
-        f"bias = kappa({penalty!r}, {state['signal_var']}, {state['signal']!r})\n"
-        f"print(alpha_c({state['rho']}, bias), fpr({state['alpha']}, {state['rho']}, bias))"
+def _python(penalty: Penalty, ensemble: Ensemble) -> str:
+    return theory_imports(penalty, "alpha_c", "fpr", "kappa") + (
+        f"bias = kappa({penalty!r}, {ensemble.signal_var}, {ensemble.signal!r})\n"
+        f"print(alpha_c({ensemble.rho}, bias), fpr({ensemble.alpha}, {ensemble.rho}, bias))"
     )
 
 
 def view(state: State, results: Results) -> View:
     rho, alpha, top = state["rho"], state["alpha"], top_alpha(state)
-    edges = _edges(state, results)
-    layer, rest = (
-        noisy.view(state, results) if state["noise"] else noiseless.view(state, results, edges)
-    )
-    bayes = (
-        results.now(BayesBoundary.of(state, rho=rhos(40), signal_var=1)) if state["bayes"] else None
-    )
-    shape = ("tau",) if state["penalty"] == Horseshoe.name else ("lam", "a")
+    penalty, ensemble = model = recovery_penalty(state), ensemble_from(state)
+    drawn = common.beside_lasso(recovery_penalty(state, name) for name in _drawn(state))
+    edges = {
+        name: Edge(label_of(name), color_of(name), results.now(boundary(one, ensemble, rhos(100))))
+        for name, one in drawn.items()
+    }
+    if state["prior"] != PRIOR.default:
+        request = prior_boundary(state["prior"], state["shape"], state["tau"], ensemble, rhos(100))
+        text = PRIOR.options[state["prior"]] + ", no ridge" * bool(penalty.ridge)
+        edges["prior"] = Edge(text, ACCENT, results.now(request))
+    if ensemble.noise:
+        layer, rest = noisy.view(state, results, *model)
+    else:
+        layer, rest = noiseless.view(state, results, *model, edges[curve_name(penalty)])
+    bayes = results.now(bayes_boundary(ensemble, rhos(40))) if state["bayes"] else None
+    flat = common.flat(*model, regression=False)
+    del flat["noise"]
     return replace(
         rest,
         figures={
@@ -113,25 +90,11 @@ def view(state: State, results: Results) -> View:
                 label_regions=not state["noise"],
             ),
             "fpr": figures.false_positives(edges, rho, alpha, top),
-            "scores": figures.scores([recovery_penalty(state, name) for name in _drawn(state)]),
+            "scores": figures.scores(list(drawn.values())),
             **rest.figures,
         },
-        links=rest.links
-        if state["noise"]
-        else {"Up close": close_up(state, **{name: state[name] for name in shape})},
-        commands=[
-            common.command(
-                "boundary --reachable",
-                state,
-                "penalty",
-                *shape,
-                "rho",
-                "alpha",
-                "signal_var",
-                "signal",
-            )
-        ],
-        python=_python(state),
+        commands=[command_line("boundary --reachable", flat)],
+        python=_python(*model),
     )
 
 
@@ -143,15 +106,13 @@ PAGE = Page(
         Section(
             "Estimator",
             [
-                replace(
-                    PENALTY,
-                    default=Horseshoe.name,
-                    help="The one that the verdict and the simulation use.",
-                ),
-                TAU,
+                replace(RECOVERY_PENALTY, help="The one that the verdict and the simulation use."),
                 EVERY_PENALTY,
-                Control(LAM, when=_uses_lam_and_a),
-                Control(replace(A, default=3.7), when=_uses_lam_and_a, adapt=_a_range),
+                *common.penalty_controls(
+                    lambda _: [replace(one, low=0.01) for one in common.IN_RECOVERY],
+                    lambda _: False,
+                    _drawn,
+                ),
             ],
         ),
         Section(

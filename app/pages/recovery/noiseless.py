@@ -3,22 +3,20 @@
 from sparsephase.app.figures import recovery as figures
 from sparsephase.app.figures.recovery import Edge
 from sparsephase.app.pages import common
-from sparsephase.app.pages.recovery.setting import chosen_fields, rhos
+from sparsephase.app.pages.recovery.setting import rhos
 from sparsephase.app.parameters import (
+    curve_name,
     in_sentence,
 )
-from sparsephase.app.tasks.boundaries import (
-    BestTau,
-    Reach,
-)
+from sparsephase.app.tasks import boundaries
 from sparsephase.app.tasks.plane import RecoveryPlane
 from sparsephase.app.tasks.recovery import half_points
 from sparsephase.app.ui.page import Results, State, View
-from sparsephase.theory import L1, SIGNALS, alpha_c
+from sparsephase.theory import SIGNALS, Ensemble, Penalty, alpha_c
 
 
-def _verdict(state: State, edge: Edge, reached: float) -> str:
-    alpha, rho, name = state["alpha"], state["rho"], in_sentence(state["penalty"])
+def _verdict(state: State, penalty: Penalty, edge: Edge, reached: float) -> str:
+    alpha, rho, name = state["alpha"], state["rho"], in_sentence(curve_name(penalty))
     stable, lasso = float(alpha_c(rho, edge.kappa)), float(alpha_c(rho))
     where = f"At ρ = {rho:g} and α = {alpha:g},"
     if alpha <= rho and SIGNALS[state["signal"]].continuous:
@@ -30,7 +28,7 @@ def _verdict(state: State, edge: Edge, reached: float) -> str:
             f"{where} the signal is stable under {name} (α_c = {stable:.3f}), "
             f"but AMP finds it only above α = {reached:.3f}."
         )
-    if state["penalty"] == L1.name:
+    if penalty.is_lasso():
         return f"{where} {name} recovers the signal: it needs α above {reached:.3f}."
     other = "and so does ℓ1" if alpha > lasso else "and ℓ1 does not"
     return (
@@ -39,10 +37,11 @@ def _verdict(state: State, edge: Edge, reached: float) -> str:
     )
 
 
-def view(state: State, results: Results, edges: dict[str, Edge]) -> tuple[figures.Layer, View]:
-    edge, chosen = edges[state["penalty"]], chosen_fields(state)
+def view(
+    state: State, results: Results, penalty: Penalty, ensemble: Ensemble, edge: Edge
+) -> tuple[figures.Layer, View]:
     notes = common.matrix_notes(state, regression=False)
-    job = common.offer(lambda: RecoveryPlane.of(state, **chosen), notes)
+    job = common.offer(lambda: RecoveryPlane(penalty, ensemble, **common.run_options(state)), notes)
     rows = results.rows(job) if job else []
     if rows:
         runs, diverged, unfinished = (
@@ -54,10 +53,19 @@ def view(state: State, results: Results, edges: dict[str, Edge]) -> tuple[figure
         )
     reach = None
     if state["reachable"]:
-        reach = results.refined(*(Reach.of(state, rho=rhos(count), **chosen) for count in (12, 60)))
+        reach = results.refined(
+            *(boundaries.reach(penalty, ensemble, rhos(count)) for count in (12, 60))
+        )
     picture = job.picture(results.client.read) if job and rows else None
-    reached = float(results.now(Reach.of(state, **chosen))["alpha_amp"][0])
-    best = results.later(BestTau.of(state, rho=rhos(25)))
-    third = {"best_tau": figures.best_scale(best, state["rho"], state["tau"])}
+    reached = float(
+        results.now(boundaries.reach(penalty, ensemble, [ensemble.rho]))["alpha_amp"][0]
+    )
+    third = {}
+    if not penalty.ridge:  # the best scale is known without one
+        best = results.later(boundaries.best_tau(ensemble, rhos(25)))
+        third["best_tau"] = figures.best_scale(best, state["rho"], state["tau"])
+    links = common.close_up_links(state, penalty, ensemble, regression=False)
     layer = figures.noiseless(edge, reach, picture, half_points(rows))
-    return layer, View(_verdict(state, edge, reached), third, notes=notes, job=job)
+    return layer, View(
+        _verdict(state, penalty, edge, reached), third, notes=notes, job=job, links=links
+    )

@@ -17,29 +17,28 @@ from sparsephase.app.pages.recipes import python_lines, simulate_command
 from sparsephase.app.pages.transition import words
 from sparsephase.app.parameters import (
     ALPHA,
-    LAM,
-    PENALTY,
+    MATRIX,
+    RECOVERY_PENALTY,
     RHO,
     SEED,
     SIGNAL,
     SIGNAL_VAR,
-    TAU,
     TRIALS,
-    A,
     N,
-    least_a,
+    curve_name,
+    ensemble_from,
+    label_of,
 )
-from sparsephase.app.requests import Arrays, Row
-from sparsephase.app.tasks.boundaries import Boundary, Reach
-from sparsephase.app.tasks.joined import Transition, rows_of
-from sparsephase.app.tasks.predictions import FinalErrors, ScalingFit
-from sparsephase.app.tasks.problems import MATRIX, penalty_fields
-from sparsephase.app.tasks.recovery import ITERATIONS
-from sparsephase.app.ui.colors import PENALTY_COLORS
+from sparsephase.app.requests import Arrays, Calculation, Row
+from sparsephase.app.tasks.boundaries import boundary, reach
+from sparsephase.app.tasks.joined import Joined, rows_of
+from sparsephase.app.tasks.predictions import final_errors, scaling
+from sparsephase.app.tasks.recovery import ITERATIONS, FalsePositives, Recovery
+from sparsephase.app.ui.colors import color_of
 from sparsephase.app.ui.controls import attributes
 from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
 from sparsephase.solvers.experiments.scaling import Estimate, Scaling
-from sparsephase.theory import L1, PENALTIES, Horseshoe
+from sparsephase.theory import L1, Ensemble, Penalty
 
 ALPHA_C = Number(
     name="alpha_c",
@@ -80,15 +79,17 @@ def _window(alphas: tuple[float, ...], reached: float) -> tuple[float, float]:
     return unit * math.floor(low / unit - 0.1), unit * math.ceil(high / unit + 0.1)
 
 
-def _final_errors(state: State, results: Results, setting: Setting, chosen: Row) -> Arrays:
+def _final_errors(
+    penalty: Penalty, ensemble: Ensemble, results: Results, setting: Setting
+) -> Arrays:
     start = max(setting.window[0], ALPHA.low)
     if setting.reached <= start:
         return {"alpha": np.empty(0), "mse": np.empty(0)}
 
-    def below(count: int, steps: int) -> FinalErrors:
+    def below(count: int, steps: int) -> Calculation:
         gaps = (setting.reached - start) * np.linspace(1, 0.08, count) ** 2
         alphas = np.maximum(setting.reached - gaps, start)
-        return FinalErrors.of(state, alpha=alphas, steps=steps, **chosen)
+        return final_errors(penalty, ensemble, alphas, steps)
 
     return results.refined(below(6, 80), below(30, 3000))
 
@@ -97,12 +98,9 @@ def _fit(rows: list[Row], results: Results) -> Scaling | None:
     """Its intervals are NaN until the worker has resampled."""
     if not rows:
         return None
-    fine = ScalingFit.of(
-        {key: [row[key] for row in rows] for key in ("n", "alpha", "trials")},
-        recovered=[round(row["recovered"] * row["trials"]) for row in rows],
-    )
-    resampled = results.later(fine)
-    fit = resampled or results.now(replace(fine, resamples=1))
+    counts = [(r["n"], r["alpha"], round(r["recovered"] * r["trials"]), r["trials"]) for r in rows]
+    resampled = results.later(scaling(counts))
+    fit = resampled or results.now(scaling(counts, resamples=1))
     if not fit["found"]:
         return None
     known = [1, 1, 1] if resampled else [1, math.nan, math.nan]
@@ -122,38 +120,44 @@ def _buttons(fit: Scaling | None) -> list[Component]:
     ]
 
 
-def _commands(job: Transition, fitted: bool) -> list[str]:
-    parts = job.parts()
-    near = parts.pop("recovery")
+def _commands(job: Joined, fitted: bool) -> list[str]:
+    near, *beyond = job.parts.values()
     return [
         *(simulate_command(name, near) for name in ["recovery", *["scaling"] * fitted]),
-        *(simulate_command("fpr", part) for part in parts.values()),
+        *(simulate_command("fpr", part) for part in beyond),
     ]
 
 
 def view(state: State, results: Results) -> View:
-    name, n = state["penalty"], state["n"]
-    fields = {key: penalty_fields(common.recovery_penalty(state, key)) for key in (L1.name, name)}
+    penalty, ensemble = model = common.recovery_penalty(state), ensemble_from(state)
+    name, n, rhos = curve_name(penalty), state["n"], [ensemble.rho]
+    drawn = common.beside_lasso([penalty])
     edges = {
-        key: Edge(
-            PENALTIES[key].label, PENALTY_COLORS[key], results.now(Boundary.of(state, **chosen))
-        )
-        for key, chosen in fields.items()
+        key: Edge(label_of(key), color_of(key), results.now(boundary(one, ensemble, rhos)))
+        for key, one in drawn.items()
     }
     lasso, stable = (edges[key].result["alpha_c"].item() for key in (L1.name, name))
-    reached = results.now(Reach.of(state, **fields[name]))["alpha_amp"].item()
+    reached = results.now(reach(*model, rhos))["alpha_amp"].item()
     alphas = simulated_alphas(reached, n)
     setting = Setting(name, (n, 2 * n, 4 * n), _window(alphas, reached), stable, reached)
 
     notes = words.matrix_notes(state)
-    # The rate averages over a problem's zeros, so it needs fewer problems than a fraction does.
-    beyond = {
-        "fpr_alpha": [tenths / 10 for tenths in range(1, 11) if tenths / 10 > lasso + 0.03] or 1.0,
-        "fpr_trials": max(state["trials"] // 10, 5),
-    }
-    job = common.offer(
-        lambda: Transition.of(state, alpha=alphas, n=setting.sizes, **beyond, **fields[name]), notes
-    )
+
+    def make_job() -> Joined:
+        run = common.run_options(state, "max_iterations", alpha=alphas, n=setting.sizes)
+        near = Recovery(*model, **run)
+        # The rate averages over a problem's zeros, so it needs fewer problems than a fraction does.
+        beyond = common.run_options(state) | {
+            "alpha": [tenths / 10 for tenths in range(1, 11) if tenths / 10 > lasso + 0.03] or 1.0,
+            "n": max(setting.sizes),
+            "trials": max(state["trials"] // 10, 5),
+        }
+        rates = {key: FalsePositives(one, ensemble, **beyond) for key, one in drawn.items()}
+        return Joined(
+            near.title().replace("Recovery", "Transition", 1), {"recovery": near, **rates}
+        )
+
+    job = common.offer(make_job, notes)
     rows = results.rows(job) if job else []
     near = rows_of("recovery", rows)
     fit = _fit(near, results)
@@ -161,9 +165,7 @@ def view(state: State, results: Results) -> View:
     return View(
         words.verdict(state, setting, fit, lasso),
         {
-            "mse": figures.errors(
-                setting, _final_errors(state, results, setting, fields[name]), near
-            ),
+            "mse": figures.errors(setting, _final_errors(*model, results, setting), near),
             "fpr": figures.false_positives(
                 edges, {key: rows_of(key, rows) for key in edges}, state["rho"]
             ),
@@ -181,10 +183,6 @@ def view(state: State, results: Results) -> View:
     )
 
 
-def _has_lam_and_a(state: State) -> bool:
-    return state["penalty"] != Horseshoe.name and PENALTIES[state["penalty"]].has_a()
-
-
 PAGE = Page(
     path="transition",
     title="Transition",
@@ -193,14 +191,8 @@ PAGE = Page(
             "Problem",
             [
                 replace(RHO, default=0.1),
-                replace(PENALTY, default=Horseshoe.name),
-                Control(TAU, when=lambda state: state["penalty"] == Horseshoe.name),
-                Control(LAM, when=_has_lam_and_a),
-                Control(
-                    replace(A, default=3.7),
-                    when=_has_lam_and_a,
-                    adapt=lambda state: {"low": least_a(state["penalty"], regression=False)},
-                ),
+                RECOVERY_PENALTY,
+                *common.penalty_controls(lambda _: common.IN_RECOVERY, lambda _: False),
             ],
         ),
         Section(

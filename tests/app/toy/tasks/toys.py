@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sparsephase.app.requests import Batch, Calculation, Cost, Experiment, Job, Request
+from sparsephase.app.requests import Batch, Calculation, Experiment, Job, Request
 from sparsephase.app.store.uploads import upload_folder
+from sparsephase.solvers.experiments.series import Cost
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +34,7 @@ class Toy(Request):
 
 @dataclass(frozen=True, kw_only=True)
 class Square(Toy, Calculation):
+    kind = "toys.Square"
     x: float
 
     def compute(self):
@@ -54,6 +56,7 @@ class Dice(Toy):
 
 @dataclass(frozen=True, kw_only=True)
 class Roll(Dice, Experiment):
+    kind = "toys.Roll"
     version = int(os.environ.get("TOY_VERSION", 1))
     point: int = 0
 
@@ -68,11 +71,12 @@ class Roll(Dice, Experiment):
         return {"draws": draws + self.offset()}
 
     def cost(self):
-        return Cost(self.seconds, self.memory, 8 * self.n)
+        return Cost(self.seconds, self.memory, 8 * self.n, self.n)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rolls(Dice, Job):
+    kind = "toys.Rolls"
     version = int(os.environ.get("TOY_JOB", 1))
     points: int = 1
     trials: int = 10
