@@ -92,7 +92,7 @@ def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
         "target": design.target,
         "penalty": penalty.name,
         "a": penalty.a,
-        "ridge": penalty.ridge,
+        **({"ridge": penalty.ridge} if penalty.ridge else {}),
     } | result.to_dict()
     rows: list[Row] = result.rows()
     if given["cv"]:

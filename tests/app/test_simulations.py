@@ -4,6 +4,7 @@ import numpy as np
 import orjson
 import pytest
 
+from sparsephase import solvers
 from sparsephase.app.fields import InputError
 from sparsephase.app.requests import decode
 from sparsephase.app.tasks.close_up import CloseUp
@@ -12,12 +13,14 @@ from sparsephase.app.tasks.problems import penalty_fields
 from sparsephase.app.tasks.recovery import FalsePositives, Recovery, half_points, scaling_fit
 from sparsephase.app.tasks.regression import LocalMinima, Regression
 from sparsephase.app.tasks.tuned import BestError
+from sparsephase.solvers.experiments.trials import Solver
 from sparsephase.theory import (
     L1,
     PENALTIES,
     Ensemble,
     Horseshoe,
     Scad,
+    Signal,
     alpha_c,
     at_crossings,
     fpr,
@@ -232,3 +235,35 @@ def test_a_recovered_close_up_has_no_false_positive_or_miss():
 def test_bad_requests_are_refused_by_name(kind, settings, cause):
     with pytest.raises(InputError, match=cause):
         kind(**settings)
+
+
+@pytest.mark.parametrize(
+    "kind, simulate, given",
+    [
+        (Recovery, solvers.simulate_recovery, {"alpha": [0.3, 0.6], "lam": [1, 2]}),
+        (FalsePositives, solvers.simulate_false_positives, {"ridge": [0, 0.1]}),
+        (Regression, solvers.simulate_regression, {"lam": [0.5, 1], "noise": [0.1, 1]}),
+        (LocalMinima, solvers.simulate_minima, {"noise": 0.1, "starts": 2}),
+        (BestError, solvers.simulate_best_error, {"noise": 0.1, "ridge": 0.2}),
+        (RecoveryPlane, solvers.simulate_recovery_plane, {"max_iterations": 20}),
+    ],
+)
+def test_one_call_gives_the_rows_of_its_stored_job(kind, simulate, given):
+    model, given = (Scad(), Ensemble(0.6, 0.1)), given | {"n": 30, "trials": 2}
+    assert simulate(*model, **given) == Memory().rows(kind(*model, **given)) != []
+
+
+def test_one_call_takes_a_signal_of_ones_own_beyond_the_sliders():
+    ensemble = Ensemble(4, 0.2, 0.1, signal=Signal.from_values([1, -3]))
+    (row,) = solvers.simulate_regression(L1(0.5, ridge=1), ensemble, n=200, trials=10)
+    predicted = solve_replica(L1(0.5, ridge=1), ensemble).eps_x
+    assert row["eps_x"] == pytest.approx(predicted, abs=3.5 * row["eps_x_se"])
+    with pytest.raises(ValueError, match="size is not a parameter"):
+        solvers.simulate_regression(L1(), ensemble, size=200)
+
+
+def test_a_third_solver_runs_its_own_function(monkeypatch):
+    oracle = Solver("Oracle", lambda instance, penalty, lams: (instance.x0[None], [0]))
+    monkeypatch.setitem(solvers.SOLVERS, "oracle", oracle)
+    (row,) = Memory().rows(Regression(lam=1, n=40, trials=2, solver="oracle"))
+    assert row["eps_x"] == 0 and row["tp"] == 1

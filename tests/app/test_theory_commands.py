@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from sparsephase.app.cli import main
+from sparsephase.theory import Ensemble, Scad, replica_table
 
 USUAL = "--alpha 0.5 --rho 0.2 --noise 0.1 --signal-var 5"
 
@@ -93,3 +94,13 @@ def test_map_writes_csv_and_a_readable_table(run, tmp_path):
 def test_bad_input_exits_2_and_is_named(run, line, named):
     result = run(line)
     assert result.exit_code == 2 and named in result.stderr and result.stdout == ""
+
+
+def test_any_parameter_takes_a_list_and_a_ridge_moves_the_at_line(rows):
+    found = rows(f"replica {USUAL} --alpha 0.5,0.8 --a 5 --ridge 0,0.1 --lam 1,0.7")
+    lists = {"ridge": [0, 0.1], "alpha": [0.5, 0.8], "lam": [1, 0.7]}
+    table = replica_table(Scad(a=5), Ensemble(0.5, 0.2, 0.1, 5), **lists)
+    assert sorted(row["eps_x"] for row in found) == pytest.approx(sorted(table["eps_x"]))
+    assert [row["tau"] for row in rows("boundary --tau 0.5,2 --rho 0.1")] == [0.5, 2]
+    bare, ridged = rows(f"at-line {USUAL} --a 5 --ridge 0,0.05")
+    assert ridged["lam_at"][0] < 0.9 * bare["lam_at"][0]

@@ -86,7 +86,8 @@ def coefficients(
 ) -> dict[str, Any]:
     """The data of the ``Coefficients`` widget."""
     point, rows = fit.rows()[index], terms(fit, index, model)
-    about = {"penalty": model.penalty.name, "a": model.a, "ridge": model.penalty.ridge} | point
+    about = {"penalty": model.penalty.name, "a": model.a} | point
+    about |= {"ridge": model.penalty.ridge} if model.penalty.ridge else {}
     largest = np.abs(fit.coef[index] * fit.spreads).max(initial=0.0) or 1.0
     return {
         "about": f"λ = {point['lam']:.4g} ({point['lam_glmnet']:.4g} in glmnet)",
