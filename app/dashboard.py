@@ -3,12 +3,14 @@
 import logging
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
+import flask
 from dash import ALL, ClientsideFunction, Dash, Input, Output, State
+from werkzeug.wrappers import Response
 
 from sparsephase.app.jobs.client import Client
-from sparsephase.app.lessons.library import lessons_folder
+from sparsephase.app.lessons.folder import lessons_folder
 from sparsephase.app.pages import PAGES
 from sparsephase.app.routes import find_page, missing_page
 from sparsephase.app.ui.exchange import answer
@@ -36,6 +38,15 @@ def create_app(client: Client, prefix: str = "/", lessons: Path | None = None) -
     )
     app.index_string = app.index_string.replace("<html>", '<html lang="en">')
     app.layout = shell(PAGES)
+
+    @app.server.before_request
+    def drop_last_slash() -> Response | None:
+        """A page is the last part of the path, and its links are relative."""
+        inside = flask.request.path.removeprefix(unquote(prefix))
+        if inside == flask.request.path or not inside.endswith("/"):
+            return None
+        query = flask.request.query_string.decode("latin-1")
+        return flask.redirect(prefix + quote(inside.strip("/")) + f"?{query}" * bool(query))
 
     @app.callback(Output("page", "children"), Input("route", "data"), prevent_initial_call=True)
     def mount(path: str) -> Any:

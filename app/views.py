@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlsplit
@@ -12,19 +12,21 @@ import plotly.graph_objects as go
 from sparsephase.app import api
 from sparsephase.app.fields import InputError
 from sparsephase.app.jobs.client import Client
-from sparsephase.app.lessons.library import lessons_folder
+from sparsephase.app.lessons.folder import lessons_folder
 from sparsephase.app.pages import PAGES
 from sparsephase.app.plots import Plot
-from sparsephase.app.requests import Job, Row
+from sparsephase.app.publishing import images
+from sparsephase.app.requests import Job
 from sparsephase.app.routes import find_page
 from sparsephase.app.ui import exports
-from sparsephase.app.ui.checking import check_names, checked_reading
+from sparsephase.app.ui.checking import check_names, checked_reading, is_dressing
+from sparsephase.app.ui.offline import Sheet, sheets_html
 from sparsephase.app.ui.page import Page, Results, View
-from sparsephase.app.ui.state import PROJECTOR, THEME, Reading
+from sparsephase.app.ui.state import Reading, read_query
 from sparsephase.app.ui.viewing import public_settings, view_of
+from sparsephase.theory.tabular import Rows
 
-#: Parts of a link that change no number.
-_DRESSING = (THEME.name, PROJECTOR.name, "hide", "token")
+_ENDINGS = ("html", "csv", *images.FORMATS)
 _POLL_SECONDS = 0.05
 
 
@@ -37,7 +39,7 @@ class FinishedView:
     settings: Mapping[str, Any]
     view: View
     #: The table of the page's simulation, from the trials that are stored.
-    rows: list[Row]
+    rows: Rows
 
     @property
     def verdict(self) -> str:
@@ -72,23 +74,26 @@ class FinishedView:
         display(*self.figures.values())
 
     def save(self, path: Path | str, panel: str | None = None) -> None:
-        """Write FILE.html, with every plot or only ``panel``, or FILE.csv, with one plot's points.
+        """Write FILE.html, with every plot or only ``panel``, or one plot as PDF, SVG, PNG or CSV.
 
-        A CSV file takes the page's first plot unless ``panel`` names another.
+        These take the page's first plot unless ``panel`` names another.
         """
-        path = Path(path)
-        check_ending(path)
-        figures = self._chosen(panel)
-        if path.suffix.lower() == ".csv":
-            path.write_bytes(exports.figure_csv(next(iter(figures.values())), self.settings))
+        kind, figures = file_kind(Path(path)), self._chosen(panel)
+        first = next(iter(figures.values()))
+        if kind == "html":
+            sheet = Sheet(self.settings, [replace(self.view, figures=figures)])
+            content = sheets_html(self.title, [sheet]).encode()
+        elif kind == "csv":
+            content = exports.figure_csv(first, self.settings)
         else:
-            view = View(self.verdict, figures, notes=self.notes, tables=self.view.tables)
-            path.write_text(exports.view_html(self.title, view, self.settings), "utf-8")
+            content = images.image(first, kind)
+        Path(path).write_bytes(content)
 
 
-def check_ending(path: Path) -> None:
-    if path.suffix.lower() not in (".html", ".csv"):
-        raise InputError(f"A view saves as FILE.html or FILE.csv, not as “{path.name}”.")
+def file_kind(path: Path) -> str:
+    if (kind := path.suffix.lower()[1:]) not in _ENDINGS:
+        raise InputError(f"A view saves as .{', .'.join(_ENDINGS)}, not as “{path.name}”.")
+    return kind
 
 
 @dataclass(frozen=True)
@@ -99,6 +104,15 @@ class Address:
     reading: Reading
     #: The query of the setting whose curves stay on the plots.
     pin: str | None = None
+    #: The settings that the link states.
+    query: Mapping[str, Any] = field(default_factory=dict)
+
+    def moved(self, values: Mapping[str, Any]) -> "Address":
+        """The address after these controls are moved."""
+        query = {**self.query, **values}
+        return replace(
+            self, reading=read_query(self.page.controls(), query, list(values)), query=query
+        )
 
     def settle(self, client: Client) -> View:
         """The view once its slow maps are computed. No simulation is started."""
@@ -118,18 +132,26 @@ class Address:
             run(view.job)
             done.add(view.job)
             view = self.settle(client)
-        rows = view.job.rows(client.read) if view.job else []
+        rows = Rows(view.job.rows(client.read) if view.job else [])
         return FinishedView(self.page.title, public_settings(self.page, self.reading), view, rows)
 
 
-def read_link(link: str, lessons: Path | None = None) -> Address:
-    """Only the last part of the path and the query count. A link's host is never contacted."""
+def split_link(link: str, lessons: Path | None) -> tuple[str, dict[str, str]]:
+    """The last part of the path, and the query without what changes no number."""
     try:
         parts = urlsplit(link.strip())
     except ValueError as error:
         raise InputError(f"“{link[:80]}” is not a link: {error}.") from None
-    path = quote(parts.path.rpartition("/")[2], safe="%")  # as a browser would send it
-    query = dict(parse_qsl(parts.query, keep_blank_values=True))
+    path = quote(parts.path.rstrip("/").rpartition("/")[2], safe="%")  # as a browser would send it
+    # A server's home page ends in its prefix and a slash.
+    if parts.path.endswith("/") and parts.path.startswith("/") and find_page(path, lessons) is None:
+        path = ""
+    return path, _numerical(parts.query)
+
+
+def read_link(link: str, lessons: Path | None = None) -> Address:
+    """Only the last part of the path and the query count. A link's host is never contacted."""
+    path, query = split_link(link, lessons)
     page = find_page(path, lessons)
     if page is None or not page.panels:
         plotted = ", ".join(page.path for page in PAGES if page.panels)
@@ -137,12 +159,13 @@ def read_link(link: str, lessons: Path | None = None) -> Address:
             f"There are no plots at “{path[:80]}”. Link to one of {plotted}, or to a lesson."
         )
     pin = query.pop("pin", None)
-    checked_reading(page, _numerical(dict(parse_qsl(pin or ""))))
-    return Address(page, checked_reading(page, _numerical(query)), pin)
+    checked_reading(page, _numerical(pin or ""))
+    return Address(page, checked_reading(page, query), pin, query)
 
 
-def _numerical(query: dict[str, str]) -> dict[str, str]:
-    return {name: value for name, value in query.items() if name not in _DRESSING}
+def _numerical(query: str) -> dict[str, str]:
+    pairs = parse_qsl(query, keep_blank_values=True)
+    return {name: value for name, value in pairs if not is_dressing(name)}
 
 
 def open_view(

@@ -1,6 +1,18 @@
 // The URL holds a page's state. Private values, such as an upload's id, stay in the tab.
 window.sparsephase ??= {};
 
+// In another site's frame a browser may deny storage. What is kept then lasts as long as the page.
+try {
+  sessionStorage.length;
+} catch {
+  const methods = {
+    getItem(name) { return this[name] ?? null; },
+    setItem(name, value) { this[name] = String(value); },
+    removeItem(name) { delete this[name]; },
+  };
+  Object.defineProperty(window, "sessionStorage", { value: Object.create(methods) });
+}
+
 sparsephase.address = {
   privateNames: [],
   // Whether the last change is still under way, so that a whole drag is one step back.
@@ -56,7 +68,7 @@ sparsephase.address = {
 
   follow(href) {
     const target = new URL(href, location.href);
-    const sameLesson = target.pathname.replace(/\d+$/, "") === location.pathname.replace(/\d+$/, "");
+    const sameLesson = [location.pathname, location.pathname.replace(/-\d+$/, "")].includes(target.pathname.replace(/-\d+$/, ""));
     for (const name of ["theme", "projector", ...(sameLesson ? ["hide"] : [])]) {
       const value = this.query()[name];
       if (value && !target.searchParams.has(name)) target.searchParams.set(name, value);

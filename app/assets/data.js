@@ -217,9 +217,11 @@ window.sparsephase ??= {};
         notices.map((text, key) => h("li", { key }, text))));
   };
 
-  sparsephase.Coefficients = ({ data: { about, rows, unlisted, generated, chosen, one_se, csv } }) => {
+  sparsephase.Coefficients = ({ data: { about, rows, unlisted, generated, chosen, best, one_se, csv } }) => {
+    // The page's default follows the best model, but a lesson may have its own.
+    const isDefault = (lam) => Math.abs(sparsephase.controls.specs.lam.default / lam - 1) < 0.01;
     const jump = (name, lam, text, title) =>
-      h("button", { "aria-pressed": chosen[name], disabled: !one_se, title, onClick: () => sparsephase.set({ lam }) }, text);
+      h("button", { "aria-pressed": chosen[name], disabled: !one_se, title, onClick: () => sparsephase.set({ lam: name === "best" && isDefault(lam) ? null : lam }) }, text);
     const bar = (row) => ({ "--effect": `${100 * Math.abs(row.bar ?? 0)}%` });
     const save = () => sparsephase.save({ name: "coefficients.csv", text: csv });
     const headings = ["Term", "Coefficient", ...(generated ? ["True"] : [])];
@@ -228,7 +230,7 @@ window.sparsephase ??= {};
         h("h2", null, "Coefficients"),
         h("button", { onClick: save, title: "Download these coefficients." }, "CSV")),
       h("div", { className: "tools" },
-        jump("best", null, "Best", "The least CV error, or the empty model if nothing clearly beats that."),
+        jump("best", best, "Best", "The least CV error, or the empty model if nothing clearly beats that."),
         jump("one_se", one_se, "Sparsest within 1 s.e.", "The sparsest model within one standard error of the best.")),
       h("small", null, about, ". Bars show the effect of one s.d."),
       h("table", null,

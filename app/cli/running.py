@@ -1,5 +1,7 @@
 """Options and a runner for commands that use the store. Quick to import, for ``serve``'s sake."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -54,16 +56,25 @@ def job_options(command: Any) -> Any:
     return data_dir_option(_workers_option(_scheduler_option(command)))
 
 
+@contextmanager
+def ending_plainly() -> Iterator[None]:
+    """A failed job and Ctrl-C end the command with a message."""
+    from sparsephase.app import api
+
+    try:
+        yield
+    except api.JobFailed as failure:
+        raise click.ClickException(str(failure)) from None
+    except KeyboardInterrupt:
+        click.echo("\nStopped. Finished trials are kept: the same command resumes.", err=True)
+        raise SystemExit(130) from None
+
+
 def run_job(
     job: "Job", data_dir: Path, workers: int | None = None, scheduler: str | None = None
 ) -> "Reader":
     """Run a job to its end, with a progress bar on stderr."""
     from sparsephase.app import api
 
-    try:
+    with ending_plainly():
         return api.run(job, data_dir, workers, scheduler, progress=True)
-    except api.JobFailed as failure:
-        raise click.ClickException(str(failure)) from None
-    except KeyboardInterrupt:
-        click.echo("\nStopped. Finished trials are kept: the same command resumes.", err=True)
-        raise SystemExit(130) from None

@@ -19,6 +19,7 @@ from sparsephase.app.jobs import wire
 from sparsephase.app.jobs.machine import default_workers
 from sparsephase.app.jobs.presence import announce
 from sparsephase.app.jobs.settings import Limits, Settings
+from sparsephase.app.lessons.folder import lessons_folder
 from sparsephase.app.server.options import WebOptions, is_loopback
 from sparsephase.app.server.supervisor import supervise
 from sparsephase.app.store.location import store_folder
@@ -39,6 +40,15 @@ def _check_prefix(ctx: click.Context, param: click.Parameter, given: str) -> str
     return "/".join(["", *parts, ""])
 
 
+def _check_sites(
+    ctx: click.Context, param: click.Parameter, given: tuple[str, ...]
+) -> tuple[str, ...]:
+    site = r"https?://(\*\.)?[a-z0-9-]+(\.[a-z0-9-]+)*(:\d+)?/?"
+    if not all(re.fullmatch(site, one, re.ASCII | re.IGNORECASE) for one in given):
+        raise click.BadParameter("name a site with no path, such as https://moodle.example.edu.")
+    return tuple(one.rstrip("/") for one in given)
+
+
 @click.command()
 @setting("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @setting(
@@ -57,6 +67,13 @@ def _check_prefix(ctx: click.Context, param: click.Parameter, given: str) -> str
     multiple=True,
     metavar="NAME",
     help="A name that a proxy passes on to a loopback server with no token.",
+)
+@setting(
+    "--allow-frame",
+    multiple=True,
+    metavar="SITE",
+    callback=_check_sites,
+    help="A site, such as https://moodle.example.edu, that may embed a --public server.",
 )
 @setting("--prefix", default="/", callback=_check_prefix, help="Serve under this path.")
 @setting(
@@ -82,6 +99,7 @@ def serve(
     new_token: bool,
     public: bool,
     allow_host: tuple[str, ...],
+    allow_frame: tuple[str, ...],
     prefix: str,
     web_server: str,
     lessons: Path | None,
@@ -93,6 +111,8 @@ def serve(
     """Start the dashboard."""
     if bool(token) + new_token + public > 1:
         raise InputError("Give only one of --token, --new-token and --public.")
+    if allow_frame and not public:
+        raise InputError("--allow-frame needs --public: a frame could not keep the token's cookie.")
     web_listener = _listen(host, port)
     bound, port = web_listener.getsockname()[:2]
     folder = store_folder(data_dir)
@@ -111,16 +131,31 @@ def serve(
             token = _kept_token(folder / "token", renew=new_token)
         hosts = None if token or public else tuple(name.lower() for name in (host, *allow_host))
         options = WebOptions(
-            token=token or None, hosts=hosts, prefix=prefix, server=web_server, lessons=lessons
+            token=token or None,
+            hosts=hosts,
+            prefix=prefix,
+            server=web_server,
+            lessons=lessons,
+            framers=allow_frame,
+            machine=None if is_loopback(bound) else socket.gethostname() if everywhere else host,
         )
         link = url + (f"?token={quote(token, safe='')}" if token else "")
         click.echo(f"sparsephase is at {link}", err=True)
         if everywhere:
             click.echo("From elsewhere, put this machine's name in place of localhost.", err=True)
+        click.echo(_about_lessons(lessons_folder(settings.data_dir, lessons)), err=True)
         click.echo(f"Results are kept in {folder.parent}. Ctrl-C stops the server.", err=True)
         if not no_browser:
             threading.Thread(target=_open_when_ready, args=(local, port, link), daemon=True).start()
         sys.exit(supervise(web_listener, listener, address, settings, options))
+
+
+def _about_lessons(folder: Path) -> str:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        return f"The folder for your lessons, {folder}, cannot be made: {error.strerror}."
+    return f"Your own lessons go in {folder.absolute()}."
 
 
 def _kept_token(file: Path, *, renew: bool) -> str:

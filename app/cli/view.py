@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 from tqdm import tqdm
@@ -10,27 +11,36 @@ from tqdm import tqdm
 from sparsephase.app import api
 from sparsephase.app.cli.options import option
 from sparsephase.app.cli.output import emit, format_table, out_option
-from sparsephase.app.cli.running import job_options, lessons_option, run_job
+from sparsephase.app.cli.running import ending_plainly, job_options, lessons_option, run_job
 from sparsephase.app.fields import InputError
 from sparsephase.app.jobs.client import Client
 from sparsephase.app.jobs.limits import Estimate
 from sparsephase.app.jobs.machine import default_workers
 from sparsephase.app.jobs.progress import Progress
 from sparsephase.app.lessons.files import Lesson
-from sparsephase.app.lessons.library import Library, lessons_folder, read_library
+from sparsephase.app.lessons.folder import lessons_folder
+from sparsephase.app.lessons.library import Library, read_library
 from sparsephase.app.parameters import TRIALS
+from sparsephase.app.publishing.course import is_lesson, save_sliding
+from sparsephase.app.publishing.sliding import POSITIONS
 from sparsephase.app.requests import Job
 from sparsephase.app.store.records import JobStatus
 from sparsephase.app.tables.table import counted
 from sparsephase.app.ui.checking import check_names, checked_reading
-from sparsephase.app.views import Address, check_ending, read_link
+from sparsephase.app.views import Address, file_kind, read_link
 
 
 @click.command()
 @click.argument("link")
 @click.option("--simulate", is_flag=True, help="Run the page's simulation, as its button does.")
-@click.option("--panel", metavar="NAME", help="Save only this plot.  [default for CSV: the first]")
-@out_option("Save FILE.html, which opens offline, or one plot's points as FILE.csv.")
+@click.option(
+    "--panel", metavar="NAME", help="Save only this plot.  [default: the first, or all in HTML]"
+)
+@click.option(
+    "--sliders", metavar="NAME[,NAME]", help="Give FILE.html sliders that need no server."
+)
+@option(POSITIONS)
+@out_option("Save FILE.html, which opens offline, or one plot as .pdf, .svg, .png or .csv.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 @job_options
 @lessons_option
@@ -38,6 +48,8 @@ def view(
     link: str,
     simulate: bool,
     panel: str | None,
+    sliders: str | None,
+    positions: int | None,
     as_json: bool,
     out: Path | None,
     data_dir: Path,
@@ -47,13 +59,25 @@ def view(
 ) -> None:
     """Reproduce the view at a link, such as "regression?lam=0.7" or a URL from the browser.
 
-    Prints its verdict and its simulation's table.
+    Prints its verdict and its simulation's table. With --out FILE.html, a lesson's bare name,
+    such as "lesson-bias", saves all of its steps.
     """
-    address = read_link(link, lessons_folder(data_dir, lessons))
-    if out:
-        check_ending(out)
-    if panel and not out:
-        raise InputError("--panel chooses what --out saves: give both.")
+    folder = lessons_folder(data_dir, lessons)
+    address, kind = read_link(link, folder), out and file_kind(out)
+    if (panel or sliders) and not out:
+        raise InputError("--panel and --sliders choose what --out saves: give it too.")
+    if out and (sliders or (kind == "html" and is_lesson(link, folder))):
+        if as_json:
+            raise InputError("--json describes one view, and cannot go with sliders or a lesson.")
+        names = sliders.replace(",", " ").split() if sliders else []
+        how: dict[str, Any] = {"panel": panel, "positions": positions, "lessons": folder}
+        how |= {"workers": workers, "scheduler": scheduler, "progress": True}
+        with ending_plainly():
+            save_sliding(link, out, names, simulate, data_dir, **how)
+        click.echo(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB).", err=True)
+        return
+    if positions:
+        raise InputError("--positions needs --sliders, or a lesson to save as FILE.html.")
     check_names([panel] if panel else [], address.page.panels, "--panel of this page")
     run = partial(run_job, data_dir=data_dir, workers=workers, scheduler=scheduler)
     with api.connect(data_dir) as client:
@@ -141,5 +165,7 @@ def precompute(
             click.echo(f"{number}/{len(order)} {jobs[job]}: {job.title()}", err=True)
             run_job(job, data_dir, workers, scheduler)
         click.echo(f"Ready: {counted(len(addresses), 'view')}, {counted(len(jobs), 'simulation')}.")
+    for warning in library.warnings():
+        click.echo(warning, err=True)
     if faults:
         raise InputError("\n".join(["These were left out.", *faults]))

@@ -103,8 +103,8 @@ def noiseless(
     return Layer("Where a noiseless signal is recovered", under, over, marks, own)
 
 
-def noisy(name: str, errors: Arrays, rows: Sequence[Row], ends: tuple[float, float]) -> Layer:
-    """The least reachable error as colour, with simulated cells on it."""
+def error_map(errors: Arrays, ends: tuple[float, float]) -> Layer:
+    """The least reachable error as colour."""
     rho, alpha, error = errors["rho"], errors["alpha"], errors["eps_x"]
     colours = heatmap(rho, alpha, error, "Least reachable ε_x", ends, log=True, bleed=True)
     under, marks = [colours], []
@@ -112,15 +112,18 @@ def noisy(name: str, errors: Arrays, rows: Sequence[Row], ends: tuple[float, flo
         outline = outline_of_gaps(rho, alpha, error)
         under.append(area(outline[0], outline[1], "None in reach", VOID))
         marks.append(label(*place, "No stable solution\nin reach", INK))
+    return Layer("Least reachable error", under, (), marks)
+
+
+def noisy(name: str, errors: Arrays, rows: Sequence[Row], ends: tuple[float, float]) -> Layer:
+    """That map, with simulated cells on it."""
+    layer = error_map(errors, ends)
+    under = list(layer.under)
     if rows:
         x, y, z = (column(rows, key) for key in ("rho", "alpha", "eps_x"))
-        under.append(tiles(x, y, z, "Simulated ε_x", colours))
-    return Layer(
-        f"Least reachable error of {in_sentence(name)}, under the noiseless boundaries",
-        under,
-        (),
-        marks,
-    )
+        under.append(tiles(x, y, z, "Simulated ε_x", under[0]))
+    title = f"{layer.title} of {in_sentence(name)}, under the noiseless boundaries"
+    return layer._replace(title=title, under=under)
 
 
 def plane(
@@ -159,16 +162,10 @@ def plane(
         ]
         low, high = (float(np.interp(0.35, rhos, alphas)) for alphas in (lows, highs))
         if high - low > 0.01:
-            marks.append(
-                pointer(
-                    0.35,
-                    high - min(high - low, 0.06) / 2,
-                    f"{_ITS}\ngain over ℓ1",
-                    featured.color,
-                    -70,
-                    -55,
-                )
-            )
+            middle, words = high - min(high - low, 0.06) / 2, f"{_ITS}\ngain over ℓ1"
+            # Placed in the data's units, so that it stays under "Recovered" on a small plot too.
+            place = {"axref": "x", "ax": 0.2, "ayref": "y", "ay": high + 0.1 * top}
+            marks.append(pointer(0.35, middle, words, featured.color, 0, 0) | place)
     return Figure(layer.title, RHO_AXIS, alpha_axis(top), traces, marks)
 
 

@@ -102,8 +102,13 @@ def _phase_labels(plane: Arrays) -> list[Mark]:
 
 
 def phase_diagram(
-    name: str, plane: Arrays, best: Arrays | None, quantity: str, lam: float, a: float
+    name: str,
+    plane: Arrays,
+    best: Arrays | None,
+    quantity: str,
+    point: tuple[float, float] | None = None,
 ) -> Figure:
+    """``point`` is the sliders' (λ, a)."""
     color = color_of(name)
     lams, a_values = plane["lam"][0], plane["a"][:, 0]
     ends, log = _colour_range(plane, quantity)
@@ -133,11 +138,11 @@ def phase_diagram(
         line(by_r["lam"], by_r["a"], "Least R", color, dash="dot", width=1.8),
         line(plane["at_line"][0], plane["at_line"][1], "AT line", INK, width=1.6),
     ]
-    here = [rule(x=lam, color=INK)]
-    if has_a(name):
+    here = [rule(x=point[0], color=INK)] if point else []
+    if point and has_a(name):
         place = best or {"lam": np.empty(0), "a": np.empty(0)}
         traces.append(points(place["lam"], place["a"], "Best point", color, symbol="star", size=15))
-        here = [rule(y=a), cursor(lam, a)]
+        here = [rule(y=point[1]), cursor(*point)]
     return Figure(
         f"{TITLES[quantity]} of {in_sentence(name)}",
         Axis("λ", (lams[-1], lams[0]), log=True, sets="lam"),

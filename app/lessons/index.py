@@ -23,7 +23,7 @@ def _lesson_card(number: int, lesson: Lesson) -> Component:
     words = [
         html.Span(number, className="number"),
         html.H3(lesson.title),
-        html.P(lesson.summary),
+        typeset(lesson.summary, className="about"),
         html.Small(counted(len(lesson.steps), "step")),
     ]
     return html.Li(page_link(words, lesson.paths()[0]))
@@ -48,6 +48,7 @@ def _shelf(heading: str, about: str, cards: Sequence[Component], kind: str) -> C
 
 def _index(library: Library) -> Page:
     faults = [html.Li(f"A lesson was not loaded. {fault}") for fault in library.faults.values()]
+    faults += map(html.Li, library.warnings())
     lessons = [_lesson_card(i + 1, lesson) for i, lesson in enumerate(library.guided.values())]
     about = "Start here. Each step is a few sentences, a live plot, and something to try."
     shelves = [_shelf("Lessons", about, lessons, "lessons")]
@@ -70,7 +71,10 @@ def find(path: str, folder: Path | None) -> Page | None:
     library, name = read_library(folder), path.rpartition("-")[0]
     if path == INDEX:
         return _index(library)
-    if (lesson := library.lessons().get(name)) and path in lesson.paths():
-        following = {one.name: other for one, other in pairwise(library.guided.values())}
-        return step_page(lesson, lesson.paths().index(path), following.get(name))
-    return _faulty(path, library.faults[name]) if name in library.faults else None
+    following = {one.name: other for one, other in pairwise(library.guided.values())}
+    # A lesson's bare name is its first step, unless it is also a step of another.
+    for lesson_name, wanted in (name, path), (path, f"{path}-1"):
+        if (lesson := library.lessons().get(lesson_name)) and wanted in lesson.paths():
+            return step_page(lesson, lesson.paths().index(wanted), following.get(lesson_name))
+    fault = library.faults.get(path) or library.faults.get(name)
+    return _faulty(path, fault) if fault else None

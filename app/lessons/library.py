@@ -1,6 +1,5 @@
 """Which lessons there are: the gallery, the guided ones, and those in a teacher's folder."""
 
-import os
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -9,15 +8,10 @@ from urllib.parse import quote
 
 from sparsephase.app.fields import InputError
 from sparsephase.app.lessons.files import Lesson, read_lesson
-from sparsephase.app.store.location import default_data_dir
 
 _HERE = Path(__file__).parent
-
-
-def lessons_folder(data_dir: Path | str | None, given: Path | str | None = None) -> Path:
-    """A teacher's folder: the one named, or else ``lessons`` in the data folder."""
-    named = given or os.environ.get("SPARSEPHASE_LESSONS")
-    return Path(named or Path(data_dir or default_data_dir(), "lessons")).expanduser()
+#: Notepad and TextEdit add an ending of their own.
+_ENDING = re.compile(r"\.toml(\.txt)?$", re.IGNORECASE)
 
 
 @dataclass
@@ -31,17 +25,33 @@ class Library:
     def lessons(self) -> dict[str, Lesson]:
         return self.gallery | self.guided
 
+    def warnings(self) -> list[str]:
+        """About lessons that are loaded all the same."""
+        return [
+            f"{lesson.file.name}: Step {number}: {warning}"
+            for lesson in self.lessons().values()
+            for number, step in enumerate(lesson.steps, start=1)
+            for warning in step.warnings()
+        ]
+
 
 def _name(kind: str, file: Path) -> str:
     """As it stands in a URL. A leading number only orders the files."""
-    words = re.findall(r"[^\W_]+", re.sub(r"^\d+[-_. ]+(?=\w)", "", file.stem).lower())
+    stem = _ENDING.sub("", file.name)
+    words = re.findall(r"[^\W_]+", re.sub(r"^\d+[-_. ]+(?=\w)", "", stem).lower())
     return quote("-".join([kind, *words]))
 
 
 def _files(folder: Path) -> list[Path]:
     """Editors and archives leave hidden files beside the real ones."""
     visible = (file for file in folder.iterdir() if not file.name.startswith("."))
-    return sorted(file for file in visible if file.suffix.lower() == ".toml")
+    return sorted((file for file in visible if _ENDING.search(file.name)), key=_order)
+
+
+def _order(file: Path) -> tuple[list[str | int], str]:
+    """As people count: lecture2 comes before lecture10."""
+    parts = re.split(r"(\d+)", _ENDING.sub("", file.name).casefold())
+    return [int(part) if i % 2 else part for i, part in enumerate(parts)], file.name
 
 
 @lru_cache(maxsize=256)
@@ -55,10 +65,14 @@ def _shelve(folder: Path, kind: str, shelf: dict[str, Lesson], faults: dict[str,
         name = _name(kind, file)
         try:
             if name in shelf:
-                raise InputError(f"{file.name}: Another lesson has this name. Rename the file.")
+                other = shelf[name].file
+                owner = other.name if other.parent == folder else "a built-in lesson"
+                raise InputError(
+                    f"{file.name}: Its address, {name}, is taken by {owner}. Rename the file."
+                )
             shelf[name] = _read(file, name, file.stat().st_mtime_ns)
         except InputError as error:
-            faults[name] = str(error)
+            faults[name] = f"{faults.get(name, '')} {error}".strip()
         except OSError as error:
             faults[name] = f"{file.name}: It cannot be read: {error.strerror}."
 

@@ -81,7 +81,9 @@ def _view(step: Step, panels: Sequence[str], state: State, results: Results) -> 
         if name in whole.figures
     }
     content = {name: whole.content[name] for name in panels if name in whole.content}
-    notes = list(whole.notes)
+    notes = [note for note in whole.notes if step.simulate or note != whole.refusal]
+    if step.simulate and step.page.action and not (whole.job or whole.refusal or results.pending):
+        notes.append("There is nothing to simulate at these settings.")
     if not (figures or content or results.pending):
         notes.append(f"At these settings the page has no {' or '.join(panels)} panel.")
     stated = {"default": step.settings, "slider": step.sliders}
@@ -113,6 +115,8 @@ def _words(step: Step) -> Component:
         parts.append(html.Div([html.H3("Try it"), typeset(step.task)], className="task"))
     if step.note:
         parts.append(typeset(step.note, className="note"))
+    if warnings := step.warnings():
+        parts.append(html.Ul(list(map(html.Li, warnings)), className="faults"))
     return html.Article(parts, className="step")
 
 

@@ -36,6 +36,8 @@ STEP = replace(
     STEPS, name="step", label="Iteration", help="The one that the plots show.", default=10
 )
 _PREVIEW_N = 200
+#: Too small to see on a plot of the signal, as a part of its largest entry.
+_SPECK = 1e-3
 
 
 def _request(state: State, n: int) -> CloseUp:
@@ -48,9 +50,17 @@ def _verdict(state: State, seen: Arrays, row: int) -> str:
     mse, predicted = seen["mse"][row], seen["mse_theory"][row]
     start = "At" if state["onsager"] else "Without the Onsager term, at"
     theory = "gives none" if np.isnan(predicted) else f"predicts {predicted:.3g}"
+    largest = np.abs(seen["estimate"][row][seen["x0"] == 0]).max(initial=0)
+    # On the way to exact recovery, many zeros are still on their way to 0.
+    fading = not state["regression"] and 0 < largest < _SPECK * np.abs(seen["x0"]).max()
+    false = (
+        f"no false positive above {largest:.1e}"
+        if fading
+        else counted(seen["false_positives"][row], "false positive")
+    )
     return (
         f"{start} iteration {row + 1} AMP's error is {mse:.3g} where theory {theory}, with "
-        f"{counted(seen['false_positives'][row], 'false positive')} and "
+        f"{false} and "
         f"{seen['misses'][row]:,} of {np.count_nonzero(seen['x0']):,} non-zeros missed."
     )
 
@@ -80,11 +90,11 @@ def view(state: State, results: Results) -> View:
         notes.insert(
             0, f"A preview at N = {seen['x0'].size}, while N = {state['n']:,} is computed."
         )
-    if np.isnan(theory[-1]):
-        notes.append("State evolution ends where the score function stops being continuous.")
-    notes.append(
+    on_error = [
         "AMP is undamped here. One problem strays from the prediction, less so at larger N."
-    )
+    ]
+    if np.isnan(theory[-1]):
+        on_error.append("State evolution ends where the score function stops being continuous.")
     return View(
         _verdict(state, seen, row),
         {
@@ -94,6 +104,7 @@ def view(state: State, results: Results) -> View:
             "histogram": figures.histogram(seen, row, color),
         },
         notes=notes,
+        panel_notes={"error": on_error},
         adapted={
             STEP.name: {
                 "high": taken,
@@ -170,4 +181,5 @@ PAGE = Page(
     panels=("signal", "estimate", "error", "histogram"),
     view=view,
     grid="even",
+    action="",
 )

@@ -58,7 +58,7 @@ def simulated_lams(curve: Arrays) -> tuple[float, ...]:
 def _verdict(name: str, here: Arrays, lasso: Arrays) -> str:
     name, phase = in_sentence(name), here["phase"][0]
     if phase == Phase.NONE:
-        return f"Here {name} has no replica-symmetric solution: raise λ or a to find one."
+        return f"Here {name} has no replica-symmetric solution: raise λ to find one."
     error, best = here["eps_x"][0], float(lasso["least_error.eps_x"])
     if here["s_annealed"][0] > here["s"][0]:
         return (
@@ -105,8 +105,9 @@ def view(state: State, results: Results) -> View:
     notes = common.matrix_notes(state, regression=True)
     if here["others"][0]:
         notes.append("Another solution is stable here, but annealing leads to the one shown.")
+    on_plane = []
     if best and best["a"] > a_high and penalty.has_a():
-        notes.append(f"The best point is above the plot, at a = {best['a']:.3g}: almost convex.")
+        on_plane.append(f"The best point is above the plot, at a = {best['a']:.3g}: almost convex.")
     options = common.run_options(state, "solver", lam=simulated_lams(curves[name]))
     job = common.offer(lambda: Regression(*model, **options), notes)
     rows = results.rows(job) if job else []
@@ -114,12 +115,13 @@ def view(state: State, results: Results) -> View:
     return View(
         _verdict(name, here, curves[L1.name]),
         {
-            "plane": figures.phase_diagram(name, plane, best, state["quantity"], lam, penalty.a),
+            "plane": figures.phase_diagram(name, plane, best, state["quantity"], (lam, penalty.a)),
             "eps_x": figures.error_against_lam(name, curves, "eps_x", rows, lam),
             "eps_y": figures.error_against_lam(name, curves, "eps_y", rows, lam),
             "roc": figures.roc(name, curves, rows, here),
         },
         notes=notes + common.convergence_notes(rows),
+        panel_notes={"plane": on_plane},
         job=job,
         links=common.close_up_links(state, *model, regression=True),
         commands=[

@@ -89,4 +89,5 @@ PAGE = Page(
     panels=("score", "penalty"),
     view=view,
     grid="even",
+    action="",
 )

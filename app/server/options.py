@@ -15,6 +15,10 @@ class WebOptions:
     prefix: str = "/"
     server: str = "gunicorn"
     lessons: Path | None = None
+    #: The sites, as scheme://host:port, that may show the pages in a frame.
+    framers: tuple[str, ...] = ()
+    #: The name by which other machines reach this one. None if they cannot.
+    machine: str | None = None
 
 
 def is_loopback(host: str) -> bool:

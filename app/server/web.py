@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from flask import Flask, Response, request
 
@@ -32,7 +33,7 @@ _SHARED_MEMORY = Path("/dev/shm")
 
 
 def guard(server: Flask, client: Client, options: WebOptions) -> Gate:
-    recognise_visitors(server, options.prefix)
+    recognise_visitors(server, options.prefix, framed=bool(options.framers))
     for ending, kind in _TYPES.items():
         mimetypes.add_type(kind, ending)
 
@@ -46,8 +47,17 @@ def guard(server: Flask, client: Client, options: WebOptions) -> Gate:
     def add_headers(response: Response) -> Response:
         response.headers["X-Content-Type-Options"] = "nosniff"
         response.headers["Referrer-Policy"] = "same-origin"
-        response.headers["X-Frame-Options"] = "SAMEORIGIN"
+        if options.framers:
+            sites = " ".join(options.framers)
+            response.headers["Content-Security-Policy"] = f"frame-ancestors 'self' {sites}"
+        else:
+            response.headers["X-Frame-Options"] = "SAMEORIGIN"
         return response
+
+    @server.post(f"{unquote(options.prefix)}sharing")
+    def sharing() -> dict[str, str | None]:
+        """What Copy link adds. The gate lets only those here who have shown the token."""
+        return {"token": options.token, "machine": options.machine}
 
     return Gate(server, options, client.ping)
 

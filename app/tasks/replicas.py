@@ -21,6 +21,7 @@ from sparsephase.theory import (
     replica,
     solve_replica,
 )
+from sparsephase.theory.maps import PhaseMap
 
 REPLICA = joint_version(channel.VERSION, replica.VERSION)
 BAYES = joint_version(channel.VERSION, bayes.VERSION)
@@ -95,7 +96,10 @@ def plane(
     """The (λ, a) plane in so many geometric steps of each, with its lines."""
     lams = np.geomspace(lam_ends[1], lam_ends[0], steps[0])
     a_values = np.geomspace(least_a(penalty.name), a_high, steps[1])
-    found = theory.phase_map(penalty, ensemble, lams, a_values)
+    return plane_arrays(theory.phase_map(penalty, ensemble, lams, a_values))
+
+
+def plane_arrays(found: PhaseMap) -> Arrays:
     return (
         found.solutions.arrays()
         | _prefixed("least_error", found.least_error)

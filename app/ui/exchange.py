@@ -13,7 +13,9 @@ from sparsephase.app.jobs.client import Client
 from sparsephase.app.requests import Job
 from sparsephase.app.server.visitors import visitor
 from sparsephase.app.ui import exports
+from sparsephase.app.ui.checking import stray_names
 from sparsephase.app.ui.controls import describe
+from sparsephase.app.ui.offline import Sheet, sheets_html
 from sparsephase.app.ui.page import Control, Page, Results, View
 from sparsephase.app.ui.rendering import Look, legend, markup, render
 from sparsephase.app.ui.state import PROJECTOR, THEME, Reading, as_text, read_query
@@ -96,7 +98,10 @@ def recipe(page: Page, reading: Reading, view: View) -> Message:
 def _download(page: Page, reading: Reading, view: View, kind: str, panel: str) -> Message:
     settings = public_settings(page, reading)
     if kind == "html":
-        return {"name": f"{page.path}.html", "text": exports.view_html(page.title, view, settings)}
+        return {
+            "name": f"{page.path}.html",
+            "text": sheets_html(page.title, [Sheet(settings, [view])]),
+        }
     if panel not in view.figures:
         raise InputError("That plot is no longer shown.")
     name, figure = f"{page.path}-{panel}", view.figures[panel]
@@ -130,7 +135,7 @@ def answer(page: Page, request: Message, client: Client) -> Message:
     reading = read_query(page.controls(), query, request.get("changed", ()))
     display = read_query([Control(THEME), Control(PROJECTOR)], query)
     look = Look(display.state["theme"] == "dark", display.state["projector"])
-    errors = [*reading.errors.values(), *display.errors.values()]
+    errors = [*reading.errors.values(), *display.errors.values(), *stray_names(page, query)]
     results = Results(client, moving=bool(request.get("changed")))
     reply: Message = {}
     try:

@@ -5,15 +5,11 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, PackageLoader
-from plotly.offline import get_plotlyjs
 
 from sparsephase.app.requests import Row
 from sparsephase.app.sheets import to_csv
 from sparsephase.app.ui.figure import Figure, Trace
-from sparsephase.app.ui.page import View
-from sparsephase.app.ui.rendering import CONFIG, Look, markup, render
-from sparsephase.app.ui.state import as_text
+from sparsephase.app.ui.rendering import Look, markup, render
 
 SIZE = {"width": 720, "height": 560}
 
@@ -57,18 +53,3 @@ def figure_csv(figure: Figure, settings: Mapping[str, Any]) -> bytes:
     about |= {**settings, "version": version("sparsephase")}
     extra = dict.fromkeys(["series", "x", "y", "z", "y_low", "y_high"])
     return to_csv([extra | row | about for trace in figure.traces for row in _trace_rows(trace)])
-
-
-def view_html(title: str, view: View, settings: Mapping[str, Any]) -> str:
-    """One file with Plotly inside it."""
-    templates = Environment(loader=PackageLoader("sparsephase.app"), autoescape=True)
-    templates.filters["markup"] = markup
-    return templates.get_template("view.html").render(
-        title=title,
-        view=view,
-        settings={name: as_text(value) for name, value in settings.items()},
-        figures=[standalone(figure) for figure in view.figures.values()],
-        config=CONFIG,
-        plotly=get_plotlyjs(),
-        version=version("sparsephase"),
-    )

@@ -6,7 +6,7 @@ from typing import Any
 from dash import dcc, html
 from dash.development.base_component import Component
 
-from sparsephase.app.ui.controls import attributes, widget
+from sparsephase.app.ui.controls import Native, attributes, widget
 from sparsephase.app.ui.page import Control, Page, Section
 from sparsephase.app.ui.rendering import CONFIG
 from sparsephase.app.ui.state import PROJECTOR, THEME
@@ -77,6 +77,7 @@ def _tools() -> Component:
     tools = [
         html.Span(id="links"),
         _button("Pin", "pin", "Keep these curves, to compare with the next setting."),
+        _button("Copy link", "share", "Copy a link that opens this view for someone else."),
         _button("Reproduce", "reproduce", "Show the command and the Python for this view."),
         _button("Save", "download", "Save this view as one HTML file.", value="html"),
     ]
@@ -93,6 +94,13 @@ def _recipe() -> Component:
         html.Form(html.Button("Close"), method="dialog"),
     ]
     return html.Dialog(parts, id="recipe", **attributes(aria_label="Reproduce this view"))
+
+
+def _sharing() -> Component:
+    link = Native(id="shared-link", readOnly=True, **attributes(aria_label="Link"))
+    close = html.Form(html.Button("Close"), method="dialog")
+    parts = [html.H2(id="shared-title"), link, html.P(id="shared-about"), close]
+    return html.Dialog(parts, id="sharing", **attributes(aria_labelledby="shared-title"))
 
 
 def page_layout(page: Page) -> Component:
@@ -119,7 +127,7 @@ def page_layout(page: Page) -> Component:
     )
     # The key makes React build new elements, so nothing that a script wrote outlives its page.
     return html.Div(
-        [rail, html.Main(main), _recipe(), mounted],
+        [rail, html.Main(main), _recipe(), _sharing(), mounted],
         className="page",
         key=page.path,
         id=f"page-{page.path}",

@@ -132,7 +132,7 @@ class Page:
     panels: Sequence[str]
     view: Callable[[State, Results], View]
     grid: str = "main"
-    #: The label of the button that starts ``View.job``.
+    #: The label of the button that starts ``View.job``. Empty on a page that never has one.
     action: str = "Simulate"
     #: Components above and below the panels.
     above: Sequence[Component] = ()

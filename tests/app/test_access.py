@@ -148,7 +148,8 @@ def test_any_address_but_loopback_needs_a_token_unless_public(start):
     result, options = start("--host", "0.0.0.0", SPARSEPHASE_TOKEN="")
     assert len(options.token) >= 24 and f"/?token={options.token}\n" in result.stderr
     assert start(SPARSEPHASE_HOST="0.0.0.0", SPARSEPHASE_TOKEN="given")[1].token == "given"
-    assert start("--host", "0.0.0.0", "--public")[1] == WebOptions(token=None, hosts=None)
+    public = WebOptions(token=None, hosts=None, machine=socket.gethostname())
+    assert start("--host", "0.0.0.0", "--public")[1] == public
 
 
 def test_a_generated_token_is_kept_until_it_is_renewed(start, tmp_path):
@@ -249,3 +250,33 @@ def test_a_folder_or_port_in_use_is_named(server, tmp_path):
 
     assert f"{server.url} already uses" in refusal(0, server.data_dir)
     assert "--port" in refusal(urlsplit(server.url).port, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [
+        (["--allow-frame", "https://a.example"], "--public"),
+        (["--public", "--allow-frame", "*"], "name a site"),
+        (["--public", "--allow-frame", "https://a.example; script-src *"], "name a site"),
+    ],
+)
+def test_only_named_sites_frame_only_a_public_server(options, named, tmp_path):
+    result = CliRunner().invoke(main, ["serve", "--data-dir", str(tmp_path), *options])
+    assert result.exit_code == 2 and named in result.stderr
+
+
+def test_a_framed_visitor_is_known_over_tls_and_the_token_stays_behind_the_gate():
+    def guarded(**options):
+        server = Flask(__name__)
+        server.add_url_rule("/", "home", lambda: "inside")
+        return Client(guard(server, SimpleNamespace(ping=None), WebOptions(**options)))
+
+    tls = {"X-Forwarded-Proto": "https"}
+    cookie = guarded(framers=("https://a.example",)).get("/", headers=tls).headers["Set-Cookie"]
+    assert "SameSite=None" in cookie and "Partitioned" in cookie
+    assert "SameSite=Lax" in guarded().get("/", headers=tls).headers["Set-Cookie"]
+    visitor = guarded(token="secret")
+    assert visitor.post("/sharing").status_code == 401
+    visitor.get("/?token=secret")
+    assert visitor.post("/sharing", headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
+    assert visitor.post("/sharing").json["token"] == "secret"

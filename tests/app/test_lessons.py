@@ -35,10 +35,11 @@ def view_at(link, folder=None):
 
 
 def test_what_comes_with_the_program_is_complete():
-    assert BUILT_IN.faults == {}
+    assert BUILT_IN.faults == {} and BUILT_IN.warnings() == []
     assert len(BUILT_IN.guided) == 5
     for lesson in BUILT_IN.guided.values():
         assert all(step.task and "$" in step.text and step.controls for step in lesson.steps)
+        assert not re.search("click|hover", " ".join(step.task for step in lesson.steps), re.I)
     pictures = Path(lessons.__file__).parents[1] / "assets" / "gallery"
     paths = [path for source in BUILT_IN.gallery.values() for path in source.paths()]
     wanted = {f"{path}-{theme}.webp" for path in paths for theme in ("light", "dark")}
@@ -80,8 +81,6 @@ def test_files_load_as_editors_save_them(tmp_path, encoding, newline):
     [
         ('"One"', "One", "line 4"),
         ("Größe", "Größe".encode("cp1252"), "not UTF-8"),
-        ("'''", '"""', "between ''' quotes"),
-        ('"One"', r'"$\lambda$"', "between ''' quotes"),
         ("[[step]]", "[step]", "two brackets"),
         ('title = "Größe"', "", "title is missing"),
         ("controls", "control", "“control” is not a key"),
@@ -107,6 +106,39 @@ def test_a_faulty_file_is_named_and_breaks_nothing_else(tmp_path, old, new, caus
     assert cause in library.faults["lesson-bad"]
     assert list(library.guided) == [*BUILT_IN.guided, "lesson-good"]
     assert "bad.toml" in str(find_page("learn", tmp_path).below[0])
+
+
+@pytest.mark.parametrize("quotes", ['"', '"""', "'", "'''"])
+def test_maths_keeps_its_backslashes_in_any_quotes(tmp_path, quotes):
+    maths = r"$r \neq 0,\, \nu \ne \beta \to \frac{\rho}{\theta} \|\lambda\| \underline{\tau}$"
+    lesson = GOOD.partition("text =")[0] + f"text = {quotes}{maths}{quotes}\n"
+    (tmp_path / "a.toml").write_text(lesson + r'note = "a\nnew\tline \u03bb \\nu \""', "utf-8")
+    step = read_library(tmp_path).guided["lesson-a"].steps[0]
+    assert (step.text, step.note) == (maths, 'a\nnew\tline λ \\nu "')
+
+
+@pytest.mark.parametrize(
+    ("title", "shown"),
+    [(r"Why $\ell_1$ needs $\lambda$", "Why ℓ₁ needs λ"), ("For $5 or $10", "For $5 or $10")],
+)
+def test_maths_in_a_title_becomes_symbols(tmp_path, title, shown):
+    (tmp_path / "a.toml").write_text(GOOD.replace("One", title), "utf-8")
+    assert find_page("lesson-a-1", tmp_path).title == shown
+
+
+def test_a_bare_name_is_the_first_step_unless_it_is_a_step_too(tmp_path):
+    for name in "week", "week 1", "week 2":
+        (tmp_path / f"{name}.toml").write_text(GOOD, "utf-8")
+    found = [find_page(f"lesson-week{end}", tmp_path).path for end in ("", "-1", "-2")]
+    assert found == ["lesson-week-1", "lesson-week-1", "lesson-week-2-1"]
+
+
+def test_a_control_is_reported_only_if_nothing_can_show_it(tmp_path):
+    lasso = GOOD.replace('"mcp"', '"l1"').replace("sliders =", "#")
+    (tmp_path / "fine.toml").write_text(lasso, "utf-8")
+    (tmp_path / "vain.toml").write_text(lasso.replace('"a", "penalty"', '"a"'), "utf-8")
+    [warning] = read_library(tmp_path).warnings()
+    assert warning.startswith("vain.toml: Step 1: The control a is hidden")
 
 
 def test_a_name_in_use_and_unreadable_places_are_faults(tmp_path):

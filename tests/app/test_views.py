@@ -2,7 +2,9 @@
 
 import csv
 import json
+import re
 import shlex
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from serving import Server
 from sparsephase.app.cli import main
 from sparsephase.app.fields import InputError
 from sparsephase.app.pages import PAGES
+from sparsephase.app.publishing import course
 from sparsephase.app.ui.exchange import recipe
 from sparsephase.app.ui.page import Results
 from sparsephase.app.ui.rendering import markup
@@ -112,7 +115,9 @@ def test_a_url_from_the_browser_gives_the_known_error(server):
     view = open_view(f"{server.url}lab/regression?lam=0.7&{dressing}#top")
     assert "ε_x = 0.109" in view.verdict
     assert "pinned at lam = 0.5, a = 3" in view.notes[-1]
-    assert open_view(server.url).title == PAGES[0].title
+    for home in server.url, f"{server.url}lab/":
+        assert read_link(home).page == PAGES[0]
+    assert read_link(f"{server.url}regression/").page == read_link("regression/").page == PAGES[1]
 
 
 def test_a_panel_saves_as_csv_with_the_hidden_settings_too():
@@ -130,10 +135,46 @@ def test_a_panel_saves_as_csv_with_the_hidden_settings_too():
 def test_a_view_is_brief_in_a_notebook_and_converts():
     view = open_view("regression?n=30&trials=2", simulate=True)
     assert len(repr(view)) < 250 and len(repr(view.figures)) < 250
-    assert view.to_plotly("roc").layout.title.text == "ROC curve"
+    assert list(view.rows.to_frame()["lam"]) == [row["lam"] for row in view.rows]
+    assert view.to_plotly("roc").layout.title.text.startswith("ROC curve")
     plane = view.figures["plane"].to_plotly()
     assert (plane.layout.xaxis.type, plane.layout.yaxis.type) == ("log", "log")
     assert "AT line" in [trace.name for trace in plane.data]
+
+
+def test_a_plot_saves_as_an_image():
+    run("view shapes --panel penalty --out plot.svg")
+    assert ">The penalty<" in Path("plot.svg").read_text("utf-8")
+    run("view shapes --out plot.PDF")
+    assert Path("plot.PDF").read_bytes().startswith(b"%PDF")
+
+
+def test_an_image_says_what_to_install(monkeypatch):
+    monkeypatch.setenv("BROWSER_PATH", "absent")
+    assert "Chromium" in run("view shapes --out plot.png", exit_code=2).stderr
+    monkeypatch.setitem(sys.modules, "kaleido", None)
+    assert ".[publish]" in run("view shapes --out plot.png", exit_code=2).stderr
+    assert not list(Path().iterdir())
+
+
+def test_sliders_grow_coarser_to_keep_the_file_small(monkeypatch):
+    def positions():
+        run("view shapes --sliders lam --positions 17 --out f.html")
+        return int(
+            re.search(r'type="range" name="lam" max="(\d+)"', Path("f.html").read_text("utf-8"))[1]
+        )
+
+    fine = positions()
+    limit = Path("f.html").stat().st_size
+    monkeypatch.setattr(course, "LARGEST_FILE_BYTES", limit)
+    assert 4 <= positions() < fine and Path("f.html").stat().st_size < limit
+    monkeypatch.setattr(course, "LARGEST_FILE_BYTES", 1000)
+    assert "does not fit" in run("view shapes --sliders lam --out f.html", exit_code=2).stderr
+
+
+def test_a_steps_notes_are_about_its_own_plots():
+    assert "above the plot" in " ".join(open_view("lesson-local-minima-4?noise=3").notes)
+    assert open_view("lesson-bias-4?noise=3").notes == []
 
 
 def test_json_holds_the_verdict_and_the_rows():
@@ -155,8 +196,16 @@ def test_json_holds_the_verdict_and_the_rows():
         ("nowhere", "nowhere"),
         ("learn", "no plots"),
         ("http://[", "not a link"),
-        ("shapes --out plot.pdf", "plot.pdf"),
+        ("shapes --out plot.eps", "plot.eps"),
         ("shapes --out absent/plot.csv", "--out"),
+        ("shapes --sliders r", "--out"),
+        ("shapes --sliders r --out f.csv", "FILE.html"),
+        ("shapes --sliders rr --out f.html", "“rr” is not a slider"),
+        ("shapes?penalty=l1 --sliders a --out f.html", "“a” is not a slider"),
+        ("shapes --sliders r,a,lam --out f.html", "at most 2 sliders"),
+        ("shapes --positions 3 --out f.html", "--sliders"),
+        ("lesson-bias?r=2 --out f.html", "lesson-bias-1"),
+        ("regresion/", "regresion"),
         ("shapes --panel score", "--out"),
         ("shapes --out plot.csv --panel roc", "roc"),
         ("recovery --out plot.csv --panel errors", "errors"),

@@ -93,7 +93,7 @@ def test_a_saved_view_opens_offline(tab, tmp_path):
     tab.page.wait_for_function(
         "document.querySelectorAll('.js-plotly-plot .scatterlayer').length === 4"
     )
-    assert tab.text("h1 + p") == verdict
+    assert tab.text(".verdict") == verdict
 
 
 def test_reproduce_shows_the_current_settings(tab):

@@ -103,6 +103,7 @@ def coefficients(
         "unlisted": len(rows[MOST_LISTED:]),
         "generated": truth is not None,
         "chosen": {"best": index == fit.best, "one_se": index == fit.one_se},
+        "best": f"{fit.lams[fit.best or 0]:.4g}",
         "one_se": None if fit.one_se is None else f"{fit.lams[fit.one_se]:.4g}",
         "csv": to_csv([row | about for row in rows]).decode(),
     }

@@ -1,0 +1,1 @@
+"""Views as files for a paper or a course page."""
