@@ -10,6 +10,7 @@ from toy_server import Browser, Diary, Roll, Rolls, ToyServer, ended, start_comm
 
 from sparsephase.app import api
 from sparsephase.app.cli import main
+from sparsephase.app.requests import KINDS
 from sparsephase.app.store.store import Store
 
 
@@ -64,7 +65,7 @@ def test_an_earlier_methods_results_stay_listed_and_readable(tmp_path, monkeypat
         start_command(data, job, **newer).communicate()
     assert len(diary.entries()) == 6
 
-    monkeypatch.setattr(Roll, "version", 2)
+    monkeypatch.setitem(KINDS, Roll.kind, KINDS[Roll.kind]._replace(version=2))
     new, old = store(data, "list", "--json")
     assert (new["method"], old["method"]) == ("1.2", "1.1 (earlier)")
     assert store(data, "show", old["key"], "--json") == undisturbed(job)
