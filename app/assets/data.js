@@ -173,7 +173,7 @@ window.sparsephase ??= {};
         return { ...change, group: group === name ? "" : group };
       });
     const row = (tag, content, key) =>
-      h("tr", { key }, columns.map((column) => h(tag, { key: column.name, className: roleOf(column) }, content(column))));
+      h("tr", { key }, columns.map((column) => h(tag, { key: column.name, className: roleOf(column), title: column.name }, content(column))));
     const menu = (column) => {
       const options = roleOf(column) === "response" ? { response: ROLES.response } : ROLES;
       const barred = left_out.includes(column.name) && !chosen.only_chosen && "predictor"; // a notice says why

@@ -58,11 +58,12 @@ def reaching(axis: Axis, lam: float) -> Axis:
 def cv_axis(fits: Sequence[Fit]) -> Axis:
     """One range for every a, so that it holds still. Logarithmic if the error falls fivefold."""
     top = max(float(fits[0].cv[0]), 1e-300)
-    least = min(np.nanmin(fit.cv, initial=top) for fit in fits)
+    least = min(np.min(fit.cv, initial=top, where=fit.cv > 0) for fit in fits)
+    ticks = {"exponentformat": "SI"} if 1 < top < 1e12 else {}  # 80k fits the margin
     if least < top / 5:
-        return Axis("CV error", (max(0.4 * least, 1e-12 * top), 2.2 * top), log=True)
+        return Axis("CV error", (0.4 * least, 2.2 * top), log=True, plotly=ticks)
     spread = min(float(fits[0].cv_se[0]), top)
-    return Axis("CV error", (max(least - 0.3 * top, 0.0), 1.15 * top + spread))
+    return Axis("CV error", (max(least - 0.3 * top, 0.0), 1.15 * top + spread), plotly=ticks)
 
 
 def placeholder(panel: str, text: str) -> Figure:
@@ -228,7 +229,9 @@ def errors(
         if index is not None:
             traces.append(points(fit.lams[index], cv[index], name, INK, symbol=symbol, size=11))
     marks = [rule(x=lam, color=INK, dash="solid")]
-    for at in theory["at_lams"].tolist() if theory else []:
+    marks += [notice("The error reaches exactly 0, below this axis.")] if 0 in cv else []
+    left, right = x.range or (0, np.inf)
+    for at in (at for at in (theory["at_lams"].tolist() if theory else []) if left < at < right):
         marks += [rule(x=at), label(at, 1, "AT", yref="paper", yanchor="top", xanchor="right")]
     return Figure(TITLES["cv"][0], x, y, traces, marks)
 
@@ -260,7 +263,6 @@ def paths(fit: Fit, x: Axis, index: int, color: str) -> Figure:
     ]
     marks = [rule(x=float(fit.lams[index]), color=INK, dash="solid")]
     marks += _names(fit, x, effects[best], named, high - low)
-    marks += [] if effects.any() else [notice("Every coefficient is 0 at every λ.")]
     return Figure(TITLES["paths"][0], x, Axis(TITLES["paths"][1], (low, high)), traces, marks)
 
 

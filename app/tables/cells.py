@@ -37,8 +37,8 @@ class Notation(NamedTuple):
 
     #: The decimal mark, if it is stated or some cell needs it.
     mark: str | None
-    #: Whether 1.087 may be a thousand even in a column with no smaller whole number.
-    continental: bool
+    #: The one that goes with the file's separator, if any does.
+    usual: str | None
 
 
 def tidy(cell: object) -> str:
@@ -143,11 +143,16 @@ def _numbers(cells: tuple[Any, ...], notation: Notation, stated: bool) -> list[f
     marked = [isinstance(cell, str) and mark in cell for cell in cells]
     if notation.mark is None and any(marked):
         whole = any(value and not has for value, has in zip(plain, marked, strict=True))
-        if notation.continental or whole:
+        if notation.usual == "," or whole:
             return [None if has else value for value, has in zip(plain, marked, strict=True)]
     needs = {_marks(cell) for cell, value in zip(cells, plain, strict=True) if value is None}
-    # A lone 1,234 among 2.345 and 3.456 may be a slip of the finger.
-    if stated or mark in needs or (notation.mark and not any(marked)):
+    # A lone 1,234 among 2.345 and 3.456 may be a slip of the finger. And an unusual mark in another
+    # column proves nothing about this one: it may be a date such as 21.03, or a list such as 1,2.
+    if (
+        stated
+        or mark in needs
+        or (notation.mark and notation.usual in (None, mark) and not any(marked))
+    ):
         return [number(cell, mark, grouped=True) for cell in cells] if needs else plain
     return plain
 

@@ -96,7 +96,7 @@ def _read(file: TextIO, reading: Reading) -> Table:
         body,
         reading,
         as_written=lambda js: cells(converters=dict.fromkeys(js, str), decimal=mark),
-        continental=separator == ";",
+        usual_mark={";": ",", ",": "."}.get(separator),
     )
     table.notices += notices
     return table

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from sparsephase.app.tables.messages import TableError, say
 from sparsephase.app.tables.table import Reading, Table, check_bytes, counted, quoted
+from sparsephase.theory.penalties import Floats
 
 # Each reader is imported on demand: their libraries are slow to load.
 _READERS = {".xlsx": "workbook", ".xlsm": "workbook", ".npz": "arrays", ".mat": "arrays"}
@@ -19,7 +20,7 @@ _NOT_READ = {".xls", ".ods", ".npy", ".pkl", ".pickle", ".parquet", ".json", ".r
 def read_table(path: Path, reading: Reading, every_row: bool = False) -> Table:
     """Read xlsx, npz or mat by the file's suffix, and anything else as delimited text.
 
-    Empty rows and a last row of totals are skipped, unless ``every_row`` is asked for.
+    Empty rows and a row of totals are skipped, unless ``every_row`` is asked for.
     """
     table = _reader(path).read(path, reading)
     _blank_codes(table, reading.missing)
@@ -61,21 +62,32 @@ def _skip_filler(table: Table) -> None:
     first, last = table.row_numbers[rows[[0, -1]]]
     if gaps := int(last - first + 1 - rows.size):
         table.notices.append(say(f"Skipped {counted(gaps, 'empty row')}."))
-    if _ends_with_totals(table, rows):
-        table.notices.append(say(f"Skipped row {last}: it is the total of the rows above."))
-        rows = rows[:-1]
+    if (total := _row_of_totals(table, rows)) is not None:
+        rows, skipped = (rows[:total], rows[total:]) if total else (rows[1:], rows[:1])
+        below = f", and {counted(skipped.size - 1, 'row')} below it" * (skipped.size > 1)
+        row = table.row_numbers[skipped[0]]
+        table.notices.append(say(f"Skipped row {row}, which is the total of the others{below}."))
     if rows.size < len(table.values):
         table.values = np.take(table.values.T, rows, axis=1).T  # keeps each column contiguous
         table.row_numbers = table.row_numbers[rows]
 
 
-def _ends_with_totals(table: Table, rows: NDArray[np.intp]) -> bool:
+def _row_of_totals(table: Table, rows: NDArray[np.intp]) -> int | None:
+    """Its place among the rows: the first, or the last but for means and footnotes."""
     numeric = [j for j, column in enumerate(table.columns) if column.kind == "number"][:9]
-    votes = []
-    for j in numeric if rows.size > 5 else []:
-        above, last = table.values[: rows[-1], j], table.values[rows[-1], j]
-        # A sum of zeros, or of a single 1, would equal many an ordinary row.
-        if np.isfinite(last) and np.count_nonzero(np.abs(above) > 0) > 1:
-            with np.errstate(all="ignore"):
-                votes.append(abs(np.nansum(above) - last) < 1e-4 * abs(last))
-    return len(votes) > 1 and sum(votes) > max(len(votes) / 2, 1)
+    cells = table.values[:, numeric][rows]
+    for i in (*np.flatnonzero(np.isfinite(cells).any(axis=1))[-3:].tolist(), 0):
+        parts = cells[:i] if i else cells[1:]
+        if len(parts) > 4 and _add_up(parts, cells[i]):
+            return i
+    return None
+
+
+def _add_up(parts: Floats, totals: Floats) -> bool:
+    """Whether at least two columns do, and more than do not."""
+    with np.errstate(all="ignore"):
+        equal = np.abs(np.nansum(parts, axis=0) - totals) <= 1e-4 * np.abs(totals)
+        # A lone value, or small whole numbers of either sign, add up to many an ordinary row.
+        telling = (totals % 1 > 0) | (np.abs(totals) > np.fmax.reduce(np.abs(parts)))
+    telling &= np.count_nonzero(np.abs(parts) > 0, axis=0) > 1
+    return bool(np.sum(equal & telling) > max(np.sum(~equal & np.isfinite(totals)), 1))

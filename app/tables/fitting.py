@@ -46,6 +46,9 @@ def read_predictors(file: str | PathLike[str], design: Design, **reading: Any) -
         remedies = {own.get(name, name): way for name, way in error.message.remedies.items()}
         raise TableError(cause, **remedies) from None
     notices = [notice.cause for notice in table.notices]
+    for term in design.encoding.terms:
+        if term.unit and not table.columns[table.find(term.column)].unit:
+            notices.append(f"Took {quoted(term.column)} to be in {quoted(term.unit)}, as fitted.")
     if gaps := int(np.isnan(X).any(axis=1).sum()):
         notices.append(f"The fitted rows' means fill what is missing in {counted(gaps, 'row')}.")
     return Predictors(X, [f"{quoted(path.name)}: {notice}" for notice in notices])

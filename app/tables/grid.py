@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from sparsephase.app.tables.cells import Notation, needed_mark, number, read_column, tidy
 from sparsephase.app.tables.messages import TableError, say
@@ -67,7 +68,7 @@ def to_table(
     body: pd.DataFrame,
     reading: Reading,
     as_written: Callable[[list[int]], pd.DataFrame] | None = None,
-    continental: bool = False,
+    usual_mark: str | None = None,
 ) -> Table:
     """``head`` has the first rows as they stand, and ``body`` those below the header, by number.
 
@@ -83,7 +84,7 @@ def to_table(
     else:
         names = [f"x{j + 1}" for j in range(body.shape[1])]
     if len(names) < body.shape[1]:
-        names = _fit_names(names, body, header_row)
+        names = _fit_names(names, head[header_row:], body, header_row)
     labels = distinct([name or f"column {j + 1}" for j, name in enumerate(names)])
     if repeats := [new for old, new in zip(names, labels, strict=True) if old and old != new]:
         notices.append(say(f"Numbered the columns whose names repeat: {listed(repeats)}."))
@@ -97,7 +98,9 @@ def to_table(
         values[:, block] = body.iloc[:, block].to_numpy(np.float64)
 
     others = np.flatnonzero(~plain).tolist()
-    if as_written and any(j in factors or body[j].hasnans for j in others):
+    # A long file is read in chunks, of which one may take a level such as 01 for a number.
+    changed = (j in factors or body[j].hasnans or "mixed" in infer_dtype(body[j]) for j in others)
+    if as_written and any(changed):
         body = as_written(others)
     mark = (
         reading.decimal
@@ -108,7 +111,7 @@ def to_table(
         notices.append(
             say("Read commas in numbers as decimal marks, and points as marks of thousands.")
         )
-    columns, notation = [Column(label) for label in labels], Notation(mark, continental)
+    columns, notation = [Column(label) for label in labels], Notation(mark, usual_mark)
     for j in others:
         columns[j], values[:, j] = read_column(labels[j], body[j], notation, reading, j in factors)
     for column, name in zip(columns, names, strict=True):
@@ -127,14 +130,16 @@ def to_table(
     )
 
 
-def _fit_names(names: list[str], body: pd.DataFrame, header_row: int) -> list[str]:
+def _fit_names(names: list[str], top: Rows, body: pd.DataFrame, header_row: int) -> list[str]:
     """Names for rows that are longer than the header."""
     surplus = body.iloc[:, len(names) :].notna().any(axis=1).to_numpy()
-    if not surplus.any():
+    written = [any(row[len(names) :]) for row in top if any(row)]  # NA counts too
+    mostly = surplus.mean() > 0.5 or 2 * sum(written) > len(written)
+    if not (mostly or surplus.any()):
         return names + [""] * (body.shape[1] - len(names))
     first = body.iloc[:, 0].dropna()
     labels = first.is_unique and (first.dtype.kind not in "fi" or first.iloc[:1].eq(1).any())
-    if body.shape[1] == len(names) + 1 and surplus.mean() > 0.5 and labels:
+    if body.shape[1] == len(names) + 1 and mostly and labels:
         return ["", *names]  # R's write.table gives its row names no header cell
     raise TableError(
         f"Row {body.index[surplus.argmax()]} has more cells than the {len(names)} names in "

@@ -7,12 +7,15 @@ from serving import eventually
 from sparsephase.app import api
 from sparsephase.app.dashboard import create_app
 from sparsephase.app.pages.data import PAGE
+from sparsephase.app.pages.data.controls import choices, choices_for, problem
 from sparsephase.app.server.visitors import COOKIE
 from sparsephase.app.store.uploads import uploads_in
 from sparsephase.app.tables import table as limits
 from sparsephase.app.tables.sources import uploaded_table
 from sparsephase.app.tables.table import Reading
 from sparsephase.app.ui.exchange import answer
+from sparsephase.app.ui.page import Results
+from sparsephase.app.ui.state import read_query
 from sparsephase.theory import PENALTIES
 
 RNG = np.random.default_rng(0)
@@ -41,6 +44,11 @@ class Visitor:
             return not reply["pending"] and reply
 
         return eventually(settled, 550)
+
+    def figures(self, **query):
+        self.view(**query)
+        with self.server.test_request_context(headers={"Cookie": f"{COOKIE}=secret"}):
+            return PAGE.view(read_query(PAGE.controls(), query).state, Results(self.client)).figures
 
 
 @pytest.fixture(scope="module")
@@ -77,12 +85,71 @@ def test_awkward_tables_are_drawn(visitor, table, kept):
     assert kept in reply["verdict"] and {"cv", "paths"} <= reply["panels"].keys()
 
 
+def assert_drawn(figure):
+    """Most of the λ axis has data within the frame, as do the cursor and the chosen models."""
+
+    def inside(x, y):
+        return (x >= left) & (x <= right) & (y >= low) & (y <= high)
+
+    (left, right), (low, high) = figure.x.range, figure.y.range
+    if any(mark.get("xref") == "paper" and "text" in mark for mark in figure.marks):
+        return  # it says why not
+    drawn = []
+    for trace in (t for t in figure.traces if "fill" not in t):
+        x, y = trace["x"], trace["y"]
+        if "z" in trace:
+            x, y = (grid[np.isfinite(trace["z"])] for grid in np.meshgrid(x, y))
+        drawn += x[inside(x, y)].tolist()
+        assert trace["name"] not in ("best", "1 s.e.") or inside(x, y).all()
+    assert np.log(max(drawn) / min(drawn) * 1.1) > np.log(right / left) / 2, figure.title
+    for mark in figure.marks:
+        assert mark.get("type") != "path" or inside(mark["xanchor"], mark["yanchor"])
+        assert mark.get("yref") != "paper" or left <= mark.get("x0", left) <= right
+
+
+NOISE = np.random.default_rng(1).standard_normal((60, 4))
+TWINS = NOISE[:, :1] + 1e-4 * NOISE[:, 1:]
+TABLES = {
+    "noise": csv(NOISE[:, 0], NOISE[:, 1:]),
+    "far below λ_max": csv(NOISE[:, 0] + NOISE[:, 1] - NOISE[:, 2] + 0.01 * NOISE[::-1, 0], TWINS),
+    "constant": csv(y=np.ones(30)),
+    "exact": csv(y=X[:, 0]),
+}
+
+
+@pytest.mark.parametrize("penalty", PENALTIES)
+@pytest.mark.parametrize("table", [*TABLES, "generated"])
+def test_every_plot_has_data_in_its_frame_or_says_why_not(visitor, table, penalty):
+    query = {"penalty": penalty}
+    query |= {"upload": visitor.upload(TABLES[table])["added"]} if table in TABLES else {}
+    sliders = visitor.view(**query)["controls"]
+    ends = [{n: sliders[n][e]} for n in sliders.keys() & {"lam", "a"} for e in ("low", "high")]
+    for setting in [{}, *ends, {"lam": 1e-30}, {"a": 500}]:
+        for figure in visitor.figures(**query | setting).values():
+            assert_drawn(figure)
+    if table == "far below λ_max":
+        assert float(sliders["lam"]["default"]) < sliders["lam"]["high"] / 1000
+
+
 def test_only_the_chosen_predictors_are_used(visitor):
     upload = visitor.upload(csv())["added"]
     chosen = {"only_chosen": True, "roles": {"u": "predictor", "w": "unpenalised"}}
     assert "2 of 2" in visitor.view(upload=upload, choices=json.dumps(chosen))["verdict"]
     reply = visitor.view(upload=upload, choices=json.dumps({"only_chosen": True}))
     assert "No column is left" in reply["content"]["table"].data["error"]
+
+
+@pytest.mark.parametrize("only_chosen", [False, True])
+def test_a_jobs_problem_gives_back_the_choices_that_make_it(only_chosen):
+    def made(text):
+        state = {"upload": "0" * 32, "choices": text}
+        return problem(state, choices(state))
+
+    roles = {"a": "predictor", "b": "factor", "c": "out", "d": "unpenalised", "y": "out"}
+    chosen = {"target": "y", "group": "g", "roles": roles, "only_chosen": only_chosen}
+    chosen |= {"separator": "tab", "header_row": "0", "sheet": "Data ", "incomplete": "fill"}
+    first = made(json.dumps(chosen | {"missing": '-999, "1,5", not measured', "decimal": ","}))
+    assert made(choices_for(first)) == first
 
 
 def test_the_page_words_remedies_by_its_own_controls(visitor):

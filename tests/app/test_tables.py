@@ -104,6 +104,18 @@ SAME_TABLE = {
     "title": ("Trial 7, spring\n\n" + EUROPEAN, {}, "above the column names in row 3"),
     "stated header": ("a,b,c,d\n" + text(), {"header_row": 2}, None),
     "totals": (text([*ROWS, VALUES.sum(axis=0)]), {}, "total"),
+    "totals and means": (text([*ROWS, VALUES.sum(axis=0), VALUES.mean(axis=0)]), {}, "1 row below"),
+    "totals first": (text([ROWS[0], VALUES.sum(axis=0), *ROWS[1:]]), {}, "row 2, which is the"),
+    "totals and a footnote": (
+        text(with_column("", [*"ab" * 20, "Sum", "Note"], [*ROWS, VALUES.sum(axis=0), [""] * 4])),
+        {},
+        "total",
+    ),
+    "row numbers from R, and a last column of NA": (
+        text(with_column("note", ["NA"] * 40, [ROWS[0], *NUMBERED[1:]])),
+        {},
+        "“note”: no values",
+    ),
     "response in capitals": (text().replace("y", "Y", 1), {}, None),
     "row numbers": (text(NUMBERED), {}, "no name"),
     "row numbers from R": (text([ROWS[0], *NUMBERED[1:]]), {}, "no name"),
@@ -513,3 +525,29 @@ def test_one_far_cell_cannot_make_a_sheet_fill_the_memory(read):
             new.writestr(name, old.read(name).replace(b'r="D41"', b'r="XFD1048576"'))
     with pytest.raises(InputError, match="1,048,576 rows of 16,384 columns"):
         read(content.getvalue(), ".xlsx")
+
+
+@pytest.mark.parametrize("row", ["21.03;{0},125;{0}", '"1,2",{0}.125,{0}'], ids=["date", "list"])
+def test_an_unusual_mark_in_one_column_makes_no_thousands_of_another(tmp_path, row):
+    header = "when;dose;y" if ";" in row else "when,dose,y"
+    (path := tmp_path / "t.csv").write_text("\n".join([header, *map(row.format, range(1, 9))]))
+    with pytest.raises(InputError, match=r"“dose”.*marks are in doubt"):
+        read_design(path, "y")
+
+
+def test_a_level_is_spelt_alike_all_through_a_long_file(tmp_path):
+    levels = ["01", "02"] * 10_000 + ["01", *"ABAB"] * 8000
+    (path := tmp_path / "t.csv").write_text("site,y" + "," * 62 + "\n" + ",1\n".join([*levels, ""]))
+    assert read_design(path, "y").names == ["site02", "siteA", "siteB"]
+
+
+def test_small_whole_numbers_that_happen_to_add_up_are_no_totals(tmp_path):
+    rows = [["y", "x"], *[[1, -1], [-1, 1]] * 4, [1, 1], [1, 1]]
+    (path := tmp_path / "t.csv").write_text(text(rows))
+    assert len(read_design(path, "y").y) == 10
+
+
+def test_another_file_without_the_fitted_unit_gets_a_notice(tmp_path):
+    (fitted := tmp_path / "t.csv").write_text("share,y\n5%,1\n7%,2\n9%,4\n")
+    (new := tmp_path / "new.csv").write_text("share,y\n0.05,1\n")
+    assert "“share” to be in “%”" in read_predictors(new, read_design(fitted, "y")).notices[0]

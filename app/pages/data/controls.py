@@ -155,7 +155,7 @@ DATA_LAM = replace(LAM, default=0.0, low=0, high=1e100, slider=(0.01, 10))
 CHECK = Choice(
     name="check",
     label="Another cross-validation",
-    help="Drawn for comparison. It does not change the choice.",
+    help="For comparison: it chooses no model.",
     default="loo",
     options={"none": "None", "loo": "Leave one out", "folds": "k-fold"},
 )

@@ -15,6 +15,8 @@ from sparsephase.app.ui.colors import color_of
 from sparsephase.app.ui.page import Results, State, View
 from sparsephase.solvers.fitting.fitted import Fit
 
+_NO_PATH = "Every λ gives the same model,\nso there is no path."
+
 
 def fit_view(state: State, results: Results, model: Model, fits: Fits, fit: Fit, name: str) -> View:
     """``fit`` is the path of ``model``, and ``name`` that of its table."""
@@ -50,9 +52,11 @@ def fit_view(state: State, results: Results, model: Model, fits: Fits, fit: Fit,
         "cv": figures.errors(fit, x, y, lam, color, literal=curves, scheme=scheme, theory=theory),
         "paths": figures.paths(fit, x, index, color),
     }
-    if rows and fit.lams.size > 1:
+    if fit.lam_max == 0:
+        plots = {panel: figures.placeholder(panel, _NO_PATH) for panel in plots}
+    elif rows:
         plots["diagram"] = figures.diagram(fits.rows, fit, x, (lam, model.a), color, at_line)
-    elif fits.rows and fit.lams.size > 1:
+    elif fits.rows:
         plots["diagram"] = figures.placeholder("diagram", "Its rows appear as they are fitted.")
 
     truth = None if model.upload else _truth(model.example, model.seed)
