@@ -84,6 +84,7 @@ window.sparsephase ??= {};
       if (reply.job) {
         Object.assign(sessionStorage, reply.job);
         history.replaceState(null, "", location.pathname + location.search);
+        if (settings().lam === "0") sparsephase.address.write({ lam: null }, { amend: true }); // run before there was a fit
         sparsephase.exchange.ask();
       }
       update(reply);

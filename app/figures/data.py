@@ -55,9 +55,15 @@ def reaching(axis: Axis, lam: float) -> Axis:
     return replace(axis, range=(min(low, lam * _HALF_STEP), high))
 
 
+def _worst(fits: Sequence[Fit]) -> float:
+    """The empty model's error, or more where stable models do worse, as they do on noise."""
+    empty = max(float(fits[0].cv[0]), 1e-300)
+    return min(max(np.nanmax(f.cv, initial=empty, where=f.stable) for f in fits), 3 * empty)
+
+
 def cv_axis(fits: Sequence[Fit]) -> Axis:
     """One range for every a, so that it holds still. Logarithmic if the error falls fivefold."""
-    top = max(float(fits[0].cv[0]), 1e-300)
+    top = _worst(fits)
     least = min(np.min(fit.cv, initial=top, where=fit.cv > 0) for fit in fits)
     ticks = {"exponentformat": "SI"} if 1 < top < 1e12 else {}  # 80k fits the margin
     if least < top / 5:
@@ -101,7 +107,7 @@ def diagram(
             if fit.best is not None:
                 best_lams[i], best_errors[i] = fit.lams[fit.best], fit.cv[fit.best]
     errors[np.isinf(errors)] = np.nan
-    high = max(fits[0].cv[0], 1e-300)
+    high = _worst(fits)
     low = float(np.clip(np.nanmin([*best_errors, high]), high * 1e-8, high * 0.9))
     rising = lams[::-1]
     dark = heatmap(

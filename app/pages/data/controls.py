@@ -11,7 +11,6 @@ from dash.development.base_component import Component
 
 from sparsephase.app.fields import Choice, Flag, InputError, Parameter
 from sparsephase.app.parameters import LAM, PENALTY, RIDGE, SEED, A, least_a, penalty_from
-from sparsephase.app.tables.table import SEPARATORS
 from sparsephase.app.tasks.fits import FOLDS, INTERCEPT, STANDARDISE
 from sparsephase.app.tasks.tables import EXAMPLE, Variables
 from sparsephase.app.ui.page import Control, Section, State
@@ -129,9 +128,8 @@ def choices_for(made: Variables) -> str:
         return line.getvalue()
 
     roles = {"keep": "predictor", "drop": "out", "factors": "factor", "unpenalised": "unpenalised"}
-    names = ("decimal", "encoding", "sheet", "group", "target")
+    names = ("separator", "decimal", "encoding", "sheet", "group", "target")
     chosen = {name: getattr(made, name) for name in names} | {
-        "separator": {mark: name for name, mark in SEPARATORS.items()}.get(made.separator or ""),
         "header_row": "" if made.header_row is None else str(made.header_row),
         "missing": spellings("missing"),
         "not_missing": spellings("not_missing"),
