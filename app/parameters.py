@@ -5,8 +5,17 @@ from dataclasses import fields, replace
 from typing import Any
 
 from sparsephase.app.fields import Choice, Labels, Number, refusing
-from sparsephase.solvers import MATRICES
-from sparsephase.theory import L1, PENALTIES, SIGNALS, Ensemble, Horseshoe, Penalty, penalties
+from sparsephase.theory import (
+    L1,
+    MATRICES,
+    PENALTIES,
+    SIGNALS,
+    Ensemble,
+    Horseshoe,
+    Penalty,
+    matrices,
+    penalties,
+)
 
 
 def as_number(declared: penalties.Parameter) -> Number:
@@ -72,10 +81,13 @@ RECOVERY_PENALTY = replace(PENALTY, default=Horseshoe.name)
 MATRIX = Choice(
     name="matrix",
     label="Matrix",
-    help="The kind of measurement matrix. Theory is for Gaussian ones.",
+    help="The kind of measurement matrix.",
     default="gaussian",
     options=Labels(MATRICES),
 )
+CONDITION = as_number(matrices.CONDITION)
+CORRELATION = Number(**matrices.CORRELATION._asdict())
+OF_MATRIX = (MATRIX, CONDITION, CORRELATION)
 N = Number(
     name="n",
     symbol="N",

@@ -3,7 +3,7 @@
 from typing import Any
 
 from sparsephase.solvers.descent.path import Path, default_lams, lam_max, solve_path
-from sparsephase.solvers.experiments.instances import MATRICES, make_instance
+from sparsephase.solvers.experiments.instances import make_instance
 from sparsephase.solvers.experiments.scaling import half_points, scaling_fit
 from sparsephase.solvers.experiments.simulate import (
     simulate_best_error,
@@ -22,7 +22,6 @@ from sparsephase.solvers.message_passing.amp import amp
 from sparsephase.solvers.status import Status
 
 __all__ = [
-    "MATRICES",
     "SOLVERS",
     "Fit",
     "Path",

@@ -10,6 +10,7 @@ from sparsephase.theory.lines import (
     least_error,
 )
 from sparsephase.theory.maps import least_error_map, phase_map
+from sparsephase.theory.matrices import MATRICES, Matrix
 from sparsephase.theory.model import Ensemble, fdr
 from sparsephase.theory.penalties import L1, PENALTIES, Horseshoe, Mcp, Penalty, Scad
 from sparsephase.theory.reachable import alpha_amp, best_tau
@@ -21,11 +22,13 @@ from sparsephase.theory.sweeps import boundary_table, replica_table
 
 __all__ = [
     "L1",
+    "MATRICES",
     "PENALTIES",
     "SIGNALS",
     "ConditionError",
     "Ensemble",
     "Horseshoe",
+    "Matrix",
     "Mcp",
     "Penalty",
     "Phase",

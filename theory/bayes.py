@@ -11,6 +11,7 @@ from sparsephase.theory.model import Ensemble, checked_rho
 from sparsephase.theory.penalties import Floats
 from sparsephase.theory.roots import root_finder
 from sparsephase.theory.signals import Signal, non_zeros
+from sparsephase.theory.spectrum import Spectrum, response
 
 #: Raise this when the method's numbers change, so that stored results are not reused.
 VERSION = 1
@@ -83,32 +84,43 @@ def alpha_bayes(rho: ArrayLike, signal: Signal | str = "gaussian") -> Floats:
 
 
 @kernel
-def _drift(u: float, alpha: float, rho: float, noise: float, mixture: Floats) -> float:
+def _drift(
+    u: float, spectrum: Spectrum, alpha: float, rho: float, noise: float, mixture: Floats
+) -> float:
     """The log of the factor by which one step of state evolution changes s = exp(u)."""
     s = math.exp(u)
-    return math.log(max(noise / (s * s) + _relative_mmse(s, rho, mixture) / alpha, 1e-300)) / 2
+    d = _relative_mmse(s, rho, mixture)
+    _, K, L, _ = response(spectrum, alpha, d)
+    return math.log(max(L * noise / (s * s) + K * d, 1e-300)) / 2
 
 
 _solve_drift = root_finder(_drift, 1e-10)
 
 
 @kernel
-def _fixed_point_mmse(s: float, alpha: float, rho: float, noise: float, mixture: Floats) -> float:
+def _fixed_point_mmse(
+    s: float, spectrum: Spectrum, alpha: float, rho: float, noise: float, mixture: Floats
+) -> float:
     u = math.log(s)
     floor = u - 18
-    here = _drift(u, alpha, rho, noise, mixture)
+    here = _drift(u, spectrum, alpha, rho, noise, mixture)
     while here < 0:
         ahead = u + min(here, -0.03)
         if ahead < floor:
             return 0.0
-        there = _drift(ahead, alpha, rho, noise, mixture)
+        there = _drift(ahead, spectrum, alpha, rho, noise, mixture)
         if there >= 0:
-            ahead = _solve_drift(u, here, ahead, there, alpha, rho, noise, mixture)
+            ahead = _solve_drift(u, here, ahead, there, spectrum, alpha, rho, noise, mixture)
         u, here = ahead, there
     return math.exp(2 * u) * _relative_mmse(math.exp(u), rho, mixture)
 
 
 def bayes_error(ensemble: Ensemble) -> float:
-    """The ε_x that Bayes-optimal AMP reaches from zero."""
+    """The ε_x that Bayes-optimal AMP (or VAMP, if A is not Gaussian) reaches from zero."""
     alpha, rho, noise = float(ensemble.alpha), float(ensemble.rho), float(ensemble.noise)
-    return _fixed_point_mmse(ensemble.rms_y(), alpha, rho, noise, ensemble.non_zeros()) / 2
+    return (
+        _fixed_point_mmse(
+            ensemble.first_s(), ensemble.spectrum(), alpha, rho, noise, ensemble.non_zeros()
+        )
+        / 2
+    )

@@ -1,14 +1,16 @@
-"""The model of both papers: y = A x0 + noise, with A of M × N entries N(0, 1/M)."""
+"""The model of both papers: y = A x0 + noise, with A of M × N entries of variance 1/M."""
 
 import math
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sparsephase.theory.matrices import CONDITION, CORRELATION, MATRICES, Matrix, as_matrix
 from sparsephase.theory.penalties import Floats
 from sparsephase.theory.signals import SIGNALS, Signal, as_signal, mean_square, non_zeros
+from sparsephase.theory.spectrum import Spectrum, response
 
 
 def checked_rho(rho: ArrayLike) -> Floats:
@@ -25,9 +27,9 @@ def fdr(rho: float, tp: Floats, fp: Floats) -> Floats:
     return false / np.maximum(false + rho * tp, 1e-300)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Ensemble:
-    """α = M/N, the fraction ρ of non-zeros, the noise variance, and the non-zeros' law."""
+    """α = M/N, the fraction ρ of non-zeros, the noise variance, the non-zeros' law and A's."""
 
     alpha: float
     rho: float
@@ -35,10 +37,16 @@ class Ensemble:
     #: The non-zeros' mean square. By default the law's own, which is 1 for the built-in laws.
     signal_var: float = cast(float, None)
     signal: Signal | str = "gaussian"
+    matrix: Matrix | str = "gaussian"
+    #: Each belongs to the matrices of its name, and is ignored with others.
+    condition: float = CONDITION.default
+    correlation: float = CORRELATION.default
 
     def __post_init__(self) -> None:
         for name, legal, rule in (
             ("alpha", 0 < self.alpha < math.inf, "above 0"),
+            ("condition", 1 <= self.condition <= 1e8, "from 1 to 1e8"),
+            ("correlation", 0 <= self.correlation <= 0.99, "from 0 to 0.99"),
             ("noise", 0 <= self.noise < math.inf, "0 or above"),
         ):
             if not legal:
@@ -47,6 +55,30 @@ class Ensemble:
         object.__setattr__(self, "signal_var", mean_square(law := self.law, self.signal_var))
         if SIGNALS.get(law.name) == law:  # one spelling, so that equal ensembles compare equal
             object.__setattr__(self, "signal", law.name)
+        if MATRICES.get(self.family.name) == self.family:
+            object.__setattr__(self, "matrix", self.family.name)
+        for parameter in {CONDITION, CORRELATION} - {self.family.parameter}:
+            object.__setattr__(self, parameter.name, parameter.default)
+
+    @property
+    def family(self) -> Matrix:
+        return as_matrix(self.matrix)
+
+    @property
+    def matrix_setting(self) -> float:
+        """The value of the matrix family's own parameter, if it has one."""
+        return float(getattr(self, own.name)) if (own := self.family.parameter) else math.nan
+
+    def settings(self) -> dict[str, Any]:
+        """Its fields, but for the parameters of other matrices."""
+        others = {one.name for one in {CONDITION, CORRELATION} - {self.family.parameter}}
+        return {name: value for name, value in vars(self).items() if name not in others}
+
+    def __repr__(self) -> str:
+        return f"Ensemble({', '.join(f'{k}={v!r}' for k, v in self.settings().items())})"
+
+    def spectrum(self) -> Spectrum:
+        return self.family.spectrum(self.matrix_setting)
 
     @property
     def law(self) -> Signal:
@@ -57,5 +89,10 @@ class Ensemble:
         return non_zeros(self.signal, self.signal_var)
 
     def rms_y(self) -> float:
-        """The root mean square of y, which is s while the estimate is 0."""
+        """The root mean square of y."""
         return math.sqrt(self.noise + self.rho * self.signal_var / self.alpha)
+
+    def first_s(self) -> float:
+        """s while the estimate is 0, or rms(y) if that is more. For a Gaussian A they are equal."""
+        spread = response(self.spectrum(), float(self.alpha), 0.0).K
+        return max(math.sqrt(self.noise + self.rho * self.signal_var * spread), self.rms_y())

@@ -13,6 +13,7 @@ from sparsephase.theory.model import Ensemble, fdr
 from sparsephase.theory.penalties import Floats, Penalty
 from sparsephase.theory.saddle import (
     Problem,
+    at_number,
     attractors,
     channel,
     descend,
@@ -21,14 +22,15 @@ from sparsephase.theory.saddle import (
     newton,
     problem,
 )
+from sparsephase.theory.spectrum import training_error
 from sparsephase.theory.tabular import Tabular
 
 #: Raise this when the method's numbers change, so that stored results are not reused.
 VERSION = 2
 
 #: The rows of the table that ``follow`` fills, in the order of ``Replica``'s fields.
-ROWS = 9
-LAM, A, THETA, S, EPS_X, TP, FP, AT, S_ANNEALED = range(ROWS)
+ROWS = 11
+LAM, A, THETA, S, EPS_X, EPS_Y, EPS_LOO, TP, FP, AT, S_ANNEALED = range(ROWS)
 
 
 class Phase(IntEnum):
@@ -51,9 +53,11 @@ class Replica(Tabular):
     theta: Floats
     s: Floats
     eps_x: Floats
+    eps_y: Floats
+    eps_loo: Floats
     tp: Floats
     fp: Floats
-    #: The de Almeida–Thouless number E[η′²]/α.
+    #: The de Almeida–Thouless number.
     at: Floats
     #: The s that annealing λ at this a gets to; above ``s`` if it is held up on the way.
     s_annealed: Floats
@@ -75,14 +79,6 @@ class Replica(Tabular):
         return np.select([self.at < 1, self.at >= 1], list(Phase)[:2], Phase.NONE).astype(np.int8)
 
     @property
-    def eps_y(self) -> Floats:
-        return self.eps_loo / self.theta**2
-
-    @property
-    def eps_loo(self) -> Floats:
-        return self.s**2 / 2
-
-    @property
     def r(self) -> Floats:
         """R, the squared distance from the ROC curve's ideal corner."""
         return (self.tp - 1) ** 2 + self.fp**2
@@ -94,7 +90,7 @@ class Replica(Tabular):
         return where | {name: getattr(self, name) for name in measures}
 
     def arrays(self) -> dict[str, NDArray[np.generic]]:
-        derived = ["phase", "reachable", "eps_y", "eps_loo", "r"]
+        derived = ["phase", "reachable", "r"]
         names = [field.name for field in fields(self)] + derived
         return {name: np.asarray(getattr(self, name)) for name in names}
 
@@ -131,9 +127,11 @@ def follow(lams: Floats, a_values: Floats, start: Floats, p: Problem) -> Floats:
             q, u = new_q, new_u
         table[LAM, i], table[A, i], table[S_ANNEALED, i] = lam, a, math.exp(solver_u)
         if not math.isnan(q):
-            mse, _, gain_squared, table[TP, i], table[FP, i] = channel(q, u, lam, a, p)
+            mse, gain, _, table[TP, i], table[FP, i] = averaged = channel(q, u, lam, a, p)
+            errors = training_error(p.spectrum, p.alpha, gain, math.exp(-q), mse, p.noise)
+            table[EPS_Y, i], table[EPS_LOO, i] = errors
             table[THETA, i], table[S, i] = math.exp(q), math.exp(u)
-            table[EPS_X, i], table[AT, i] = mse / 2, gain_squared / p.alpha
+            table[EPS_X, i], table[AT, i] = mse / 2, at_number(averaged, p)
     return table
 
 
@@ -166,7 +164,7 @@ def has_other_solutions(penalty: Penalty, ensemble: Ensemble) -> bool:
     """Whether a solver that starts elsewhere could end at another stable solution."""
     p, s = problem(penalty, ensemble), float(solve_replica(penalty, ensemble).s)
     return any(
-        channel(q, u, penalty.lam, penalty.a, p)[2] < p.alpha
+        at_number(channel(q, u, penalty.lam, penalty.a, p), p) < 1
         and not math.isclose(math.exp(u), s, rel_tol=1e-3, abs_tol=1e-9 * p.scale)
         for q, u in attractors(penalty.lam, penalty.a, p)
     )

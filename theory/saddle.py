@@ -1,9 +1,10 @@
 """The replica-symmetric equations at one (λ, a), solved for q = log θ and u = log s.
 
-    θ = 1/(1 − E[η′]/α)        s² = σ² + E[(η − x0)²]/α
+    θ = 1/w(E[η′])        s² = L·σ² + K·E[(η − x0)²]
 
-For a signal with one peak the first gives a single θ(s), which rises with s. That leaves one
-equation in s, whose roots can be bracketed, so finding none means that there is none.
+``spectrum`` gives w, K and L. For a signal with one peak the first gives a single θ(s), which
+rises with s. That leaves one equation in s, whose roots can be bracketed, so finding none means
+that there is none.
 """
 
 import math
@@ -15,6 +16,7 @@ from sparsephase.theory.model import Ensemble
 from sparsephase.theory.penalties import Floats, Form, Penalty
 from sparsephase.theory.roots import root_finder
 from sparsephase.theory.score import a_with_limit, continuity_limit
+from sparsephase.theory.spectrum import Spectrum, response
 
 #: The least step in log s of ``descend``. A barrier narrower than this is within 0.1% of its α.
 _DESCENT = 0.05
@@ -30,7 +32,8 @@ class Problem(NamedTuple):
     non_zeros: Floats
     #: The largest of their components' means.
     peak: float
-    #: ``Ensemble.rms_y()``.
+    spectrum: Spectrum
+    #: ``Ensemble.first_s()``.
     scale: float
     #: The longest step in log λ when following a solution.
     stride: float
@@ -39,8 +42,10 @@ class Problem(NamedTuple):
 def problem(penalty: Penalty, ensemble: Ensemble, stride: float = 0.125) -> Problem:
     alpha, rho, noise = float(ensemble.alpha), float(ensemble.rho), float(ensemble.noise)
     law = ensemble.non_zeros()
-    peak, scale = float(law[:, 1].max()), ensemble.rms_y()
-    return Problem(penalty.form, alpha, rho, noise, law, peak, scale, float(stride))
+    peak, scale = float(law[:, 1].max()), ensemble.first_s()
+    return Problem(
+        penalty.form, alpha, rho, noise, law, peak, ensemble.spectrum(), scale, float(stride)
+    )
 
 
 @kernel
@@ -55,8 +60,14 @@ def channel(q: float, u: float, lam: float, a: float, p: Problem) -> Five:
 def _residuals(q: float, u: float, lam: float, a: float, p: Problem) -> tuple[float, float]:
     """Each is positive where its equation asks for a larger value of its own unknown."""
     mse, gain, _, _, _ = channel(q, u, lam, a, p)
-    variance = max(p.noise + mse / p.alpha, 1e-300)
-    return gain / p.alpha + math.expm1(-q), math.log(variance) / 2 - u
+    w, K, L, _ = response(p.spectrum, p.alpha, gain)
+    return math.exp(-q) - w, math.log(max(L * p.noise + K * mse, 1e-300)) / 2 - u
+
+
+@kernel
+def at_number(averaged: Five, p: Problem) -> float:
+    """de Almeida and Thouless's K·E[η′²]: a solution is stable if it is below 1."""
+    return response(p.spectrum, p.alpha, averaged[1]).K * averaged[2]
 
 
 @kernel
@@ -67,7 +78,8 @@ def _largest_q(a: float, p: Problem) -> float:
 @kernel
 def _u_range(p: Problem) -> tuple[float, float]:
     """Without noise s can be exactly 0; the lower end then stands for that."""
-    return math.log(max(math.sqrt(p.noise), 1e-10 * p.scale)), math.log(1e5 * p.scale)
+    least = math.sqrt(p.noise) * (1.0 if p.spectrum.independent_rows else 0.05)  # L may be below 1
+    return math.log(max(least, 1e-10 * p.scale)), math.log(1e5 * p.scale)
 
 
 @kernel

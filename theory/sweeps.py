@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from sparsephase.theory.bayes import alpha_bayes
 from sparsephase.theory.boundary import alpha_c, fpr, kappa
+from sparsephase.theory.matrices import Matrix
 from sparsephase.theory.model import Ensemble
 from sparsephase.theory.penalties import Penalty
 from sparsephase.theory.reachable import alpha_amp
@@ -35,7 +36,7 @@ def combinations(**lists: Any) -> Iterator[tuple[Row, Row]]:
 
 
 def _cell(value: Any) -> Any:
-    return value.name if isinstance(value, Penalty | Signal) else value
+    return value.name if isinstance(value, Penalty | Signal | Matrix) else value
 
 
 def varied(penalty: Penalty, values: Row, *, regression: bool) -> Penalty:

@@ -24,6 +24,7 @@ from sparsephase.app.fields import Flag, InputError
 from sparsephase.app.parameters import (
     ALPHA,
     LAM,
+    OF_MATRIX,
     PENALTY,
     RECOVERY_PENALTY,
     REGRESSION_MODEL,
@@ -52,7 +53,7 @@ def _common(many: bool) -> Decorator:
 
 def _regression(*without: str, many: bool = True) -> Decorator:
     numbers = penalty_options(regression=True, many=many, without=without)
-    model = (option(parameter, many=many) for parameter in REGRESSION_MODEL)
+    model = (option(parameter, many=many) for parameter in (*REGRESSION_MODEL, *OF_MATRIX))
     return stack(option(PENALTY, many=many), numbers, *model, _common(many))
 
 

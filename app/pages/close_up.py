@@ -11,7 +11,6 @@ from sparsephase.app.pages import common
 from sparsephase.app.pages.recipes import python_lines, simulate_command
 from sparsephase.app.parameters import (
     ALPHA,
-    MATRIX,
     NOISE,
     RECOVERY_PENALTY,
     RHO,
@@ -42,7 +41,7 @@ _SPECK = 1e-3
 
 def _request(state: State, n: int) -> CloseUp:
     chosen = penalty_from(state) if state["regression"] else common.recovery_penalty(state)
-    names = ("seed", "trial", "matrix", "regression", "onsager", "steps")
+    names = ("seed", "trial", "regression", "onsager", "steps")
     return CloseUp(chosen, ensemble_from(state), n=n, **{name: state[name] for name in names})
 
 
@@ -85,7 +84,7 @@ def view(state: State, results: Results) -> View:
     taken, color = len(seen["mse"]), color_of(curve_name(request.penalty))
     row = min(state["step"], taken) - 1
 
-    notes = [_ending(state, seen), *common.matrix_notes(state, regression=True)]
+    notes = [_ending(state, seen), *common.matrix_notes(state)]
     if seen["x0"].size != state["n"]:
         notes.insert(
             0, f"A preview at N = {seen['x0'].size}, while N = {state['n']:,} is computed."
@@ -173,7 +172,7 @@ PAGE = Page(
                 STEPS,
                 SIGNAL,
                 Control(SIGNAL_VAR, adapt=lambda state: _usual(state, 1.0, 5.0)),
-                MATRIX,
+                *common.matrix_controls(),
             ],
             folded=True,
         ),

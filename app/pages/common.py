@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from sparsephase.app.fields import InputError, Number
 from sparsephase.app.parameters import (
+    CONDITION,
+    CORRELATION,
     LAM,
+    MATRIX,
     SEED,
     SIGNAL_VAR,
     TRIALS,
@@ -19,8 +23,7 @@ from sparsephase.app.parameters import (
 from sparsephase.app.requests import Job, Row
 from sparsephase.app.ui.page import Control, Refusal, State
 from sparsephase.app.ui.state import link
-from sparsephase.solvers.experiments.instances import MATRICES
-from sparsephase.theory import L1, PENALTIES, Ensemble, Penalty, Scad
+from sparsephase.theory import L1, MATRICES, PENALTIES, Ensemble, Penalty, Scad
 
 J = TypeVar("J", bound=Job)
 
@@ -77,13 +80,13 @@ def beside_lasso(penalties: Iterable[Penalty]) -> dict[str, Penalty]:
 
 def run_options(state: State, *more: str, **others: Any) -> Row:
     """What a page's simulation takes from its controls, beside the penalty and the ensemble."""
-    return {name: state[name] for name in ("n", "trials", "seed", "matrix", *more)} | others
+    return {name: state[name] for name in ("n", "trials", "seed", *more)} | others
 
 
 def flat(penalty: Penalty, ensemble: Ensemble, *, regression: bool) -> Row:
     """As the fields of a link, or the options of a command."""
     settings = {k: v for k, v in penalty.settings(regression=regression).items() if v}
-    return {"penalty": penalty.name} | settings | vars(ensemble)
+    return {"penalty": penalty.name} | settings | ensemble.settings()
 
 
 def close_up_links(state: State, penalty: Penalty, ensemble: Ensemble, regression: bool) -> Row:
@@ -91,7 +94,7 @@ def close_up_links(state: State, penalty: Penalty, ensemble: Ensemble, regressio
     if not regression:
         shown = {"penalty", *_declared(penalty.name, False), *vars(ensemble)} - {"noise"}
         values = {name: value for name, value in values.items() if name in shown}
-    values |= {"matrix": state["matrix"], "seed": state["seed"]}
+    values |= {"seed": state["seed"]}
     return {"Up close": link("close-up", regression=regression, **values)}
 
 
@@ -110,17 +113,28 @@ def offer(make_job: Callable[[], J], notes: list[str]) -> J | None:
         return None
 
 
-def matrix_notes(state: State, *, regression: bool) -> list[str]:
-    """Says so where the curves do not apply to the simulated matrix."""
+def matrix_controls() -> list[Control]:
+    """The choice of matrix, and the slider of the one that is chosen."""
+
+    def has(name: str, state: State) -> bool:
+        own = MATRICES[state["matrix"]].parameter
+        return own is not None and own.name == name
+
+    return [
+        Control(MATRIX),
+        *(Control(n, when=partial(has, n.name)) for n in (CONDITION, CORRELATION)),
+    ]
+
+
+def matrix_notes(state: State) -> list[str]:
+    """Says so where the theory is not exact."""
     matrix = MATRICES[state["matrix"]]
-    holds = matrix.regression_theory_holds if regression else matrix.recovery_theory_holds
-    return (
-        []
-        if holds
-        else [
-            f"The curves are for Gaussian matrices, and do not apply to this one: {matrix.label}."
-        ]
-    )
+    if matrix.exact:
+        return []
+    return [
+        f"For this matrix ({matrix.label}) the theory is an approximation: it has the right "
+        "spectrum, but takes the singular vectors as random. Simulate shows the gap."
+    ]
 
 
 def convergence_notes(rows: list[Row]) -> list[str]:

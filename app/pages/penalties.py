@@ -13,7 +13,6 @@ from sparsephase.app.pages import best_errors, common
 from sparsephase.app.pages.recipes import python_lines, simulate_command
 from sparsephase.app.parameters import (
     LAM,
-    MATRIX,
     PENALTY,
     REGRESSION_MODEL,
     SIGNAL,
@@ -147,7 +146,7 @@ def view(state: State, results: Results) -> View:
     shown = experiments[state["experiment"]](state, results)
     return replace(
         shown,
-        notes=[*common.matrix_notes(state, regression=True), *shown.notes],
+        notes=[*common.matrix_notes(state), *shown.notes],
     )
 
 
@@ -194,7 +193,11 @@ PAGE = Page(
             ],
         ),
         Section("Simulation", [Control(SOLVER, when=_during("errors")), *_RUN]),
-        Section("More", [Control(STARTS, when=_during("minima")), SIGNAL, MATRIX], folded=True),
+        Section(
+            "More",
+            [Control(STARTS, when=_during("minima")), SIGNAL, *common.matrix_controls()],
+            folded=True,
+        ),
     ],
     panels=(
         *("eps_x", "eps_y", "roc", "tp", "fp", "fdr"),

@@ -8,7 +8,6 @@ from sparsephase.app.pages import common
 from sparsephase.app.pages.recipes import command_line, theory_imports
 from sparsephase.app.parameters import (
     LAM,
-    MATRIX,
     PENALTY,
     REGRESSION_MODEL,
     SIGNAL,
@@ -102,7 +101,7 @@ def view(state: State, results: Results) -> View:
     coarse, fine = (replicas.plane(*model, steps, ends, a_high) for steps in ((30, 12), (100, 100)))
     plane, best = results.refined(coarse, fine), results.later(replicas.best_point(*model))
 
-    notes = common.matrix_notes(state, regression=True)
+    notes = common.matrix_notes(state)
     if here["others"][0]:
         notes.append("Another solution is stable here, but annealing leads to the one shown.")
     on_plane = []
@@ -141,9 +140,10 @@ PAGE = Page(
             [PENALTY, *common.penalty_controls(lambda _: common.IN_REGRESSION, lambda _: True)],
         ),
         Section("Problem", [*REGRESSION_MODEL, common.REGRESSION_SIGNAL_VAR]),
+        Section("Matrix", common.matrix_controls()),
         Section("Map", [QUANTITY]),
         Section("Simulation", common.run_controls(n=2000)),
-        Section("More", [SOLVER, SIGNAL, MATRIX], folded=True),
+        Section("More", [SOLVER, SIGNAL], folded=True),
     ],
     panels=("plane", "eps_x", "eps_y", "roc"),
     view=view,

@@ -41,7 +41,7 @@ REACHABLE = Flag(
 
 _REACH = joint_version(channel.VERSION, annealing.VERSION, reachable.VERSION, BOUNDARY)
 #: Of the ensemble, noiseless theory along ρ needs the signal alone.
-_PLACE = ("alpha", "rho", "noise")
+_PLACE = ("alpha", "rho", "noise", "matrix", "condition", "correlation")
 
 
 def _columns(rhos: ArrayLike, kappa: float, fpr_at: float | None) -> Arrays:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from sparsephase.app.fields import Flag, Number
 from sparsephase.app.parameters import (
     ALPHA,
-    MATRIX,
     NOISE,
+    OF_MATRIX,
     RECOVERY_PENALTY,
     RHO,
     SEED,
@@ -57,14 +57,14 @@ class CloseUp(Setting, Calculation):
     kind = "close_up.CloseUp"
     version = joint_version(instances.VERSION, message_passing.VERSION, EVOLUTION)
     takes = (
-        *(RECOVERY_PENALTY, ALPHA, RHO, NOISE, CLOSE_UP_N, SEED, SIGNAL_VAR, SIGNAL, MATRIX),
+        *(RECOVERY_PENALTY, ALPHA, RHO, NOISE, CLOSE_UP_N, SEED, SIGNAL_VAR, SIGNAL, *OF_MATRIX),
         *(REGRESSION, ONSAGER, STEPS, TRIAL),
     )
 
     def check(self) -> None:
         if any(isinstance(value, tuple) for value in (self.penalty, *self.options.values())):
             raise ValueError("a close-up is of one problem, and takes no list")
-        instances.sizes(self.ensemble, self.options["n"], self.options["matrix"])
+        instances.sizes(self.ensemble, self.options["n"])
         if self.options["regression"]:
             self.penalty.check_regression()
         else:
@@ -72,7 +72,7 @@ class CloseUp(Setting, Calculation):
 
     def compute(self) -> Arrays:
         how = dict(self.options)
-        which = {name: how.pop(name) for name in ("n", "seed", "trial", "matrix")}
+        which = {name: how.pop(name) for name in ("n", "seed", "trial")}
         instance = instances.make_instance(self.ensemble, **which)
         return as_arrays(watch(instance, self.ensemble, self.penalty, **how))
 

@@ -15,6 +15,7 @@ from sparsephase.app.parameters import (
     MATRIX,
     NOISE,
     OF_ENSEMBLE,
+    OF_MATRIX,
     PENALTY,
     SEED,
     SIGNAL,
@@ -39,14 +40,14 @@ from sparsephase.app.requests import (
 from sparsephase.solvers.experiments import recovery, regression
 from sparsephase.solvers.experiments.series import Cost, Series, joint_version
 from sparsephase.solvers.experiments.studies import Grid, Read, Study
-from sparsephase.theory import PENALTIES, SIGNALS, Ensemble, Penalty, Signal
+from sparsephase.theory import MATRICES, PENALTIES, SIGNALS, Ensemble, Matrix, Penalty, Signal
 from sparsephase.theory.sweeps import varied
 
 P = ParamSpec("P")
 
 MOST_POINTS = 10_000
 #: What every simulation takes, after its own parameters.
-RUN = (TRIALS, SEED, SIGNAL_VAR, SIGNAL, MATRIX)
+RUN = (TRIALS, SEED, SIGNAL_VAR, SIGNAL, *OF_MATRIX)
 _OF_PENALTY = [field.name for field in fields(Penalty)]
 _DEFAULTS = {field.name: field.default for field in (*fields(Penalty), *fields(Ensemble))}
 _NOT_REGISTERED = (
@@ -62,22 +63,32 @@ def encode_penalty(family: type[Penalty]) -> str:
     return family.name
 
 
-def encode_signal(signal: Signal) -> str:
-    """Its name in keys, with the digest of a law that is not built in."""
-    if SIGNALS.get(signal.name) != signal:
-        raise InputError(_NOT_REGISTERED.format("signal", signal.name))
-    return f"{signal.name}@{signal.fingerprint}" if signal.fingerprint else signal.name
+def _encode(choice: Parameter, known: Row, entry: Signal | Matrix) -> str:
+    """A signal's or a matrix's name in keys, with the digest of one that is not built in."""
+    if known.get(entry.name) != entry:
+        raise InputError(_NOT_REGISTERED.format(choice.name, entry.name))
+    return f"{entry.name}@{entry.fingerprint}" if entry.fingerprint else entry.name
 
 
-def _registered(given: Any, choice: Parameter, known: Row, encode: Callable[[Any], str]) -> Any:
+def _registered(choice: Parameter, known: Row, encode: Callable[[Any], str], given: Any) -> Any:
     found = known[choice.parse(given.partition("@")[0])] if isinstance(given, str) else given
     if encode(found) != given and "@" in str(given):
         raise InputError(f"The {choice.name} “{found.name}” has changed since this was asked for.")
     return found
 
 
-_family = partial(_registered, choice=PENALTY, known=PENALTIES, encode=encode_penalty)
-_signal = partial(_registered, choice=SIGNAL, known=SIGNALS, encode=encode_signal)
+_family = partial(_registered, PENALTY, PENALTIES, encode_penalty)
+_ENTRIES: dict[str, tuple[Parameter, Row]] = {
+    "signal": (SIGNAL, SIGNALS),
+    "matrix": (MATRIX, MATRICES),
+}
+
+
+def _entry(name: str, given: Any, encoded: bool = False) -> str:
+    """The name of a registered signal or matrix."""
+    encode = partial(_encode, *_ENTRIES[name])
+    found = _registered(*_ENTRIES[name], encode, given)
+    return encode(found) if encoded else found.name
 
 
 def _each(change: Callable[[Any], Any], given: Any) -> Any:
@@ -104,8 +115,8 @@ def flatten(values: Row, ignored: Collection[str] = ()) -> Row:
     if ensemble := rest.pop("ensemble", None):
         flat |= {k: float(v) if isinstance(v, int) else v for k, v in vars(ensemble).items()}
     flat = {name: _plain(value) for name, value in (flat | rest).items() if name not in ignored}
-    if "signal" in flat:
-        flat["signal"] = _each(lambda given: encode_signal(_signal(given)), flat["signal"])
+    for name in _ENTRIES.keys() & flat.keys():
+        flat[name] = _each(partial(_entry, name, encoded=True), flat[name])
     return flat
 
 
@@ -116,8 +127,8 @@ def unflatten(settings: Row, names: Collection[str]) -> Row:
     def taken(among: Collection[str]) -> Row:
         return {name: values.pop(name) for name in among if name in values and name not in names}
 
-    if "signal" in values:
-        values["signal"] = _signal(values["signal"]).name
+    for name in _ENTRIES.keys() & values.keys():
+        values[name] = _entry(name, values[name])
     if "penalty" in names:
         values["penalty"] = _family(values["penalty"])(**taken(_OF_PENALTY))
     if "ensemble" in names:
@@ -246,8 +257,8 @@ class Setting(Request):
 
     @staticmethod
     def _parser(name: str, takes: dict[str, Parameter]) -> Callable[[Any], Any]:
-        if name == SIGNAL.name:
-            return lambda given: _signal(given).name
+        if name in _ENTRIES:
+            return partial(_entry, name)
         if name in takes and name not in (*OF_ENSEMBLE, *_OF_PENALTY):
             return takes[name].parse
         return replace(ALPHA, name=name, low=0, high=math.inf).parse  # no slider binds it
@@ -279,9 +290,8 @@ class Setting(Request):
         first = self.penalty[0] if isinstance(self.penalty, tuple) else self.penalty
         values = {"penalty": _each(lambda penalty: penalty.name, self.penalty)}
         values |= first.settings(regression=self.regression)
-        values |= {
-            p.name: getattr(self.ensemble, p.name) for p in self.takes if p.name in OF_ENSEMBLE
-        }
+        model = self.ensemble.settings()
+        values |= {p.name: model[p.name] for p in self.takes if p.name in model}
         return {k: v for k, v in (values | self.options).items() if k not in self.spans}
 
     def __repr__(self) -> str:
@@ -323,6 +333,8 @@ class Simulation(Setting, Job):
         for choice, noun in (SIGNAL, " signal"), (MATRIX, ""):
             if (name := values[choice.name]) != choice.default:
                 title += f", {choice.options.get(name, 'more than one')}{noun}"
+        if own := self.ensemble.family.parameter:
+            title += f" {own.symbol} = {text(values[own.name])}"
         return title
 
     def plan(self, read: Reader) -> list[Batch]:

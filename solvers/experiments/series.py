@@ -49,13 +49,12 @@ class Series(ABC):
     penalty: Penalty
     ensemble: Ensemble
     n: int = 500
-    matrix: str = "gaussian"
     seed: int = 0
 
     def __post_init__(self) -> None:
         check_count("n", self.n, 1)
         check_count("seed", self.seed, 0)
-        sizes(self.ensemble, self.n, self.matrix)
+        sizes(self.ensemble, self.n)
 
     @abstractmethod
     def run(self, trial: int) -> Arrays:
@@ -70,7 +69,7 @@ class Series(ABC):
         """What one trial needs."""
 
     def instance(self, trial: int) -> Instance:
-        return make_instance(self.ensemble, self.n, self.seed, trial, self.matrix)
+        return make_instance(self.ensemble, self.n, self.seed, trial)
 
     def place(self) -> Row:
         return {"rho": self.ensemble.rho, "alpha": self.ensemble.alpha, "n": self.n}
@@ -79,6 +78,9 @@ class Series(ABC):
         """The cost of so many passes over the matrix, and of so many numbers as a result."""
         entries = math.ceil(self.ensemble.alpha * self.n) * self.n
         seconds = 5e-4 + 1e-8 * entries + passes * (1e-6 + 4e-11 * entries)
+        if not self.ensemble.family.roundable:  # it is made by rotating a matrix of doubles
+            seconds += 3e-10 * entries * min(self.ensemble.alpha, 1) * self.n
+            bytes_per_entry += 48
         return Cost(seconds, bytes_per_entry * entries + 8 * results * self.n, 8 * results, self.n)
 
 

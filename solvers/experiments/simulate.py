@@ -1,6 +1,6 @@
 """Each simulation as one call, run in this process and stored nowhere.
 
-Keywords set ``n``, ``seed``, ``matrix`` and the experiment's own options, or override any field of
+Keywords set ``n``, ``seed`` and the experiment's own options, or override any field of
 the penalty or the ensemble. A list gives a row for each of its values.
 """
 

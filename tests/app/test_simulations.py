@@ -214,7 +214,7 @@ def test_a_recovered_close_up_has_no_false_positive_or_miss():
     "kind, settings, cause",
     [
         (Recovery, {"rho": 0.001, "n": (100, 5000)}, "too small for rho"),
-        (Recovery, {"alpha": (0.5, 2), "matrix": "dct"}, "at most 1"),
+        (Recovery, {"matrix": "conditioned", "condition": 0.5}, "condition must"),
         (Recovery, {"alpha": ()}, "from 1 to 10,000 points"),
         (Recovery, {"alpha": [0.5] * 200, "rho": [0.1] * 200}, "not 40,000"),
         (Recovery, {"alpha": (0.5, "x")}, "alpha must be a number"),

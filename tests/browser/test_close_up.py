@@ -70,4 +70,4 @@ def test_both_diagrams_lead_here(tab, start, carried):
 
 
 def test_an_impossible_problem_is_refused_by_name(tab):
-    assert "alpha must be at most 1" in tab.open("close-up?matrix=dct&alpha=2").text("#errors")
+    assert "no non-zero" in tab.open("close-up?rho=0.001&n=20").text("#errors")

@@ -61,7 +61,7 @@ def test_simulation_lands_on_theory_and_the_sliders_move_to_its_fit(tab):
 def test_caveats_and_bad_values_are_named(tab):
     tab.open("transition?tau=0.1&matrix=correlated&exponent=0")
     assert "AMP finds it only above" in tab.text("#verdict")
-    assert "do not apply" in tab.text("#notes")
+    assert "an approximation" in tab.text("#notes")
     assert "exponent must be" in tab.text("#errors")
 
     tab.open("transition?rho=0.001&n=20")

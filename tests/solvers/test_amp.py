@@ -1,14 +1,26 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from plain_amp import recovers
 from scipy.optimize import linprog
 
 from sparsephase.solvers.descent.path import solve_path
-from sparsephase.solvers.experiments.instances import MATRICES, make_instance
+from sparsephase.solvers.experiments.instances import make_instance
 from sparsephase.solvers.experiments.trials import RECOVERED_MSE, recovery_trial
 from sparsephase.solvers.message_passing.amp import amp
 from sparsephase.solvers.status import Status
-from sparsephase.theory import L1, PENALTIES, SIGNALS, Ensemble, Horseshoe, Mcp, Scad, alpha_amp
+from sparsephase.theory import (
+    L1,
+    MATRICES,
+    PENALTIES,
+    SIGNALS,
+    Ensemble,
+    Horseshoe,
+    Mcp,
+    Scad,
+    alpha_amp,
+)
 from sparsephase.theory.annealing import Schedule, next_theta, penalty_at
 from sparsephase.theory.score import score_slope
 
@@ -24,7 +36,9 @@ def problem(m=120, n=240, k=20, noise=0.0, seed=0):
 
 
 def recovered(penalty, ensemble, n, trials, matrix="gaussian"):
-    instances = (make_instance(ensemble, n, 0, trial, matrix) for trial in range(trials))
+    instances = (
+        make_instance(replace(ensemble, matrix=matrix), n, 0, trial) for trial in range(trials)
+    )
     return np.array([recovery_trial(each, penalty).mse < RECOVERED_MSE for each in instances])
 
 
@@ -106,7 +120,7 @@ def test_simulation_crosses_over_at_the_reachable_line(penalty, signal):
     assert below <= 2 and above >= 6
 
 
-@pytest.mark.parametrize("matrix", MATRICES)
+@pytest.mark.parametrize("matrix", [name for name in MATRICES if name != "conditioned"])
 def test_other_matrices_recover_above_the_boundary_only(matrix):
     assert recovered(Horseshoe(), Ensemble(0.4, 0.1), 400, 6, matrix).all()
     assert not recovered(Horseshoe(), Ensemble(0.19, 0.1), 400, 6, matrix).any()
@@ -163,7 +177,7 @@ def test_a_trial_is_not_given_up_while_it_may_still_recover():
 
 
 def test_a_diverging_run_starts_again_with_more_damping():
-    instance = make_instance(Ensemble(0.5, 0.1), 300, matrix="correlated")
+    instance = make_instance(Ensemble(0.5, 0.1, matrix="correlated"), 300)
     assert amp(instance.A, instance.y, L1(), damping=0.2).status == Status.DIVERGED
     assert amp(instance.A, instance.y, L1()).x == pytest.approx(instance.x0, abs=1e-9)
 

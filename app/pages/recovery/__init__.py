@@ -12,7 +12,6 @@ from sparsephase.app.pages.recovery import noiseless, noisy
 from sparsephase.app.pages.recovery.setting import rhos, top_alpha
 from sparsephase.app.parameters import (
     ALPHA,
-    MATRIX,
     NOISE,
     RECOVERY_PENALTY,
     RHO,
@@ -128,7 +127,7 @@ PAGE = Page(
             [
                 SIGNAL,
                 SIGNAL_VAR,
-                MATRIX,
+                *common.matrix_controls(),
                 PRIOR,
                 Control(SHAPE, when=lambda state: state["prior"] != PRIOR.default),
             ],

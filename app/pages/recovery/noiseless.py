@@ -40,7 +40,7 @@ def _verdict(state: State, penalty: Penalty, edge: Edge, reached: float) -> str:
 def view(
     state: State, results: Results, penalty: Penalty, ensemble: Ensemble, edge: Edge
 ) -> tuple[figures.Layer, View]:
-    notes = common.matrix_notes(state, regression=False)
+    notes = common.matrix_notes(state)
     job = common.offer(lambda: RecoveryPlane(penalty, ensemble, **common.run_options(state)), notes)
     rows = results.rows(job) if job else []
     if rows:

@@ -56,7 +56,7 @@ def view(
         )
 
     errors = results.refined(cells(5, True), cells(32, False))
-    notes = common.matrix_notes(state, regression=True)
+    notes = common.matrix_notes(state)
     job = common.offer(lambda: NoisyPlane(penalty, ensemble, **common.run_options(state)), notes)
     # A cell with no reachable point has no λ to run at.
     rows = [row for row in (results.rows(job) if job else []) if row["lam"] is not None]

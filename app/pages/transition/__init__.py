@@ -17,7 +17,6 @@ from sparsephase.app.pages.recipes import python_lines, simulate_command
 from sparsephase.app.pages.transition import words
 from sparsephase.app.parameters import (
     ALPHA,
-    MATRIX,
     RECOVERY_PENALTY,
     RHO,
     SEED,
@@ -205,7 +204,7 @@ PAGE = Page(
                 for box in (SMALLEST_N, replace(TRIALS, default=100), SEED)
             ],
         ),
-        Section("More", [SIGNAL, SIGNAL_VAR, MATRIX, ITERATIONS], folded=True),
+        Section("More", [SIGNAL, SIGNAL_VAR, *common.matrix_controls(), ITERATIONS], folded=True),
     ],
     panels=("mse", "fpr", "recovered", "collapse"),
     view=view,

@@ -8,9 +8,8 @@ from sparsephase.app.parameters import in_sentence
 from sparsephase.app.requests import Row
 from sparsephase.app.tasks.joined import rows_of
 from sparsephase.app.ui.page import State
-from sparsephase.solvers.experiments.instances import MATRICES
 from sparsephase.solvers.experiments.scaling import Estimate, Scaling
-from sparsephase.theory import L1
+from sparsephase.theory import L1, MATRICES
 
 
 def _with_interval(estimate: Estimate, digits: int) -> str:
@@ -38,11 +37,8 @@ def verdict(state: State, setting: Setting, fit: Scaling | None, lasso: float) -
 
 def matrix_notes(state: State) -> list[str]:
     matrix = MATRICES[state["matrix"]]
-    if matrix.recovery_theory_holds and not matrix.regression_theory_holds:
-        return [
-            f"Of the curves, only the transition's place applies to this matrix: {matrix.label}."
-        ]
-    return common.matrix_notes(state, regression=False)
+    steps = f"Of the curves, only the transition's place applies to this matrix: {matrix.label}."
+    return common.matrix_notes(state) + [steps] * (not matrix.suits_amp)
 
 
 def simulation_notes(rows: list[Row], fit: Scaling | None) -> list[str]:
