@@ -6,10 +6,21 @@ import numpy as np
 
 from sparsephase.app.figures.axes import shade
 from sparsephase.app.figures.penalties import Simulated, simulated
+from sparsephase.app.figures.settings import NO_PENALTY, of_solutions
 from sparsephase.app.parameters import A, has_a, label_of
 from sparsephase.app.requests import Arrays, Row
 from sparsephase.app.ui.colors import MUTED, color_of
-from sparsephase.app.ui.figure import Axis, Figure, Mark, Trace, decades, label, line, notice
+from sparsephase.app.ui.figure import (
+    Axis,
+    Figure,
+    Mark,
+    Trace,
+    decades,
+    label,
+    line,
+    notice,
+    with_settings,
+)
 from sparsephase.theory import L1, Scad
 
 #: By penalty: "noise", and the best "eps_x", "lam" and "a" at each.
@@ -24,12 +35,16 @@ def against_lasso(noise: np.ndarray, error: np.ndarray, lasso: Arrays) -> np.nda
 def _lines(best: Best, key: str) -> list[Trace]:
     """The nonconvex penalties nearly coincide, so those that are drawn over SCAD are thin."""
     return [
-        line(
-            own["noise"],
-            own[key],
-            label_of(name),
-            color_of(name),
-            width=2.8 if name in (L1.name, Scad.name) else 1.2,
+        of_solutions(
+            line(
+                own["noise"],
+                own[key],
+                label_of(name),
+                color_of(name),
+                width=2.8 if name in (L1.name, Scad.name) else 1.2,
+            ),
+            name,
+            own,
         )
         for name, own in best.items()
     ]
@@ -37,8 +52,9 @@ def _lines(best: Best, key: str) -> list[Trace]:
 
 def _errors(best: Best, rows: Simulated) -> list[Trace]:
     lasso = best[L1.name]
+    bayes = line(lasso["noise"], lasso["bayes"], "Bayes AMP", MUTED, dash="dash", width=1.4)
     return [
-        line(lasso["noise"], lasso["bayes"], "Bayes AMP", MUTED, dash="dash", width=1.4),
+        with_settings(bayes, **NO_PENALTY),
         *_lines(best, "eps_x"),
         *(simulated(name, own, "noise", "eps_x") for name, own in rows.items() if own),
     ]
@@ -64,10 +80,11 @@ def _lasso_is_enough(start: float | None, end: float) -> list[Mark]:
 def figures(best: Best, rows: Simulated, enough: float | None, waiting: bool) -> dict[str, Figure]:
     """``enough`` is the noise above which nothing does much better than the LASSO."""
     lasso = best[L1.name]
-    axis = Axis("Noise variance, σ²", (lasso["noise"][0] / 1.3, 1.3 * lasso["noise"][-1]), log=True)
+    ends = lasso["noise"][0] / 1.3, 1.3 * lasso["noise"][-1]
+    axis = Axis("Noise variance, σ²", ends, log=True, setting="noise")
     errors = _errors(best, rows)
     computing = [notice("Computing the other penalties…")] * waiting
-    marks = _lasso_is_enough(enough, 1.3 * lasso["noise"][-1]) + computing
+    marks = _lasso_is_enough(enough, ends[1]) + computing
     nonconvex = {name: own for name, own in best.items() if has_a(name)}
     error_axis = Axis("ε_x", decades(lasso["eps_x"], lasso["bayes"], most=8), log=True)
     return {

@@ -7,6 +7,7 @@ import numpy as np
 from sparsephase.app.figures.axes import ceiling, from_zero, shade
 from sparsephase.app.figures.penalties import error_axis, reached_values, stability
 from sparsephase.app.figures.regression import TITLES, column, theory_lines
+from sparsephase.app.figures.settings import of_rows
 from sparsephase.app.requests import Arrays, Row
 from sparsephase.app.ui.colors import INK, color_of, tint
 from sparsephase.app.ui.figure import Axis, Figure, Mark, Trace, band, label, line, points, rule
@@ -55,12 +56,15 @@ def figures(
 
     def measured(key: str, text: str, ink: str = color, symbol: str = "circle") -> list[Trace]:
         value, error = column(rows, key), column(rows, f"{key}_se")
-        return [points(lams, value, text, ink, error=error, symbol=symbol)] * bool(rows)
+        return [of_rows(points(lams, value, text, ink, error=error, symbol=symbol), rows)] * bool(
+            rows
+        )
 
     best, worst = column(rows, "eps_x_best"), column(rows, "eps_x_worst")
+    starts_band = band(lams, best, worst, "Best to worst start", tint(INK, 0.16), legend=True)
+    ran = [row for row, known in zip(rows, np.isfinite(best + worst), strict=True) if known]
     errors = [
-        *[band(lams, best, worst, "Best to worst start", tint(INK, 0.16), legend=True)]
-        * bool(rows),
+        *[of_rows(starts_band, [*ran, *ran[::-1]])] * bool(rows),
         *theory_lines(name, curve, "lam", "eps_x"),
         *measured("eps_x_random", "Random starts", INK, "square-open"),
         *measured("eps_x", "Annealed"),

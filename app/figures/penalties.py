@@ -6,6 +6,7 @@ import numpy as np
 
 from sparsephase.app.figures.axes import ceiling, from_zero
 from sparsephase.app.figures.regression import QUANTITIES, TITLES, row_points, theory_lines
+from sparsephase.app.figures.settings import of_penalty
 from sparsephase.app.parameters import label_of
 from sparsephase.app.requests import Arrays, Row
 from sparsephase.app.ui.colors import INK, color_of
@@ -25,7 +26,7 @@ def simulated(name: str, rows: Sequence[Row], x: str, y: str) -> Trace:
     symbol = _SYMBOLS[[*PENALTIES, name].index(name) % len(_SYMBOLS)]
     trace = row_points(rows, x, y, text, color, symbol=symbol, size=6, legend=False)
     trace["marker"]["line"]["width"] = 0  # outlines this close together would cut the lines
-    return trace
+    return of_penalty(trace, name)
 
 
 def _traces(curves: Curves, rows: Simulated, x: str, y: str) -> list[Trace]:

@@ -4,9 +4,17 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sparsephase.app.figures.axes import ceiling, from_zero
-from sparsephase.app.figures.regression import HARD, HARD_LABEL, column
+from sparsephase.app.figures.regression import HARD, HARD_LABEL, column, row_points
+from sparsephase.app.figures.settings import (
+    NO_PENALTY,
+    of_penalty,
+    of_rows,
+    of_solutions,
+    penalty_settings,
+)
 from sparsephase.app.parameters import (
     RECOVERY_PENALTY,
     TAU,
@@ -15,6 +23,7 @@ from sparsephase.app.parameters import (
     label_of,
 )
 from sparsephase.app.requests import Arrays, Row
+from sparsephase.app.tasks.recovery import half_points
 from sparsephase.app.ui.colors import INK, MAP_SCALE, MUTED, VOID, color_of, tint
 from sparsephase.app.ui.figure import (
     Axis,
@@ -33,9 +42,11 @@ from sparsephase.app.ui.figure import (
     points,
     rule,
     tiles,
+    with_settings,
 )
 from sparsephase.app.ui.grids import middle_of, outline_of_gaps
 from sparsephase.theory import L1, SIGNALS, Penalty, alpha_c, fpr
+from sparsephase.theory.penalties import Floats
 
 #: The penalty that the plane always shows, with its gain over ℓ1.
 FEATURED = RECOVERY_PENALTY.default
@@ -49,6 +60,15 @@ class Edge(NamedTuple):
     label: str
     color: str
     result: Arrays
+    settings: Row
+
+    @classmethod
+    def of(cls, name: str, result: Arrays) -> "Edge":
+        """That of a penalty, by its curve's name."""
+        return cls(label_of(name), color_of(name), result, penalty_settings(name, regression=False))
+
+    def own(self, trace: Trace) -> Trace:
+        return with_settings(trace, **self.settings)
 
     @property
     def kappa(self) -> float:
@@ -70,26 +90,34 @@ def alpha_axis(top: float) -> Axis:
     return Axis("Measurements per unknown, α", (0, top), sets="alpha")
 
 
+def _cell_trials(picture: Arrays, rows: Sequence[Row]) -> NDArray[np.object_]:
+    """How many trials ran at each cell's centre. A cell with none has a coarser one's colour."""
+    ran = {(row["rho"], row["alpha"]): row["trials"] for row in rows}
+    return np.array([[ran.get((x, y)) for x in picture["rho"]] for y in picture["alpha"]], object)
+
+
 def noiseless(
-    edge: Edge, reach: Arrays | None, picture: Arrays | None, halves: Sequence[Row]
+    edge: Edge, reach: Arrays | None, picture: Arrays | None, rows: Sequence[Row]
 ) -> Layer:
     """The reachable line with the hard region under it, and the simulated recovery rate."""
     under, over, marks = [], [], []
     if picture is not None:
-        under.append(
-            heatmap(
-                picture["rho"],
-                picture["alpha"],
-                picture["value"],
-                "Fraction recovered",
-                (0, 1),
-                smooth=False,
-                colors=(VOID, MAP_SCALE[2], MAP_SCALE[0]),
-            )
+        cells = heatmap(
+            picture["rho"],
+            picture["alpha"],
+            picture["value"],
+            "Fraction recovered",
+            (0, 1),
+            smooth=False,
+            colors=(VOID, MAP_SCALE[2], MAP_SCALE[0]),
         )
+        under.append(with_settings(cells, n=rows[0]["n"], trials=_cell_trials(picture, rows)))
+        halves = half_points(list(rows))
         interval = column(halves, "alpha_half_low"), column(halves, "alpha_half_high")
         rho, half = column(halves, "rho"), column(halves, "alpha_half")
-        over.append(points(rho, half, "Half recovered", INK, interval=interval, size=6))
+        over.append(
+            of_rows(points(rho, half, "Half recovered", INK, interval=interval, size=6), halves)
+        )
     if reach is not None:
         rho, reached = reach["rho"], reach["alpha_amp"]
         stable = alpha_c(rho, edge.kappa)
@@ -100,7 +128,13 @@ def noiseless(
             middle = (reached[widest] + stable[widest]) / 2
             marks.append(pointer(rho[widest], middle, HARD_LABEL, INK, 110, 20))
     own = reach if edge.label == label_of(FEATURED) else None
-    return Layer("Where a noiseless signal is recovered", under, over, marks, own)
+    return Layer(
+        "Where a noiseless signal is recovered",
+        [*map(edge.own, under)],
+        [*map(edge.own, over)],
+        marks,
+        own,
+    )
 
 
 def error_map(errors: Arrays, ends: tuple[float, float]) -> Layer:
@@ -115,15 +149,29 @@ def error_map(errors: Arrays, ends: tuple[float, float]) -> Layer:
     return Layer("Least reachable error", under, (), marks)
 
 
+def _at_best(trace: Trace, name: str, lam: Floats, a: Floats) -> Trace:
+    """With noise, each point has the λ and a that are best there."""
+    return of_solutions(trace, name, {"lam": lam, "a": a})
+
+
 def noisy(name: str, errors: Arrays, rows: Sequence[Row], ends: tuple[float, float]) -> Layer:
     """That map, with simulated cells on it."""
     layer = error_map(errors, ends)
-    under = list(layer.under)
+    colours, *gaps = (of_penalty(trace, name, regression=False) for trace in layer.under)
+    under = [_at_best(colours, name, errors["lam"], errors["a"]), *gaps]
     if rows:
         x, y, z = (column(rows, key) for key in ("rho", "alpha", "eps_x"))
-        under.append(tiles(x, y, z, "Simulated ε_x", under[0]))
+        under.append(of_penalty(of_rows(tiles(x, y, z, "Simulated ε_x", colours), rows), name))
     title = f"{layer.title} of {in_sentence(name)}, under the noiseless boundaries"
     return layer._replace(title=title, under=under)
+
+
+def _bayes(x: Floats, y: Floats) -> Trace:
+    return with_settings(line(x, y, "Bayes AMP", MUTED, dash="dash", width=1.4), **NO_PENALTY)
+
+
+def _diagonal(ends: Sequence[float], name: str) -> Trace:
+    return with_settings(line(ends, ends, name, MUTED, dash="dot", width=1.2), **NO_PENALTY)
 
 
 def plane(
@@ -143,15 +191,14 @@ def plane(
     if layer.reach:
         lows = np.interp(rhos, layer.reach["rho"], layer.reach["alpha_amp"]).clip(lows, highs)
     gain = band(rhos, lows, highs, f"{_ITS} gain", tint(featured.color, 0.2))
-    traces = [*layer.under, gain]
+    traces = [*layer.under, featured.own(gain)]
     for name, edge in edges.items():
         text = "Donoho–Tanner (ℓ1)" if name == L1.name else edge.label
-        traces.append(line(rhos, edge.result["alpha_c"], text, edge.color, width=2.6))
+        boundary = line(rhos, edge.result["alpha_c"], text, edge.color, width=2.6)
+        traces.append(with_settings(edge.own(boundary), noise=0.0))
     if bayes is not None:
-        traces.append(
-            line(bayes["rho"], bayes["alpha_bayes"], "Bayes AMP", MUTED, dash="dash", width=1.4)
-        )
-    traces += [line([0, 1], [0, 1], "α = ρ", MUTED, dash="dot", width=1.2), *layer.over]
+        traces.append(with_settings(_bayes(bayes["rho"], bayes["alpha_bayes"]), noise=0.0))
+    traces += [_diagonal([0, 1], "α = ρ"), *layer.over]
     marks = [*layer.marks, cursor(rho, alpha)]
     if label_regions:
         # A signal of a few known values can be found from fewer, though not by these penalties.
@@ -175,7 +222,8 @@ def false_positives(edges: Mapping[str, Edge], rho: float, alpha: float, top: fl
         start = float(alpha_c(rho, edge.kappa))
         # The rate falls like a square root from the boundary, so the steps start small.
         alphas = start + (top - start) * np.linspace(0, 1, 80) ** 2
-        traces.append(line(alphas, fpr(alphas, rho, edge.kappa), edge.label, edge.color))
+        rates = line(alphas, fpr(alphas, rho, edge.kappa), edge.label, edge.color)
+        traces.append(with_settings(edge.own(rates), noise=0.0))
     highest = float(np.nanmax([trace["y"] for trace in traces], initial=0))
     return Figure(
         f"False positives at ρ = {rho:g}",
@@ -188,11 +236,13 @@ def false_positives(edges: Mapping[str, Edge], rho: float, alpha: float, top: fl
 
 def scores(penalties: Sequence[Penalty]) -> Figure:
     r = np.linspace(0, 6, 241)
-    traces = [line(r[[0, -1]], r[[0, -1]], "No bias", MUTED, dash="dot", width=1.2)]
-    traces += [
-        line(r, p.score(r), f"{label_of(curve_name(p))}, λ = {p.lam:.3g}", color_of(curve_name(p)))
-        for p in penalties
-    ]
+    traces = [_diagonal([0, 6], "No bias")]
+    for penalty in penalties:
+        name = curve_name(penalty)
+        curve = line(
+            r, penalty.score(r), f"{label_of(name)}, λ = {penalty.lam:.3g}", color_of(name)
+        )
+        traces.append(with_settings(of_penalty(curve, name, regression=False), lam=penalty.lam))
     return Figure(
         "Score functions", Axis("Input r", (0, 6)), Axis("Output η(r)", (-0.15, 6)), traces
     )
@@ -205,6 +255,8 @@ def best_scale(best: Arrays | None, rho: float, tau: float) -> Figure:
         if best
         else []
     )
+    featured = {"penalty": FEATURED, "lam": None, "a": None, "alpha": best and best["alpha_best"]}
+    traces = [with_settings(trace, **featured) for trace in traces]
     marks = [cursor(rho, tau)] + [notice("Computing…")] * (best is None)
     tau_axis = Axis("τ", (TAU.low, TAU.high), log=True, sets="tau")
     return Figure(
@@ -224,32 +276,25 @@ def rounded_transition(
     """A cut through the noisy map at one ρ; ``rows`` are the simulated cells nearest to it."""
     rho = float(bayes["rho"])
     traces = [
-        line(cut["alpha"], cut["eps_x"][:, 0], label_of(key), color_of(key))
+        _at_best(
+            line(cut["alpha"], cut["eps_x"][:, 0], label_of(key), color_of(key)),
+            key,
+            cut["lam"][:, 0],
+            cut["a"][:, 0],
+        )
         for key, cut in errors.items()
     ]
-    traces.append(line(bayes["alpha"], bayes["eps_x"], "Bayes AMP", MUTED, dash="dash", width=1.4))
+    traces.append(_bayes(bayes["alpha"], bayes["eps_x"]))
     if rows:
         x, color = column(rows, "alpha"), color_of(name)
         if rows[0]["rho"] != rho:
+            predicted = column(rows, "eps_x_theory")
+            theory = line(x, predicted, "Its theory", tint(color, 0.5), width=1, legend=False)
             traces.append(
-                line(
-                    x,
-                    column(rows, "eps_x_theory"),
-                    "Its theory",
-                    tint(color, 0.5),
-                    width=1,
-                    legend=False,
-                )
+                with_settings(of_penalty(of_rows(theory, rows), name), n=None, trials=None)
             )
-        traces.append(
-            points(
-                x,
-                column(rows, "eps_x"),
-                f"CCD at ρ = {rows[0]['rho']:.3g}",
-                color,
-                error=column(rows, "eps_x_se"),
-            )
-        )
+        text = f"CCD at ρ = {rows[0]['rho']:.3g}"
+        traces.append(of_penalty(row_points(rows, "alpha", "eps_x", text, color), name))
     return Figure(
         f"Least reachable error at ρ = {rho:g}",
         Axis("α", (0, top), sets="alpha"),

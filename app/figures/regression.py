@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparsephase.app.figures.axes import ceiling, from_zero
+from sparsephase.app.figures.settings import NO_PENALTY, of_penalty, of_rows, of_solutions
 from sparsephase.app.parameters import LAM, has_a, in_sentence, label_of
 from sparsephase.app.requests import Arrays, Row
 from sparsephase.app.tasks.replicas import part
@@ -26,6 +27,7 @@ from sparsephase.app.ui.figure import (
     pointer,
     points,
     rule,
+    with_settings,
 )
 from sparsephase.app.ui.grids import middle_of
 from sparsephase.theory import L1, Phase
@@ -171,6 +173,7 @@ def theory_lines(name: str, curve: Arrays, x: str, y: str, *, legend: bool = Tru
             (unstable, ", unstable", faint | {"dash": "dot"}),
         )
     ]
+    traces = [of_solutions(trace, name, curve) for trace in traces]
     return [_with_fdr(trace, curve["fdr"]) if y in _RATES else trace for trace in traces]
 
 
@@ -188,14 +191,16 @@ def _beside_lasso(name: str, curves: dict[str, Arrays], x: str, y: str) -> list[
 def row_points(rows: Sequence[Row], x: str, y: str, name: str, color: str, **style: Any) -> Trace:
     """Two keys of a job's rows, with a standard error either way where the rows have one."""
     error = column(rows, f"{y}_se") if f"{y}_se" in rows[0] else None
-    trace = points(column(rows, x), column(rows, y), name, color, error=error, **style)
+    trace = of_rows(
+        points(column(rows, x), column(rows, y), name, color, error=error, **style), rows
+    )
     if f"{x}_se" in rows[0]:
         trace["error_x"] = trace["error_y"] | {"array": column(rows, f"{x}_se")}
     return _with_fdr(trace, column(rows, "fdr")) if y in _RATES else trace
 
 
 def _simulated(name: str, rows: Sequence[Row], x: str, y: str) -> list[Trace]:
-    return [row_points(rows, x, y, "Simulation", color_of(name))] if rows else []
+    return [of_penalty(row_points(rows, x, y, "Simulation", color_of(name)), name)] if rows else []
 
 
 def error_against_lam(
@@ -207,9 +212,10 @@ def error_against_lam(
     lasso = curves[L1.name][quantity]
     if quantity == "eps_x":
         bayes = curves[name]["bayes"]
-        traces.append(
-            line([LAM.low, LAM.high], [bayes, bayes], "Bayes AMP", MUTED, dash="dash", width=1.4)
+        level = line(
+            [LAM.low, LAM.high], [bayes, bayes], "Bayes AMP", MUTED, dash="dash", width=1.4
         )
+        traces.append(with_settings(level, **NO_PENALTY))
         # Whole decades would leave most of the plot empty.
         low, high = (
             float(f"{end:.0e}")
@@ -236,7 +242,7 @@ def roc(name: str, curves: dict[str, Arrays], rows: Sequence[Row], here: Arrays)
     ):
         best = part(curves[name], prefix)
         marker = points(best["fp"], best["tp"], text, INK, symbol=symbol, size=10)
-        traces.append(_with_fdr(marker, best["fdr"]))
+        traces.append(_with_fdr(of_solutions(marker, name, best), best["fdr"]))
     marks = [cursor(here["fp"][0], here["tp"][0])] if here["phase"][0] != Phase.NONE else []
     return Figure(
         "ROC curve" + f", with FDR = {here['fdr'][0]:.0%} at the ring" * bool(marks),

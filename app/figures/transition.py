@@ -9,9 +9,20 @@ import numpy as np
 from sparsephase.app.figures import recovery
 from sparsephase.app.figures.axes import ceiling, from_zero
 from sparsephase.app.figures.regression import column
+from sparsephase.app.figures.settings import of_rows
 from sparsephase.app.requests import Arrays, Row
 from sparsephase.app.ui.colors import ACCENT, MUTED, color_of, tint
-from sparsephase.app.ui.figure import Axis, Figure, Mark, Trace, label, line, points, rule
+from sparsephase.app.ui.figure import (
+    Axis,
+    Figure,
+    Mark,
+    Trace,
+    label,
+    line,
+    points,
+    rule,
+    with_settings,
+)
 from sparsephase.solvers.experiments.scaling import Scaling, collapse
 from sparsephase.theory.penalties import Floats
 
@@ -36,7 +47,7 @@ class Setting(NamedTuple):
 
     @property
     def axis(self) -> Axis:
-        return Axis("Measurements per unknown, α", self.window)
+        return Axis("Measurements per unknown, α", self.window, setting="alpha")
 
 
 def _by_size(
@@ -59,7 +70,7 @@ def _by_size(
         x = place(n, column(own, "alpha"))
         trace = points(x, value, f"N = {n}", color, interval=(low, high), symbol=symbol)
         trace["error_y"] |= {"width": cap, "thickness": 1}
-        traces.append(trace)
+        traces.append(of_rows(trace, own))
     return traces if rows else []
 
 
@@ -100,9 +111,8 @@ def recovered(setting: Setting, rows: Sequence[Row], fit: Scaling | None) -> Fig
         for n, trace in zip(setting.sizes, traces, strict=True):
             u = collapse(n, alpha, fit.alpha_c.value, fit.exponent.value)
             color = tint(trace["marker"]["color"], 0.7)
-            curves.append(
-                line(alpha, fit.curve(u), f"Fit, N = {n}", color, width=1.2, legend=False)
-            )
+            curve = line(alpha, fit.curve(u), f"Fit, N = {n}", color, width=1.2, legend=False)
+            curves.append(with_settings(curve, n=n))
     return Figure(
         "Recovered problems, with 95% intervals" + " and the fit" * bool(fit),
         setting.axis,
@@ -146,19 +156,24 @@ def false_positives(
     """The recovery page's plot, with each penalty's simulated ``rows`` on it."""
     figure = recovery.false_positives(edges, rho, 0.0, 1.0)
     simulated = [
-        points(
-            column(own, "alpha"),
-            column(own, "fpr"),
-            f"{edge.label}, N = {own[0]['n']}",
-            edge.color,
-            error=column(own, "fpr_se"),
+        edge.own(
+            of_rows(
+                points(
+                    column(own, "alpha"),
+                    column(own, "fpr"),
+                    f"{edge.label}, N = {own[0]['n']}",
+                    edge.color,
+                    error=column(own, "fpr_se"),
+                ),
+                own,
+            )
         )
         for name, edge in edges.items()
         if (own := rows[name])
     ]
     return replace(
         figure,
-        x=Axis("Measurements per unknown, α", (0, 1.02)),
+        x=Axis("Measurements per unknown, α", (0, 1.02), setting="alpha"),
         traces=[*figure.traces, *simulated],
         marks=[rule(x=edge.result["alpha_c"][0], color=edge.color) for edge in edges.values()],
     )

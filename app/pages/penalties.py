@@ -128,7 +128,7 @@ def _minima(state: State, results: Results) -> View:
     run = common.run_options(state, "starts")
     job = common.offer(lambda: LocalMinima(*model, lam=lams, **run), notes)
     rows = results.rows(job) if job else []
-    axis = Axis("λ", (lams[-1] / 1.1, lams[0] * 1.1), log=True)
+    axis = Axis("λ", (lams[-1] / 1.1, lams[0] * 1.1), log=True, setting="lam")
     return View(
         _minima_verdict(name, curve, rows),
         minima.figures(

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from sparsephase.app.fields import Number
+from sparsephase.app.figures.settings import of_penalty
 from sparsephase.app.parameters import (
     LAM,
     PENALTY,
@@ -45,7 +46,10 @@ _A = Control(
 
 def _lines(penalties: Sequence[Penalty], curve: Callable[[Penalty, Floats], Floats]) -> list[Trace]:
     named = {curve_name(penalty): penalty for penalty in penalties}
-    return [line(_INPUTS, curve(p, _INPUTS), label_of(k), color_of(k)) for k, p in named.items()]
+    return [
+        of_penalty(line(_INPUTS, curve(p, _INPUTS), label_of(k), color_of(k)), k)
+        for k, p in named.items()
+    ]
 
 
 def view(state: State, results: Results) -> View:

@@ -32,7 +32,7 @@ def standalone(figure: Figure, look: Look | None = None) -> dict[str, Any]:
     return rendered
 
 
-def _trace_rows(trace: Trace) -> Iterator[Row]:
+def _trace_rows(figure: Figure, trace: Trace) -> Iterator[Row]:
     columns = {"x": trace["x"], "y": trace["y"]}
     if trace["type"] == "heatmap":
         columns = dict(zip("xy", np.meshgrid(trace["x"], trace["y"]), strict=True)) | {
@@ -43,13 +43,21 @@ def _trace_rows(trace: Trace) -> Iterator[Row]:
     if bars := trace.get("error_y"):
         columns["y_low"] = trace["y"] - bars.get("arrayminus", bars["array"])
         columns["y_high"] = trace["y"] + bars["array"]
+    axes = {"x": figure.x, "y": figure.y}
+    own = {axis.setting: columns[key] for key, axis in axes.items() if axis.setting}
+    for name, value in (own | trace.get("settings", {})).items():
+        columns[name] = np.broadcast_to(value, np.shape(columns["x"]))
     for values in zip(*(np.ravel(column).tolist() for column in columns.values()), strict=True):
         yield {"series": trace.get("name", "")} | dict(zip(columns, values, strict=True))
 
 
 def figure_csv(figure: Figure, settings: Mapping[str, Any]) -> bytes:
-    """One row per point. Every row carries the settings, so the file is a plain table."""
-    about = {"x_label": figure.x.title, "y_label": figure.y.title}
-    about |= {**settings, "version": version("sparsephase")}
-    extra = dict.fromkeys(["series", "x", "y", "z", "y_low", "y_high"])
-    return to_csv([extra | row | about for trace in figure.traces for row in _trace_rows(trace)])
+    """One row per point. Every row carries its settings, so the file is a plain table."""
+    usual: Row = dict.fromkeys(["series", "x", "y", "z", "y_low", "y_high"])
+    usual |= {"x_label": figure.x.title, "y_label": figure.y.title, **settings}
+    rows = [row for trace in figure.traces for row in _trace_rows(figure, trace)]
+    if "trials" in settings:  # simulated points state the trials that ran; theory has no size
+        rows = [row if "trials" in row else {"n": None, "trials": None} | row for row in rows]
+    usual |= {k: None for row in rows for k, v in row.items() if k not in usual and v is not None}
+    last = {"version": version("sparsephase")}
+    return to_csv([{k: row.get(k, v) for k, v in usual.items()} | last for row in rows])

@@ -29,6 +29,11 @@ class Axis:
     #: If there are any, a click sets the nearest of these.
     stops: Sequence[float] = ()
     plotly: dict[str, Any] = field(default_factory=dict)
+    #: The parameter that this coordinate is, whether or not a click sets it.
+    setting: str | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "setting", self.sets or self.setting)
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,14 @@ def decades(*values: ArrayLike, most: int = 6) -> tuple[float, float]:
         return 0.01, 1.0
     top = math.ceil(logs.max())
     return 10.0 ** min(max(math.floor(logs.min()), top - most), top - 1), 10.0**top
+
+
+def with_settings(trace: Trace, **settings: Any) -> Trace:
+    """The trace with settings that are not the page's: each one value, or one for every point.
+
+    None says that a setting does not apply. A map's values broadcast against its ``z``.
+    """
+    return trace | {"settings": trace.get("settings", {}) | settings}
 
 
 def _scatter(x: ArrayLike, y: ArrayLike, name: str, legend: bool, **rest: Any) -> Trace:

@@ -142,6 +142,7 @@ def _heatmap(trace: Trace) -> Trace:
 
 def _trace(trace: Trace, logged: list[str]) -> Trace:
     """``logged`` names the coordinates that are drawn as their logarithms on a linear axis."""
+    trace = {key: value for key, value in trace.items() if key != "settings"}
     moved = {name: _log10(trace[name]) for name in logged}
     if trace["type"] == "heatmap":
         return _heatmap(trace | moved)

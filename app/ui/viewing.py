@@ -10,11 +10,15 @@ from sparsephase.app.ui.page import Page, Results, State, View
 from sparsephase.app.ui.state import Reading, as_text, link, read_query
 
 
-def _with_pinned(figure: Figure, pinned: Figure | None) -> Figure:
+def _with_pinned(figure: Figure, pinned: Figure | None, settings: State) -> Figure:
     if pinned is None or (pinned.x.title, pinned.y.title) != (figure.x.title, figure.y.title):
         return figure
+    along = (figure.x.setting, figure.y.setting, "n", "trials")
+    held = {name: value for name, value in settings.items() if name not in along}
     ghosts = [
-        trace | {"name": f"{trace['name']} (pinned)", "opacity": 0.35, "showlegend": False}
+        trace
+        | {"name": f"{trace['name']} (pinned)", "opacity": 0.35, "showlegend": False}
+        | {"settings": held | trace.get("settings", {})}
         for trace in pinned.traces
         if trace.get("mode") == "lines"
     ]
@@ -28,10 +32,13 @@ def view_of(page: Page, state: State, pin: str | None, results: Results) -> View
     view = replace(view, notes=[*view.notes, *own])
     if pin is None:
         return view
-    pinned = read_query(page.controls(), _private_values(page, state) | dict(parse_qsl(pin))).state
+    reading = read_query(page.controls(), _private_values(page, state) | dict(parse_qsl(pin)))
+    pinned = reading.state
+    settings = dict.fromkeys(pinned) | dict(public_settings(page, reading))
     curves = page.view(pinned, results).figures
     figures = {
-        name: _with_pinned(figure, curves.get(name)) for name, figure in view.figures.items()
+        name: _with_pinned(figure, curves.get(name), settings)
+        for name, figure in view.figures.items()
     }
     changes = [
         f"{name} = {as_text(value)}" for name, value in pinned.items() if state[name] != value

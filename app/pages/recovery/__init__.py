@@ -5,6 +5,7 @@ from dataclasses import replace
 from sparsephase.app.fields import Flag
 from sparsephase.app.figures import recovery as figures
 from sparsephase.app.figures.recovery import Edge
+from sparsephase.app.figures.settings import NO_PENALTY
 from sparsephase.app.pages import common
 from sparsephase.app.pages.common import recovery_penalty
 from sparsephase.app.pages.recipes import command_line, theory_imports
@@ -19,7 +20,6 @@ from sparsephase.app.parameters import (
     SIGNAL_VAR,
     curve_name,
     ensemble_from,
-    label_of,
 )
 from sparsephase.app.tasks.boundaries import (
     PRIOR,
@@ -29,7 +29,7 @@ from sparsephase.app.tasks.boundaries import (
     boundary,
     prior_boundary,
 )
-from sparsephase.app.ui.colors import ACCENT, color_of
+from sparsephase.app.ui.colors import ACCENT
 from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
 from sparsephase.theory import PENALTIES, Ensemble, Penalty
 
@@ -61,13 +61,15 @@ def view(state: State, results: Results) -> View:
     penalty, ensemble = model = recovery_penalty(state), ensemble_from(state)
     drawn = common.beside_lasso(recovery_penalty(state, name) for name in _drawn(state))
     edges = {
-        name: Edge(label_of(name), color_of(name), results.now(boundary(one, ensemble, rhos(100))))
+        name: Edge.of(name, results.now(boundary(one, ensemble, rhos(100))))
         for name, one in drawn.items()
     }
     if state["prior"] != PRIOR.default:
         request = prior_boundary(state["prior"], state["shape"], state["tau"], ensemble, rhos(100))
         text = PRIOR.options[state["prior"]] + ", no ridge" * bool(penalty.ridge)
-        edges["prior"] = Edge(text, ACCENT, results.now(request))
+        edges["prior"] = Edge(
+            text, ACCENT, results.now(request), NO_PENALTY | {"tau": state["tau"]}
+        )
     if ensemble.noise:
         layer, rest = noisy.view(state, results, *model)
     else:

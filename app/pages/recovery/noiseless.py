@@ -10,7 +10,6 @@ from sparsephase.app.parameters import (
 )
 from sparsephase.app.tasks import boundaries
 from sparsephase.app.tasks.plane import RecoveryPlane
-from sparsephase.app.tasks.recovery import half_points
 from sparsephase.app.ui.page import Results, State, View
 from sparsephase.theory import SIGNALS, Ensemble, Penalty, alpha_c
 
@@ -65,7 +64,7 @@ def view(
         best = results.later(boundaries.best_tau(ensemble, rhos(25)))
         third["best_tau"] = figures.best_scale(best, state["rho"], state["tau"])
     links = common.close_up_links(state, penalty, ensemble, regression=False)
-    layer = figures.noiseless(edge, reach, picture, half_points(rows))
+    layer = figures.noiseless(edge, reach, picture, rows)
     return layer, View(
         _verdict(state, penalty, edge, reached), third, notes=notes, job=job, links=links
     )

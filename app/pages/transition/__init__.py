@@ -26,14 +26,12 @@ from sparsephase.app.parameters import (
     N,
     curve_name,
     ensemble_from,
-    label_of,
 )
 from sparsephase.app.requests import Arrays, Calculation, Row
 from sparsephase.app.tasks.boundaries import boundary, reach
 from sparsephase.app.tasks.joined import Joined, rows_of
 from sparsephase.app.tasks.predictions import final_errors, scaling
 from sparsephase.app.tasks.recovery import ITERATIONS, FalsePositives, Recovery
-from sparsephase.app.ui.colors import color_of
 from sparsephase.app.ui.controls import attributes
 from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
 from sparsephase.solvers.experiments.scaling import Estimate, Scaling
@@ -132,8 +130,7 @@ def view(state: State, results: Results) -> View:
     name, n, rhos = curve_name(penalty), state["n"], [ensemble.rho]
     drawn = common.beside_lasso([penalty])
     edges = {
-        key: Edge(label_of(key), color_of(key), results.now(boundary(one, ensemble, rhos)))
-        for key, one in drawn.items()
+        key: Edge.of(key, results.now(boundary(one, ensemble, rhos))) for key, one in drawn.items()
     }
     lasso, stable = (edges[key].result["alpha_c"].item() for key in (L1.name, name))
     reached = results.now(reach(*model, rhos))["alpha_amp"].item()
