@@ -87,3 +87,9 @@ def test_only_a_named_site_frames_the_server(browser, tmp_path):
             with page.expect_console_message(lambda message: "frame-ancestors" in message.text):
                 page.goto(other)
         site.shutdown()
+
+
+def test_pages_work_where_a_frame_is_denied_storage(tab):
+    denied = "{ configurable: true, get() { throw new DOMException('', 'SecurityError'); } }"
+    tab.page.add_init_script(f"Object.defineProperty(window, 'sessionStorage', {denied})")
+    assert "r = 5," in tab.open("shapes").type("r", 5).text("#verdict")
