@@ -19,6 +19,7 @@ from sparsephase.theory.scale_priors import ConditionError, prior_kappa
 from sparsephase.theory.signals import SIGNALS, Signal
 from sparsephase.theory.state_evolution import state_evolution
 from sparsephase.theory.sweeps import boundary_table, replica_table
+from sparsephase.theory.vamp import vamp_evolution
 
 __all__ = [
     "L1",
@@ -56,4 +57,5 @@ __all__ = [
     "replica_table",
     "solve_replica",
     "state_evolution",
+    "vamp_evolution",
 ]

@@ -29,54 +29,62 @@ VERSION = 1
 #: Two values of τ reach equally low if their α differ by less than this share.
 TIE = 1e-3
 
+#: ρ, the non-zeros' law, the schedule, and whether the algorithm is VAMP.
+_Setting = tuple[float, Floats, Schedule, bool]
+
 
 @kernel
-def _step(t: float, s: float, rho: float, law: Floats, schedule: Schedule) -> tuple[float, float]:
+def _step(t: float, s: float, setting: _Setting) -> tuple[float, float]:
     """At the threshold t·s: the α at which s is at rest, and there the log of θ⁺/θ."""
+    rho, law, schedule, vector = setting
     theta = t * s / schedule.lam
     lam, a = penalty_at(schedule, 0, theta, s)
     mse, mean_slope, _, _, _ = averages(schedule.form, lam, a, theta, s, rho, law)
-    alpha = mse / (s * s)
-    return alpha, math.log(next_theta(schedule, theta, a, mean_slope, alpha) / theta + 1e-300)
+    alpha = capacity = mse / (s * s)
+    if vector:  # as in ``vamp``, where s² is u's error times (1 − α)/α
+        spare = max(1 - mean_slope, 1e-3)
+        capacity = max(alpha - mean_slope**2, 1e-300) / spare
+        alpha = capacity / (capacity + spare)
+    return alpha, math.log(next_theta(schedule, theta, a, mean_slope, capacity) / theta + 1e-300)
 
 
 @kernel
-def _drift(t: float, s: float, rho: float, law: Floats, schedule: Schedule) -> float:
-    return _step(t, s, rho, law, schedule)[1]
+def _drift(t: float, s: float, setting: _Setting) -> float:
+    return _step(t, s, setting)[1]
 
 
 _solve_drift = root_finder(_drift, 1e-6)
 
 
 @kernel
-def _resting(t: float, s: float, rho: float, law: Floats, schedule: Schedule) -> float:
+def _resting(t: float, s: float, setting: _Setting) -> float:
     """The threshold at rest that θ drifts to from t·s."""
-    here = _drift(t, s, rho, law, schedule)
+    here = _drift(t, s, setting)
     while t > 1e-4:
         ahead = t * 1.15 if here > 0 else t / 1.15
-        there = _drift(ahead, s, rho, law, schedule)
+        there = _drift(ahead, s, setting)
         if (there > 0) != (here > 0):
-            return _solve_drift(t, here, ahead, there, s, rho, law, schedule)
+            return _solve_drift(t, here, ahead, there, s, setting)
         t, here = ahead, there
     return t
 
 
 @kernel
-def _bottleneck(rho: float, law: Floats, schedule: Schedule) -> float:
+def _bottleneck(least_s: float, setting: _Setting) -> float:
     """The highest α with a fixed point at finite s, for a signal of unit variance."""
     highest, best_s, best_t = 0.0, 1.0, 1.0
     s, t, ratio = 0.9, 1.0, 1.5
-    while s > 0.01:
-        t = _resting(t, s, rho, law, schedule)
-        alpha = _step(t, s, rho, law, schedule)[0]
+    while s > least_s:
+        t = _resting(t, s, setting)
+        alpha = _step(t, s, setting)[0]
         if alpha > highest:
             highest, best_s, best_t = alpha, s, t
         s /= ratio
     for _ in range(4):
         ratio = math.sqrt(ratio)
         for s in (best_s * ratio, best_s / ratio):
-            t = _resting(best_t, s, rho, law, schedule)
-            alpha = _step(t, s, rho, law, schedule)[0]
+            t = _resting(best_t, s, setting)
+            alpha = _step(t, s, setting)[0]
             if alpha > highest:
                 highest, best_s, best_t = alpha, s, t
                 break
@@ -88,14 +96,21 @@ def alpha_amp(
     penalty: Penalty,
     signal_var: float | None = None,
     signal: Signal | str = "gaussian",
+    *,
+    vamp: bool = False,
 ) -> Floats:
-    """The reachable line. Between α_c and it, the signal is stable but AMP does not find it."""
+    """The reachable line. Between α_c and it, the signal is stable but AMP does not find it.
+
+    VAMP's line is a little lower, and the same for every matrix of full rank.
+    """
     rhos, stable = checked_rho(rho), alpha_c(rho, penalty, signal_var, signal)
     if penalty.is_convex():
         return stable
     unit = replace(penalty, lam=penalty.lam / math.sqrt(mean_square(signal, signal_var)))
     schedule, law = Schedule.start(unit, 0.0, 1.0, 1.0, True), non_zeros(signal, 1.0)
-    bottlenecks = [_bottleneck(value, law, schedule) for value in rhos.ravel()]
+    # A few large values may hold most of the variance, while the small ones make the bottleneck.
+    least_s = 0.01 * math.exp(law[:, 0] @ np.log(law[:, 1] ** 2 + law[:, 2]) / 2)
+    bottlenecks = [_bottleneck(least_s, (x, law, schedule, bool(vamp))) for x in rhos.ravel()]
     return np.maximum(stable, np.reshape(bottlenecks, rhos.shape))
 
 

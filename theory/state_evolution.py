@@ -18,7 +18,7 @@ from sparsephase.theory.tabular import Tabular
 VERSION = 1
 
 #: Noise this small, against where it started, counts as none.
-_VANISHED = 1e-30
+VANISHED = 1e-30
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,7 +40,7 @@ def _evolve(
     schedule: Schedule, s: float, alpha: float, rho: float, noise: float, law: Floats, steps: int
 ) -> Floats:
     table = np.full((3, steps), np.nan)
-    theta, floor, mse = schedule.first_theta, _VANISHED * s, 0.0
+    theta, floor, mse = schedule.first_theta, VANISHED * s, 0.0
     for step in range(steps):
         lam, a = penalty_at(schedule, step, theta, s)
         if not theta < continuity_limit(schedule.form, a):

@@ -27,6 +27,10 @@ DAMPINGS = (0.2, 0.7, 0.9)
 STRIDE = 50
 #: Each time the gap has shrunk by this factor, the errors of rounding are undone.
 REFRESH = 3e-3
+_ADVICE = {
+    Status.DIVERGED: "AMP needs independent entries of mean zero. For any other matrix, use vamp",
+    Status.INCONSISTENT: "No real x gives this y. For noisy measurements, use regression=True",
+}
 
 
 class AmpResult(NamedTuple):
@@ -38,9 +42,15 @@ class AmpResult(NamedTuple):
     def converged(self) -> bool:
         return self.status == Status.CONVERGED
 
+    @property
+    def advice(self) -> str:
+        """What to try next, if the run failed in a way that has a remedy."""
+        return _ADVICE.get(self.status, "")
+
     def __repr__(self) -> str:
         found = f"{np.count_nonzero(self.x)} of {self.x.size} non-zero"
-        return f"<AmpResult: {self.status} after {self.iterations} iterations, {found}>"
+        advice = f". {self.advice}" if self.advice else ""
+        return f"<AmpResult: {self.status} after {self.iterations} iterations, {found}{advice}>"
 
 
 def amp(
@@ -60,6 +70,7 @@ def amp(
     """Minimise ΣJ(x_i) subject to y = Ax or, in regression, ½‖y − Ax‖² + ΣJ(x_i).
 
     A may have any overall scale, but AMP needs its entries to look independent, with mean zero.
+    For any other matrix, and for sparse or complex ones and operators, use ``vamp``.
     ``x`` is always finite; it is the last iterate where ``status`` is not converged.
 
     damping: the share of the old iterate that each step keeps. By default 0.2, and a run that
@@ -73,14 +84,7 @@ def amp(
     """
     columns, y = _checked(A, y)
     tol = (2e-7 if regression else 1e-12) if tol is None else float(tol)
-    if damping is not None and not 0 <= damping < 1:
-        raise ValueError(f"damping must be from 0 to below 1, not {damping}")
-    if not 0 <= tol < 1:
-        raise ValueError(f"tol must be from 0 to below 1, not {tol}")
-    if max_iterations < 1:
-        raise ValueError(f"max_iterations must be at least 1, not {max_iterations}")
-    if regression:
-        penalty.check_regression()
+    check_options(penalty, regression, damping, tol, max_iterations)
     m, n = columns.shape
     if not y.any():
         return AmpResult(np.zeros(n), Status.CONVERGED, 0)
@@ -99,6 +103,19 @@ def amp(
         if run.status != Status.DIVERGED:
             break
     return AmpResult(run.vectors.estimate * x_unit, run.status, run.progress.step)
+
+
+def check_options(
+    penalty: Penalty, regression: bool, damping: float | None, tol: float, max_iterations: int
+) -> None:
+    if damping is not None and not 0 <= damping < 1:
+        raise ValueError(f"damping must be from 0 to below 1, not {damping}")
+    if not 0 <= tol < 1:
+        raise ValueError(f"tol must be from 0 to below 1, not {tol}")
+    if max_iterations < 1:
+        raise ValueError(f"max_iterations must be at least 1, not {max_iterations}")
+    if regression:
+        penalty.check_regression()
 
 
 class _Scaled(NamedTuple):
@@ -177,5 +194,7 @@ class _Run:
 def _checked(A: ArrayLike | Columns, y: ArrayLike) -> tuple[Columns, Floats]:
     if isinstance(A, Columns):
         return A, as_vector("y", y, A.m, f"A's {A.m} rows")
+    if hasattr(A, "matvec") or hasattr(A, "nnz") or np.iscomplexobj(A):
+        raise ValueError("A must be real and dense for amp: vamp takes any matrix or operator")
     design = Design.of(A, y, symbol="A")
     return Columns.of(design.X), design.y

@@ -50,7 +50,7 @@ class Progress(NamedTuple):
 
 
 @kernel
-def _denoise(
+def denoise(
     form: Form, theta: float, lam: float, a: float, count: int, r: Floats, slopes: Floats
 ) -> None:
     """Replace the first inputs by η, and give η′."""
@@ -137,7 +137,7 @@ def advance(
         for turn in range(blocks):
             # Back and forth, so that a pass starts with the columns that are still in the cache.
             first = BLOCK * (blocks - 1 - turn if step % 2 else turn)
-            awake = int(np.intp(0))  # a literal 0 would compile _denoise twice
+            awake = int(np.intp(0))  # a literal 0 would compile denoise twice
             for i in range(np.uint64(first), np.uint64(min(first + BLOCK, n))):
                 chosen[np.uint64(awake)] = i
                 awake += wake_at[i] <= distance
@@ -146,7 +146,7 @@ def advance(
             for k in range(awake):
                 dots[k] = unit * quantum * numbers[k] + rounding[chosen[k]]
                 r[k] = x[chosen[k]] + dots[k]
-            _denoise(schedule.form, theta, lam, a, awake, r, slopes)
+            denoise(schedule.form, theta, lam, a, awake, r, slopes)
             changed = 0
             for k in range(awake):
                 i, new = chosen[k], r[k]
