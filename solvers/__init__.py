@@ -1,4 +1,4 @@
-"""AMP, coordinate descent and cross-validation, and experiments with them on random problems."""
+"""Message passing, coordinate descent and cross-validation, and experiments with them."""
 
 from typing import Any
 
@@ -18,7 +18,9 @@ from sparsephase.solvers.experiments.trials import SOLVERS
 from sparsephase.solvers.fitting.cross_validation import cross_validate
 from sparsephase.solvers.fitting.fit import fit_path
 from sparsephase.solvers.fitting.fitted import Fit
+from sparsephase.solvers.imaging.experiment import recover_image
 from sparsephase.solvers.message_passing.amp import amp
+from sparsephase.solvers.message_passing.vamp import vamp
 from sparsephase.solvers.status import Status
 
 __all__ = [
@@ -33,6 +35,7 @@ __all__ = [
     "half_points",
     "lam_max",
     "make_instance",
+    "recover_image",
     "scaling_fit",
     "simulate_best_error",
     "simulate_false_positives",
@@ -42,6 +45,7 @@ __all__ = [
     "simulate_recovery_plane",
     "simulate_regression",
     "solve_path",
+    "vamp",
 ]
 
 

@@ -20,16 +20,7 @@ window.sparsephase ??= {};
     if (link?.pathname.endsWith("/data") && !(ctrlKey || metaKey || shiftKey)) sessionStorage.removeItem("upload");
   }, { capture: true });
 
-  // fetch() cannot report an upload's progress.
-  function call(method, query, body, onProgress) {
-    return new Promise((resolve) => {
-      const request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
-      request.open(method, `upload?${new URLSearchParams(query)}`);
-      if (onProgress) request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
-      request.onloadend = () => resolve(request.response ?? { error: `The server did not take the request (${request.statusText || "no answer"}).` });
-      request.send(body);
-    });
-  }
+  const call = (...request) => sparsephase.files.call("upload", ...request);
 
   // One save is in flight at a time, and only each table's latest state waits behind it.
   const unsaved = new Map();
@@ -51,10 +42,8 @@ window.sparsephase ??= {};
   sparsephase.Uploads = () => {
     const [{ tables, limit, error, progress }, setState] = React.useState({ tables: [] });
     const update = (changes) => setState((state) => ({ ...state, error: null, progress: null, ...changes }));
-    const [picker, list] = [React.useRef(), React.useRef()];
 
     async function add(file) {
-      if (!file) return;
       if (file.size > limit) return update({ error: `The file is larger than the limit of ${count(limit / 2 ** 20)} MiB.` });
       const reply = await call("POST", { name: file.name }, file, (progress) => update({ progress }));
       if (reply.added) show(reply.added);
@@ -92,37 +81,13 @@ window.sparsephase ??= {};
 
     React.useEffect(() => void arrive(), []);
     React.useEffect(() => {
-      const pressed = list.current.querySelector("[aria-pressed=true]");
-      if (pressed) list.current.scrollTop = pressed.offsetTop - pressed.offsetHeight;
-    }, [tables]);
-    React.useEffect(() => {
       const listeners = new AbortController();
-      for (const type of ["dragover", "drop"]) {
-        const take = (event) => {
-          if (!event.dataTransfer.types.includes("Files")) return;
-          event.preventDefault();
-          if (type === "drop") add(event.dataTransfer.files[0]);
-        };
-        document.addEventListener(type, take, { signal: listeners.signal });
-      }
       addEventListener("sparsephase:set", () => keep(update), { signal: listeners.signal });
       return () => listeners.abort();
-    }, [limit]);
+    }, []);
 
-    const entry = (table) =>
-      h("li", { key: table.id },
-        h("button", { "aria-pressed": table.id === current(), title: table.name, onClick: () => choose(table.id) }, table.name),
-        h("button", { "aria-label": `Delete ${table.name}`, title: "Delete this table and its results", onClick: () => remove(table) }, "×"));
-    const pick = ({ target }) => (add(target.files[0]), (target.value = ""));
-    return h("div", { className: "uploads" },
-      h("input", { type: "file", ref: picker, hidden: true, onChange: pick }),
-      h("button", { className: "drop", onClick: () => picker.current.click() },
-        h("b", null, "Drop a table here, or choose one"),
-        h("small", null, "CSV, TSV, xlsx, npz, mat · private to you")),
-      progress != null && h("progress", { value: progress, "aria-label": "Upload" }),
-      error && h("p", { role: "alert", className: "refusal" }, error),
-      h("ul", { ref: list }, tables.map(entry)),
-      current() && h("button", { className: "examples", onClick: () => choose(null) }, "Generated examples"));
+    const words = { noun: "table", formats: "CSV, TSV, xlsx, npz, mat", examples: "Generated examples" };
+    return h(sparsephase.files.List, { files: tables, chosen: current(), error, progress, add, choose, remove, ...words });
   };
 
   const READING = [

@@ -18,6 +18,7 @@ COMMANDS = {
     "map": "theory:phase_map",
     "simulate": "simulate:simulate",
     "fit": "fit:fit",
+    "image": "image:image",
     "view": "view:view",
     "precompute": "view:precompute",
     "store": "store:store",

@@ -3,6 +3,7 @@
 from sparsephase.app.pages import (
     close_up,
     data,
+    image,
     jobs,
     learn,
     penalties,
@@ -18,6 +19,7 @@ PAGES = (
     transition.PAGE,
     penalties.PAGE,
     close_up.PAGE,
+    image.PAGE,
     data.PAGE,
     learn.PAGE,
     jobs.PAGE,

@@ -1,4 +1,4 @@
-"""A folder for each uploaded table, which only the visitor who made it can reach."""
+"""A folder for each uploaded table or picture, which only the visitor who made it can reach."""
 
 import re
 import secrets
@@ -12,6 +12,9 @@ from sparsephase.app.fields import InputError
 from sparsephase.app.store.faults import cannot_save
 
 _OWNER = ".owner"
+#: An upload that is no table holds an empty file named so, and then its kind.
+_KIND = ".kind-"
+TABLE = "table"
 _GONE = "This table was deleted, or was uploaded from another browser. Upload it again."
 
 _root: ContextVar[Path] = ContextVar("root")
@@ -48,12 +51,14 @@ class Uploads:
         #: Raises InputError if there is no room for so many bytes.
         self.check_room: Callable[[int, str], None] = lambda size, visitor: None
 
-    def create(self, visitor: str, size: int = 0) -> str:
+    def create(self, visitor: str, size: int = 0, kind: str = TABLE) -> str:
         """The id of a new, empty folder, in which about ``size`` bytes will be written."""
         self.check_room(size, visitor)
         upload = secrets.token_hex(16)
         try:
             (self.root / upload).mkdir(parents=True)
+            if kind != TABLE:
+                (self.root / upload / f"{_KIND}{kind}").touch()
             (self.root / upload / _OWNER).write_text(visitor, "utf-8")
         except OSError as fault:
             raise cannot_save(fault, self.root) from fault
@@ -73,11 +78,15 @@ class Uploads:
     def remove(self, upload: str) -> None:
         shutil.rmtree(_existing(self.root, upload))
 
-    def list(self, visitor: str | None = None) -> list[str]:
-        """The ids of a visitor's uploads, or of everyone's, newest first."""
+    def list(self, visitor: str | None = None, kind: str | None = None) -> list[str]:
+        """The ids of a visitor's uploads, or of everyone's, of one kind or all; newest first."""
         made = {}
         for mark in self.root.glob(f"*/{_OWNER}"):
             with suppress(FileNotFoundError):
-                if visitor in (None, mark.read_text("utf-8")):
+                kinds = [file.name.removeprefix(_KIND) for file in mark.parent.glob(f"{_KIND}*")]
+                if visitor in (None, mark.read_text("utf-8")) and kind in (
+                    None,
+                    *(kinds or [TABLE]),
+                ):
                     made[mark.parent.name] = mark.stat().st_mtime_ns
         return sorted(made, key=made.__getitem__, reverse=True)

@@ -2,6 +2,7 @@
 
 import secrets
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -15,6 +16,7 @@ from sparsephase.app.pages.data.controls import choices_for
 from sparsephase.app.requests import decode
 from sparsephase.app.server.visitors import viewer, visitor
 from sparsephase.app.store.faults import cannot_save
+from sparsephase.app.store.uploads import TABLE
 from sparsephase.app.tables.sources import upload_file
 from sparsephase.app.tables.table import MOST_BYTES, check_bytes, printable
 from sparsephase.app.tasks.tables import Variables
@@ -59,7 +61,7 @@ def own_table_name(client: Client, upload: str) -> str:
 
 def _tables(client: Client) -> list[dict[str, str]]:
     tables = []
-    for upload in client.uploads.list(visitor()):
+    for upload in client.uploads.list(visitor(), TABLE):
         tables.append({"id": upload, "name": "(unfinished upload)"})
         with suppress(InputError):
             tables[-1]["name"] = own_table_name(client, upload)
@@ -110,13 +112,19 @@ def _answer(client: Client) -> dict[str, Any]:
     return reply | {"tables": _tables(client), "limit": MOST_BYTES}
 
 
-def register(app: Dash, client: Client) -> None:
-    @app.server.route(
-        f"{app.config.routes_pathname_prefix}upload", methods=["GET", "POST", "PUT", "DELETE"]
-    )
-    def upload() -> tuple[dict[str, Any], int, dict[str, str]]:
+def add_upload_route(
+    app: Dash, name: str, methods: list[str], answer: Callable[[], dict[str, Any]]
+) -> None:
+    """A route that answers in JSON, with a refusal as its ``error``, and is never cached."""
+
+    @app.server.route(f"{app.config.routes_pathname_prefix}{name}", endpoint=name, methods=methods)
+    def route() -> tuple[dict[str, Any], int, dict[str, str]]:
         private = {"Cache-Control": "no-store"}
         try:
-            return _answer(client), 200, private
+            return answer(), 200, private
         except InputError as error:
             return {"error": str(error)}, 400, private
+
+
+def register(app: Dash, client: Client) -> None:
+    add_upload_route(app, "upload", ["GET", "POST", "PUT", "DELETE"], lambda: _answer(client))

@@ -1,0 +1,1 @@
+"""A picture measured at a fraction of its pixels, and brought back by VAMP."""
