@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from sparsephase.app import plugins
 from sparsephase.app.jobs import wire
 from sparsephase.app.jobs.client import Client
 from sparsephase.app.jobs.machine import default_workers
@@ -81,10 +82,10 @@ def connect(
 ) -> Iterator[Client]:
     """A client of the server on this folder, or else of workers that last as long as the block.
 
-    With ``workers`` or ``scheduler``, it always has workers of its own.
+    With ``workers``, ``scheduler`` or plugins, it always has workers of its own.
     """
     folder = store_folder(data_dir)
-    if not (workers or scheduler) and (address := find_server(folder)):
+    if not (workers or scheduler or plugins.active()) and (address := find_server(folder)):
         yield Client(data_dir, address)
         return
     from sparsephase.app.jobs.coordinator import coordinating

@@ -34,7 +34,7 @@ class Plot(Figure):
 
 
 def plot(result: Fit | PhaseMap | LeastErrors, what: str | None = None) -> Plot:
-    """A fit's "cv" error or coefficient "paths", or a map coloured by a quantity such as "tp"."""
+    """A fit's "cv", "paths" or "frequency", or a map coloured by a quantity such as "tp"."""
     if isinstance(result, Fit):
         figures = _fit_figures(result)
     elif isinstance(result, PhaseMap):
@@ -52,6 +52,7 @@ def _fit_figures(fit: Fit) -> dict[str, Figure]:
     return {
         "cv": data.errors(fit, x, y, lam, color, literal={}, scheme="", theory=None),
         "paths": data.paths(fit, x, fit.best or 0, color),
+        "frequency": data.frequencies(fit, x, fit.best or 0, color),
     }
 
 

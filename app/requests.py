@@ -25,10 +25,10 @@ if TYPE_CHECKING:  # The store starts without the numerical packages.
 Arrays = dict[str, NDArray[Any]]
 Row = dict[str, Any]
 
-#: Format 1's keys spell these out. Any other setting is left out of a key while it has its
-#: default, so that adding one changes no key.
-_IN_EVERY_KEY = {"penalty", "lam", "a", "alpha", "rho", "noise", "signal_var", "signal"}
-_IN_EVERY_KEY |= {"matrix", "n", "seed", "trials", "solver", "starts"}
+_IN_FORMAT_1_KEYS = frozenset(
+    {"penalty", "lam", "a", "alpha", "rho", "noise", "signal_var", "signal", "matrix"}
+    | {"n", "seed", "trials", "solver", "starts"}
+)
 
 
 class Kind(NamedTuple):
@@ -49,6 +49,9 @@ class Request:
     version: int = 1
     #: The id of the table that it is made from, which makes it private. Empty if it is public.
     upload: str = ""
+    #: Any other setting is left out of a key while it has its default, so that adding one changes
+    #: no key.
+    spelt_out: frozenset[str] = _IN_FORMAT_1_KEYS
 
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls):
@@ -74,7 +77,7 @@ class Request:
         return cls(**settings)
 
     def keyed(self) -> Row:
-        usual = {name: x for name, x in self.defaults().items() if name not in _IN_EVERY_KEY}
+        usual = {name: x for name, x in self.defaults().items() if name not in self.spelt_out}
         return {k: v for k, v in self.settings().items() if k not in usual or v != usual[k]}
 
     def _document(self, settings: Row) -> bytes:

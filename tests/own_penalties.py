@@ -1,11 +1,11 @@
-"""Penalties and a signal as a user writes them. This is also a plugin file."""
+"""Penalties, a signal and a matrix as a user writes them. This is also a plugin file."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from sparsephase.theory import Mcp, Penalty, Scad, Signal
+from sparsephase.theory import Matrix, Mcp, Penalty, Scad, Signal
 
 
 class Log(Penalty):
@@ -66,3 +66,4 @@ class Arctan(Penalty):
 
 
 TWO_SIZES = Signal.from_mixture([3, 1], [0.5, -3], [0.04, 0], name="two-sizes", label="Two sizes")
+MASK = Matrix.of(np.random.default_rng(0).random((30, 60)) < 0.5, name="mask", label="0/1 mask")

@@ -183,14 +183,14 @@ window.sparsephase ??= {};
         notices.map((text, key) => h("li", { key }, text))));
   };
 
-  sparsephase.Coefficients = ({ data: { about, rows, unlisted, generated, chosen, best, one_se, csv } }) => {
+  sparsephase.Coefficients = ({ data: { about, rows, claimed, claims, unlisted, generated, chosen, best, one_se, csv } }) => {
     // The page's default follows the best model, but a lesson may have its own.
     const isDefault = (lam) => Math.abs(sparsephase.controls.specs.lam.default / lam - 1) < 0.01;
     const jump = (name, lam, text, title) =>
       h("button", { "aria-pressed": chosen[name], disabled: !one_se, title, onClick: () => sparsephase.set({ lam: name === "best" && isDefault(lam) ? null : lam }) }, text);
     const bar = (row) => ({ "--effect": `${100 * Math.abs(row.bar ?? 0)}%` });
     const save = () => sparsephase.save({ name: "coefficients.csv", text: csv });
-    const headings = ["Term", "Coefficient", ...(generated ? ["True"] : [])];
+    const headings = ["Term", "Value", "Picked", ...(generated ? ["True"] : [])];
     return h("div", { className: "coefficients" },
       h("div", { className: "tools" },
         h("h2", null, "Coefficients"),
@@ -198,11 +198,15 @@ window.sparsephase ??= {};
       h("div", { className: "tools" },
         jump("best", best, "Best", "The least CV error, or the empty model if nothing clearly beats that."),
         jump("one_se", one_se, "Sparsest within 1 s.e.", "The sparsest model within one standard error of the best.")),
-      h("small", null, about, ". Bars show the effect of one s.d."),
+      h("details", { className: "claims" },
+        h("summary", null, claimed),
+        h("small", null, "They do not depend on the λ shown. “or” joins columns that the data cannot tell apart."),
+        h("ul", null, claims.map((claim, key) => h("li", { key }, claim)))),
+      h("small", null, about, ". Bars show the effect of one s.d. Discoveries are bold. “Picked” is how often in half-samples."),
       h("table", null,
         h("thead", null, h("tr", null, headings.map((text) => h("th", { key: text }, text)))),
         h("tbody", null, rows.map((row, key) =>
-          h("tr", { key, style: bar(row) }, h("td", null, row.name), h("td", null, row.value), generated && h("td", null, row.truth))))),
+          h("tr", { key, style: bar(row), className: row.discovered ? "discovered" : null }, h("td", null, row.name), h("td", null, row.value), h("td", null, row.share), generated && h("td", null, row.truth))))),
       unlisted > 0 && h("small", null, `${count(unlisted)} more are in the download.`));
   };
 })();

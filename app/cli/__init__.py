@@ -3,11 +3,13 @@
 import io
 import pkgutil
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
 
 from sparsephase.app.fields import InputError
+from sparsephase.app.plugins import load_plugins
 
 # Each is imported when it is called, so that one command does not pay for the others' libraries.
 COMMANDS = {
@@ -23,6 +25,28 @@ COMMANDS = {
     "precompute": "view:precompute",
     "store": "store:store",
 }
+
+
+_PLUGIN = click.Option(
+    ["--plugin"],
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    multiple=True,
+    is_eager=True,
+    expose_value=False,
+    envvar="SPARSEPHASE_PLUGIN",
+    show_envvar=True,
+    callback=lambda ctx, param, files: load_plugins(*files),
+    help="A Python file with your own penalties, signals or matrices. Repeatable.",
+)
+
+
+def _with_plugins(command: click.Command) -> click.Command:
+    if isinstance(command, click.Group):
+        for inner in command.commands.values():
+            _with_plugins(inner)
+    elif _PLUGIN not in command.params:
+        command.params.append(_PLUGIN)
+    return command
 
 
 class BadInput(click.ClickException):
@@ -46,9 +70,12 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return pkgutil.resolve_name(f"{__name__}.{COMMANDS[cmd_name]}")
+        return _with_plugins(pkgutil.resolve_name(f"{__name__}.{COMMANDS[cmd_name]}"))
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        for _ in range(args.count("--plugin")):  # it may stand before the command too
+            if args[0] == "--plugin":
+                args = args[2:] + args[:2]
         if not args or (args[0].startswith("-") and args[0] not in ("-h", "--help", "--version")):
             args = ["serve", *args]
         return super().parse_args(ctx, args)

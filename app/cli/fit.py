@@ -21,7 +21,8 @@ from sparsephase.app.tables.design import Design
 from sparsephase.app.tables.fitting import fit_design, read_predictors
 from sparsephase.app.tables.sources import upload_file
 from sparsephase.app.tables.table import printable
-from sparsephase.app.tasks.fits import FOLDS, INTERCEPT, STANDARDISE, LiteralCv
+from sparsephase.app.tasks.fits import FDR, FOLDS, INTERCEPT, STANDARDISE, LiteralCv
+from sparsephase.solvers.fitting.certainty import USUAL_RESAMPLES
 from sparsephase.solvers.fitting.fitted import Fit
 from sparsephase.theory import Penalty
 
@@ -49,7 +50,13 @@ _TABLE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--diagram", metavar="LIST", help="Also fit at these a: the (λ, a) diagram.")
 @click.option("--cv", metavar="loo|FOLDS", help="Also cross-validate this way, on a stored copy.")
 @click.option("--random-starts", is_flag=True, help="Run --cv from 10 random starts, unannealed.")
-@option(SEED, help="Fixes the folds and the random starts.")
+@option(FDR, default=None, help="Also give the discoveries at this false-discovery rate.")
+@click.option(
+    "--resamples",
+    type=click.IntRange(0, 10_000),
+    help=f"Half-samples for selection frequencies.  [default: {USUAL_RESAMPLES} with --fdr]",
+)
+@option(SEED, help="Fixes the folds, the resamples and the random starts.")
 @click.option("--predict", type=_TABLE, help="Predict each row of this table by the best model.")
 @click.option("--predict-sheet", help="The sheet or matrix of that table.")
 @reading_options
@@ -81,7 +88,9 @@ def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
         cheap_loo=given["cheap_loo"],
         seed=given["seed"],
     )
-    result = fit_with(penalty)
+    usual = USUAL_RESAMPLES if given["fdr"] else 0
+    resamples = usual if given["resamples"] is None else given["resamples"]
+    result = fit_with(penalty, fdr=given["fdr"], resamples=resamples)
     if (given["folds"] or 0) > result.units:
         result.notices.append(f"Used {result.units} folds: there are no more rows or groups.")
     result.notices.extend(new.notices if new else [])
@@ -113,6 +122,8 @@ def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
     emit(rows, as_json, out, document)
     if not as_json and result.best is not None:
         click.echo(f"\nChosen by {result.chosen_by}:\n{format_table(_chosen_models(result))}")
+    if not as_json and (given["fdr"] or resamples):
+        click.echo(f"\n{_how_sure(result)}")
 
 
 def _literal_cv(file: Path, design: Design, penalty: Penalty, result: Fit, given: Row) -> list[Row]:
@@ -153,6 +164,18 @@ def _stored_copy(file: Path, data_dir: Path) -> str:
     if not copy.exists() or copy.stat().st_size != file.stat().st_size:
         shutil.copyfile(file, copy)
     return upload
+
+
+def _how_sure(result: Fit) -> str:
+    rows = [
+        row | {"name": printable(row["name"]), "alike": list(map(printable, row["alike"]))}
+        for row in result.variables()
+    ]
+    lines = [f"How sure:\n{format_table(rows)}"] if rows else []
+    if result.discoveries is not None:
+        names = printable(", ".join(result.discoveries)) or "none"
+        lines.append(f"Discoveries at a false-discovery rate of {result.fdr:g}: {names}.")
+    return "\n\n".join(lines)
 
 
 def _chosen_models(result: Fit) -> list[Row]:

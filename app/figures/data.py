@@ -255,21 +255,37 @@ def paths(fit: Fit, x: Axis, index: int, color: str) -> Figure:
     margin = 0.3 * (high - low) or 1.0
     low = min(low - margin, 1.1 * effects[index].min(initial=0.0))
     high = max(high + margin, 1.1 * effects[index].max(initial=0.0))
-    with_gaps = np.vstack([effects[:, others], np.full(others.size, np.nan)]).T.ravel()
-    lams = np.tile([*fit.lams, np.nan], others.size)
-    traces = [
-        *_shading(fit, low, high, legend=False),
-        line(lams, with_gaps, "others", tint(MUTED, 0.45), width=0.8, legend=bool(others.size))
-        | {"hoverinfo": "skip"},
-        *(
-            line(fit.lams, effects[:, j], fit.names[j], color, width=1.5, legend=False)
-            for j in named
-        ),
-        line([], [], "largest in the best model", color, width=1.5, legend=bool(named.size)),
-    ]
+    traces = _shading(fit, low, high, legend=False)
+    traces += _bundle(fit, effects, named, others, "largest in the best model", color)
     marks = [rule(x=float(fit.lams[index]), color=INK, dash="solid")]
     marks += _names(fit, x, effects[best], named, high - low)
     return Figure(TITLES["paths"][0], x, Axis(TITLES["paths"][1], (low, high)), traces, marks)
+
+
+def frequencies(fit: Fit, x: Axis, index: int, color: str) -> Figure:
+    """How often each column is selected in half-samples, with the discoveries in colour."""
+    title, y = "Selection frequency", Axis("share of half-samples", (-0.02, 1.04))
+    if fit.frequency is None:
+        return Figure(title, x, y, [], [notice("Not resampled yet.")])
+    found = [f.column for f in fit.findings if f.fdr <= (fit.fdr or 0)][:MOST_PATHS]
+    order = np.argsort(-fit.frequency[index], kind="stable")[:MOST_PATHS]
+    traces = _bundle(fit, fit.frequency, found, np.setdiff1d(order, found), "discoveries", color)
+    return Figure(title, x, y, traces, [rule(x=float(fit.lams[index]), color=INK, dash="solid")])
+
+
+def _bundle(fit: Fit, values: Any, named: Any, others: Any, legend: str, color: str) -> list[Trace]:
+    """A line along λ for each named column, over one faint trace of the others."""
+    with_gaps = np.vstack([values[:, others], np.full(others.size, np.nan)]).T.ravel()
+    lams = np.tile([*fit.lams, np.nan], others.size)
+    faint = line(lams, with_gaps, "others", tint(MUTED, 0.45), width=0.8, legend=bool(others.size))
+    return [
+        faint | {"hoverinfo": "skip"},
+        *(
+            line(fit.lams, values[:, j], fit.names[j], color, width=1.5, legend=False)
+            for j in named
+        ),
+        line([], [], legend, color, width=1.5, legend=bool(len(named))),
+    ]
 
 
 def _names(fit: Fit, x: Axis, heights: Floats, columns: Any, span: float) -> list[Mark]:

@@ -47,7 +47,7 @@ class Crew:
         #: Local workers that are still compiling or loading their kernels.
         self.warming: set[Worker] = set()
         self.chunks: list[Chunk] = []
-        self._uploads = str(uploads)
+        self._around = work.Surroundings.here(uploads)
         self._memory = machine.trial_memory(settings.workers)
 
     def size(self, progress: Progress) -> int:
@@ -90,7 +90,7 @@ class Crew:
         if not shares:
             return False
         pieces = [work.Piece(share.series.encoded, share.trials) for share in shares]
-        future = worker.submit(work.run_chunk, pieces, 2 * seconds, self._uploads)
+        future = worker.submit(work.run_chunk, pieces, 2 * seconds, self._around)
         for series, trials in shares:
             series.running.update(trials)
         progress.chunks += 1

@@ -112,10 +112,10 @@ class Lane:
         return None
 
     def _compute(self, worker: Worker, wish: _Wish) -> Any:
-        uploads = str(self._store.uploads.root)
+        around = work.Surroundings.here(self._store.uploads.root)
         for _ in range(ATTEMPTS):
             try:
-                return worker.submit(work.calculate, wish.encoded, uploads).result()
+                return worker.submit(work.calculate, wish.encoded, around).result()
             except BrokenExecutor:
                 continue
             except (RuntimeError, OSError) as error:  # closing, or no process could be started

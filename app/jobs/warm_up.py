@@ -8,11 +8,11 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from sparsephase.app import tasks
+from sparsephase.app import plugins, tasks
 from sparsephase.app.jobs.workers import Worker
-from sparsephase.app.requests import Calculation, Experiment
+from sparsephase.app.requests import KINDS, Calculation, Experiment
 
 if TYPE_CHECKING:
     from sparsephase.app.jobs.crew import Crew
@@ -22,11 +22,26 @@ log = logging.getLogger(__name__)
 StageName = Literal["theory", "solvers"]
 
 
-def warm_up(stage: StageName | None) -> None:
+def _own_penalty() -> str:
+    """Any one of the plugins' penalties, since they all share a second copy of the kernels."""
+    return next((name for choice, name in plugins.ENTRIES if choice == "penalty"), "")
+
+
+def _requests(module: str) -> list[Any]:
+    requests = list(getattr(importlib.import_module(module), "WARM_UP", ()))
+    if own := _own_penalty():
+        usual = [(r.kind, r.settings()) for r in requests if hasattr(r, "kind")]
+        changes = {"penalty": own, "a": 1000.0}
+        requests += [KINDS[kind].read(old | changes) for kind, old in usual if "penalty" in old]
+    return requests
+
+
+def warm_up(stage: StageName | None, loaded: tuple[plugins.Plugin, ...]) -> None:
     """Compile a stage's kernels, or load them if they are compiled. None only imports."""
+    plugins.use(loaded)
     for module in pkgutil.iter_modules(tasks.__path__, f"{tasks.__name__}."):
         try:
-            for request in getattr(importlib.import_module(module.name), "WARM_UP", ()):
+            for request in _requests(module.name):
                 if stage == "theory" and isinstance(request, Calculation):
                     request.compute()
                 elif stage == "solvers" and isinstance(request, Experiment):
@@ -43,7 +58,9 @@ def _stamp(stage: StageName) -> Path:
     specs = [importlib.util.find_spec(f"sparsephase.{name}") for name in ("theory", "solvers")]
     folders = [f for spec in specs if spec for f in spec.submodule_search_locations or ()]
     sources = sorted(path for f in [*folders, *tasks.__path__] for path in Path(f).rglob("*.py"))
-    changes = repr([(str(path), path.stat().st_mtime_ns) for path in sources])
+    changes = repr(
+        [(str(path), path.stat().st_mtime_ns) for path in sources] + [bool(_own_penalty())]
+    )
     return kernel_folder() / f"{stage}-{hashlib.sha256(changes.encode()).hexdigest()[:16]}"
 
 
@@ -57,7 +74,7 @@ class _Stage:
         """The first worker compiles, and the others then load what it saved."""
         with self._one_at_a_time, suppress(RuntimeError):  # The worker died, or was closed.
             try:
-                worker.submit(warm_up, self._name).result()
+                worker.submit(warm_up, self._name, plugins.active()).result()
                 with suppress(OSError):
                     self._stamp.touch()
             finally:
@@ -82,7 +99,7 @@ class WarmUp:
                 self._solvers.warm(worker)
                 crew.warming.discard(worker)
                 on_ready()
-            warm_up(None)  # Planning the first job would otherwise wait for its imports.
+            warm_up(None, plugins.active())  # or planning the first job would wait for imports
 
         # With a cluster, local workers only fit uploaded tables, and the rest start on demand.
         workers = crew.local[:1] if crew.cluster else [*crew.local, *filter(None, [crew.spare])]

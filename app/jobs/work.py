@@ -2,13 +2,16 @@
 
 import time
 import traceback
+from contextlib import AbstractContextManager
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
 from threadpoolctl import threadpool_limits
 
+from sparsephase.app import plugins
 from sparsephase.app.fields import InputError
 from sparsephase.app.requests import Arrays, Experiment, decode
 from sparsephase.app.store.codec import pack
@@ -27,6 +30,21 @@ class Failure(NamedTuple):
             return cls(str(error))
         details = "".join(traceback.format_exception(error))
         return cls(f"{doing} failed: {type(error).__name__}: {error}", details)
+
+
+class Surroundings(NamedTuple):
+    """What a worker needs besides its requests."""
+
+    uploads: str
+    loaded: tuple[plugins.Plugin, ...]
+
+    @classmethod
+    def here(cls, uploads: Path) -> "Surroundings":
+        return cls(str(uploads), plugins.active())
+
+    def enter(self) -> AbstractContextManager[Any]:
+        plugins.use(self.loaded)
+        return uploads_in(self.uploads)
 
 
 class Piece(NamedTuple):
@@ -54,16 +72,16 @@ def decode_current(encoded: bytes) -> Any:
     return request
 
 
-def calculate(encoded: bytes, uploads: str) -> bytes | Failure:
+def calculate(encoded: bytes, around: Surroundings) -> bytes | Failure:
     try:
-        with uploads_in(uploads):
+        with around.enter():
             return pack(decode_current(encoded).compute())
     except Exception as error:
         return Failure.of(error, "The calculation")
 
 
 def run_chunk(
-    pieces: list[Piece], seconds: float, uploads: str
+    pieces: list[Piece], seconds: float, around: Surroundings
 ) -> tuple[list[Finished], Failure | None]:
     """Run the trials in order: at least one, and no more once ``seconds`` have passed."""
     deadline = time.perf_counter() + seconds
@@ -73,12 +91,12 @@ def run_chunk(
         results: list[Arrays] = []
         try:
             try:
-                experiment = _experiment(encoded)
-                for trial in trials:
-                    with uploads_in(uploads):
+                with around.enter():
+                    experiment = _experiment(encoded)
+                    for trial in trials:
                         results.append(experiment.run(trial) | {"trial": np.asarray(trial)})
-                    if time.perf_counter() > deadline:
-                        break
+                        if time.perf_counter() > deadline:
+                            break
             finally:
                 if results:
                     stacked = {name: np.stack([r[name] for r in results]) for name in results[0]}

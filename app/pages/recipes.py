@@ -1,8 +1,10 @@
 """The command and the Python that run a request."""
 
+import shlex
 import textwrap
 from typing import Any
 
+from sparsephase.app import plugins
 from sparsephase.app.requests import Job
 from sparsephase.app.tasks.joined import Joined
 from sparsephase.app.tasks.problems import Setting
@@ -19,7 +21,8 @@ def _option(name: str, value: Any) -> str:
 
 
 def command_line(name: str, settings: dict[str, Any]) -> str:
-    return " ".join([name, *(_option(*item) for item in settings.items())])
+    needs = (f"--plugin {shlex.quote(file)}" for file in plugins.files_for(settings))
+    return " ".join([name, *(_option(*item) for item in settings.items()), *needs])
 
 
 def simulate_command(name: str, request: Setting) -> str:
@@ -41,17 +44,24 @@ def python_lines(request: Setting | Joined) -> str:
         made = wrapped(request, "request = ")
     result = "request.rows(api.run(request))" if isinstance(request, Job) else "request.compute()"
     return (
-        "from sparsephase.app import api\n" * isinstance(request, Job)
+        _loading()
+        + "from sparsephase.app import api\n" * isinstance(request, Job)
         + "".join(f"from {k.__module__} import {k.__name__}\n" for k in dict.fromkeys(kinds))
         + f"\n{made}\nresult = {result}"
     )
 
 
+def _loading() -> str:
+    files = ", ".join(repr(plugin.path.name) for plugin in plugins.active())
+    return f"from sparsephase.app.plugins import load_plugins\nload_plugins({files})\n" * bool(
+        files
+    )
+
+
 def theory_imports(penalty: Penalty, *names: str) -> str:
     """The lines that make the penalty's repr, and these functions, known."""
-    family = type(penalty)
+    family, start = type(penalty), f"{_loading()}from sparsephase.theory import "
     if family in BUILT_IN:
-        return f"from sparsephase.theory import {', '.join([family.__name__, *names])}\n\n"
-    return (
-        f"from sparsephase.theory import {', '.join(names)}\n\n# Define {family.__name__} first.\n"
-    )
+        return f"{start}{', '.join([family.__name__, *names])}\n\n"
+    naming = f"{family.__name__} = PENALTIES[{family.name!r}]"
+    return f"{start}{', '.join(['PENALTIES', *names])}\n\n{naming}\n"

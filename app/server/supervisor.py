@@ -19,6 +19,7 @@ from typing import Any
 
 import psutil
 
+from sparsephase.app import plugins
 from sparsephase.app.fields import InputError
 from sparsephase.app.jobs.machine import ONE_THREAD, exit_with
 from sparsephase.app.jobs.settings import Settings
@@ -54,11 +55,14 @@ def _serve_web(*arguments: Any) -> None:
     web.serve(*arguments)
 
 
-def _child_main(parent: int, target: Callable[..., None], *arguments: Any) -> None:
+def _child_main(
+    parent: int, loaded: tuple[plugins.Plugin, ...], target: Callable[..., None], *arguments: Any
+) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The supervisor handles Ctrl-C.
     exit_with(parent)
     _log_to_stderr()
     try:
+        plugins.use(loaded)
         target(*arguments)
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
@@ -67,7 +71,7 @@ def _child_main(parent: int, target: Callable[..., None], *arguments: Any) -> No
 
 class _Child:
     def __init__(self, name: str, *call: Any) -> None:
-        self.name, self._call = name, (os.getpid(), *call)
+        self.name, self._call = name, (os.getpid(), plugins.active(), *call)
         self.start()
 
     def start(self) -> None:

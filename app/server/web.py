@@ -13,6 +13,7 @@ from urllib.parse import unquote
 
 from flask import Flask, Response, request
 
+from sparsephase.app import plugins
 from sparsephase.app.dashboard import create_app
 from sparsephase.app.fields import InputError
 from sparsephase.app.jobs.client import Client
@@ -123,7 +124,7 @@ def _load_theory_soon(client: Client) -> None:
             with suppress(InputError):
                 if client.compiled().theory:
                     break
-        warm_up("theory")
+        warm_up("theory", plugins.active())
         importlib.import_module("scipy.ndimage")  # Figures import it late, for a quick start.
 
     threading.Thread(target=load, daemon=True).start()

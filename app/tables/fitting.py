@@ -85,6 +85,8 @@ def fit_file(
     intercept: bool = True,
     standardised: bool = True,
     cheap_loo: bool = False,
+    fdr: float | None = None,
+    resamples: int = 0,
     seed: int = 0,
     **columns_and_reading: Any,
 ) -> Fit:
@@ -99,5 +101,7 @@ def fit_file(
         intercept=intercept,
         standardised=standardised,
         cheap_loo=cheap_loo,
+        fdr=fdr,
+        resamples=resamples,
         seed=seed,
     )

@@ -25,6 +25,7 @@ from sparsephase.solvers.design import Design
 from sparsephase.solvers.examples import SLIDES_ENSEMBLE
 from sparsephase.solvers.experiments import instances
 from sparsephase.solvers.experiments.series import Cost, joint_version
+from sparsephase.solvers.fitting.certainty import USUAL_RESAMPLES
 from sparsephase.solvers.fitting.cross_validation import (
     CrossValidation,
     FoldErrors,
@@ -32,6 +33,7 @@ from sparsephase.solvers.fitting.cross_validation import (
     fold_count,
     scheme,
 )
+from sparsephase.solvers.fitting.discoveries import LARGEST_FDR, Finding
 from sparsephase.solvers.fitting.fitted import Fit
 from sparsephase.solvers.fitting.judge import FOLDS as USUAL_FOLDS
 from sparsephase.solvers.fitting.standardise import Table
@@ -55,6 +57,15 @@ FOLDS = Number(
     high=1_000_000,
     integer=True,
 )
+FDR = Number(
+    name="fdr",
+    label="False-discovery rate",
+    help="The share of discoveries that may be false.",
+    default=0.1,
+    low=0.001,
+    high=LARGEST_FDR,
+    scale="log",
+)
 RANDOM_STARTS = 10
 
 
@@ -69,6 +80,8 @@ class Model(Variables):
     penalty: Penalty = field(default_factory=Scad)
     intercept: bool = INTERCEPT.field()
     standardise: bool = STANDARDISE.field()
+    #: Whether a path comes with its findings and selection frequencies.
+    sure: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -101,7 +114,7 @@ class Model(Variables):
 
     def fit_cost(self) -> Cost:
         path = self.path_cost()
-        return path._replace(seconds=path.seconds * USUAL_FOLDS / 2)
+        return path._replace(seconds=path.seconds * USUAL_FOLDS * (1.5 if self.sure else 0.5))
 
     def describe(self) -> str:
         data = "an uploaded table" if self.upload else f"the {self.example} example"
@@ -116,14 +129,17 @@ class QuickFit(Model, Calculation):
 
     def compute(self) -> Arrays:
         design, how = self.design(), {"intercept": self.intercept, "standardised": self.standardise}
-        content = vars(fit_design(design, self.penalty, **how).without_unused())
+        more = {"fdr": LARGEST_FDR, "resamples": USUAL_RESAMPLES} if self.sure else {}
+        fit = fit_design(design, self.penalty, **how | more).without_unused()
+        content = vars(fit) | {"findings": [list(finding) for finding in fit.findings]}
         arrays = {name: value for name, value in content.items() if isinstance(value, np.ndarray)}
         return arrays | pack({name: content[name] for name in content.keys() - arrays.keys()})
 
 
 def as_fit(arrays: Arrays) -> Fit:
     """The fit that a ``QuickFit`` computed."""
-    return Fit(**{k: v for k, v in arrays.items() if k != "document"} | unpack(arrays))
+    content = {k: v for k, v in arrays.items() if k != "document"} | unpack(arrays)
+    return Fit(**content | {"findings": list(map(Finding._make, content["findings"]))})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,11 +171,14 @@ class Paths(Model, Job):
         return f"{self.describe()}: {'(λ, a) diagram' if len(set(self.a_values)) > 1 else 'path'}"
 
     def plan(self, read: Reader) -> list[Batch]:
-        return [Batch(self.at(a).derive(PathFit), 1) for a in dict.fromkeys(self.a_values)]
+        return [Batch(self._path(a), 1) for a in dict.fromkeys(self.a_values)]
+
+    def _path(self, a: float) -> PathFit:
+        return self.at(a).derive(PathFit, sure=self.sure and a == self.a)
 
     def fits(self, read: Reader) -> dict[float, Fit]:
         """The paths that are stored so far, by a."""
-        fits = {a: self.at(a).derive(PathFit).stored(read) for a in self.a_values}
+        fits = {a: self._path(a).stored(read) for a in self.a_values}
         return {a: fit for a, fit in fits.items() if fit is not None}
 
     def rows(self, read: Reader) -> list[Row]:
@@ -224,7 +243,7 @@ class LiteralCv(Splitting, Job):
     def plan(self, read: Reader) -> list[Batch]:
         starts = range(1, RANDOM_STARTS + 1) if self.random_starts else [0]
         count = fold_count(self.units, self.folds)
-        return [Batch(self.derive(Fold, random_start=start), count) for start in starts]
+        return [Batch(self.derive(Fold, random_start=start, sure=False), count) for start in starts]
 
     def curves(self, read: Reader) -> dict[int, CrossValidation]:
         """By start, the errors of those whose every fold is stored."""

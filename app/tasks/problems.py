@@ -9,6 +9,7 @@ from typing import Any, ClassVar, ParamSpec
 
 import numpy as np
 
+from sparsephase.app import plugins
 from sparsephase.app.fields import InputError, Parameter, refusing
 from sparsephase.app.parameters import (
     ALPHA,
@@ -40,7 +41,7 @@ from sparsephase.app.requests import (
 from sparsephase.solvers.experiments import recovery, regression
 from sparsephase.solvers.experiments.series import Cost, Series, joint_version
 from sparsephase.solvers.experiments.studies import Grid, Read, Study
-from sparsephase.theory import MATRICES, PENALTIES, SIGNALS, Ensemble, Matrix, Penalty, Signal
+from sparsephase.theory import MATRICES, PENALTIES, SIGNALS, Ensemble, Penalty
 from sparsephase.theory.sweeps import varied
 
 P = ParamSpec("P")
@@ -52,43 +53,37 @@ _OF_PENALTY = [field.name for field in fields(Penalty)]
 _DEFAULTS = {field.name: field.default for field in (*fields(Penalty), *fields(Ensemble))}
 _NOT_REGISTERED = (
     "Workers and the store do not know the {} “{}”. Use it in this process, with "
-    "sparsephase.solvers.simulate_recovery and the like, or load it with --plugin."
+    "sparsephase.solvers.simulate_recovery and the like, or put it in a plugin."
 )
 
 
-def encode_penalty(family: type[Penalty]) -> str:
-    """Its name in keys. A digest of its code may follow, after an @."""
-    if PENALTIES.get(family.name) is not family:
-        raise InputError(_NOT_REGISTERED.format("penalty", family.name))
-    return family.name
-
-
-def _encode(choice: Parameter, known: Row, entry: Signal | Matrix) -> str:
-    """A signal's or a matrix's name in keys, with the digest of one that is not built in."""
-    if known.get(entry.name) != entry:
-        raise InputError(_NOT_REGISTERED.format(choice.name, entry.name))
-    return f"{entry.name}@{entry.fingerprint}" if entry.fingerprint else entry.name
-
-
-def _registered(choice: Parameter, known: Row, encode: Callable[[Any], str], given: Any) -> Any:
-    found = known[choice.parse(given.partition("@")[0])] if isinstance(given, str) else given
-    if encode(found) != given and "@" in str(given):
-        raise InputError(f"The {choice.name} “{found.name}” has changed since this was asked for.")
-    return found
-
-
-_family = partial(_registered, PENALTY, PENALTIES, encode_penalty)
-_ENTRIES: dict[str, tuple[Parameter, Row]] = {
+_REGISTRIES: dict[str, tuple[Parameter, Row]] = {
+    "penalty": (PENALTY, PENALTIES),
     "signal": (SIGNAL, SIGNALS),
     "matrix": (MATRIX, MATRICES),
 }
+_OF_MODEL = ("signal", "matrix")
 
 
-def _entry(name: str, given: Any, encoded: bool = False) -> str:
-    """The name of a registered signal or matrix."""
-    encode = partial(_encode, *_ENTRIES[name])
-    found = _registered(*_ENTRIES[name], encode, given)
-    return encode(found) if encoded else found.name
+def _encode(choice: str, thing: Any) -> str:
+    """The name in keys of a penalty's class, a signal or a matrix. A plugin's has its digest."""
+    if _REGISTRIES[choice][1].get(thing.name) != thing:
+        raise InputError(_NOT_REGISTERED.format(choice, thing.name))
+    entry = plugins.ENTRIES.get((choice, thing.name))
+    digest = entry.digest if entry else choice in _OF_MODEL and thing.fingerprint
+    return f"{thing.name}@{digest}" if digest else thing.name
+
+
+def _registered(choice: str, given: Any) -> Any:
+    """From the thing itself, its name, or its name in keys."""
+    (parameter, known), found = _REGISTRIES[choice], given
+    if isinstance(given, str):
+        name, digest = given.partition("@")[::2]
+        if digest and (name not in known or _encode(choice, known[name]) != given):
+            raise InputError(f"This needs the plugin with the {choice} “{name}”, as it was then.")
+        found = known[parameter.parse(name)]
+    _encode(choice, found)
+    return found
 
 
 def _each(change: Callable[[Any], Any], given: Any) -> Any:
@@ -104,7 +99,9 @@ def _plain(value: Any) -> Any:
 def penalty_fields(penalty: Penalty) -> Row:
     """A penalty as plain settings, which a request takes as keywords."""
     same = penalty if penalty.has_a() else replace(penalty, a=type(penalty).a)
-    return {"penalty": encode_penalty(type(penalty))} | {k: getattr(same, k) for k in _OF_PENALTY}
+    return {"penalty": _encode("penalty", type(penalty))} | {
+        k: getattr(same, k) for k in _OF_PENALTY
+    }
 
 
 def flatten(values: Row, ignored: Collection[str] = ()) -> Row:
@@ -115,8 +112,8 @@ def flatten(values: Row, ignored: Collection[str] = ()) -> Row:
     if ensemble := rest.pop("ensemble", None):
         flat |= {k: float(v) if isinstance(v, int) else v for k, v in vars(ensemble).items()}
     flat = {name: _plain(value) for name, value in (flat | rest).items() if name not in ignored}
-    for name in _ENTRIES.keys() & flat.keys():
-        flat[name] = _each(partial(_entry, name, encoded=True), flat[name])
+    for name in flat.keys() & _OF_MODEL:
+        flat[name] = _each(partial(_encode, name), _each(partial(_registered, name), flat[name]))
     return flat
 
 
@@ -127,10 +124,10 @@ def unflatten(settings: Row, names: Collection[str]) -> Row:
     def taken(among: Collection[str]) -> Row:
         return {name: values.pop(name) for name in among if name in values and name not in names}
 
-    for name in _ENTRIES.keys() & values.keys():
-        values[name] = _entry(name, values[name])
+    for name in values.keys() & _OF_MODEL:
+        values[name] = _registered(name, values[name]).name
     if "penalty" in names:
-        values["penalty"] = _family(values["penalty"])(**taken(_OF_PENALTY))
+        values["penalty"] = _registered("penalty", values["penalty"])(**taken(_OF_PENALTY))
     if "ensemble" in names:
         values["ensemble"] = ensemble_from(taken(OF_ENSEMBLE))
     return values
@@ -138,6 +135,8 @@ def unflatten(settings: Row, names: Collection[str]) -> Row:
 
 class Call(Calculation):
     """A function of theory, and its arguments."""
+
+    spelt_out = frozenset()
 
     def __init__(self, function: Callable[..., Arrays], kind: str, settings: Row) -> None:
         self._function, self._settings = function, settings
@@ -257,16 +256,16 @@ class Setting(Request):
 
     @staticmethod
     def _parser(name: str, takes: dict[str, Parameter]) -> Callable[[Any], Any]:
-        if name in _ENTRIES:
-            return partial(_entry, name)
+        if name in _OF_MODEL:
+            return lambda given: _registered(name, given).name
         if name in takes and name not in (*OF_ENSEMBLE, *_OF_PENALTY):
             return takes[name].parse
         return replace(ALPHA, name=name, low=0, high=math.inf).parse  # no slider binds it
 
     def _penalty(self, changes: Row, given: Any) -> Penalty:
         if not isinstance(given, Penalty):
-            return _family(given).of(regression=self.regression, **changes)
-        encode_penalty(type(given))
+            return _registered("penalty", given).of(regression=self.regression, **changes)
+        _registered("penalty", type(given))
         return varied(given, changes, regression=self.regression)
 
     def check(self) -> None:

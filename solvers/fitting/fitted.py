@@ -72,7 +72,9 @@ class Fit(Path):
             {
                 "name": self.names[j],
                 "coef": float(self.coef[best, j]),
-                "frequency": None if self.frequency is None else float(self.frequency[best, j]),
+                "frequency": None
+                if self.frequency is None
+                else round(float(self.frequency[best, j]), 6),
                 "fdr": found[j].fdr if j in found else None,
                 "alike": [self.names[k] for k in found[j].alike] if j in found else [],
             }

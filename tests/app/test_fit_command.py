@@ -122,6 +122,7 @@ def test_literal_cv_is_pythons_and_a_second_run_reuses_it(run, file, tmp_path):
         (["--lam", "0"], "--lam"),
         (["--cv", "1"], "--cv"),
         (["--random-starts"], "--cv"),
+        (["--fdr", "0.9"], "--fdr"),
         (["--cheap-loo"], "--cheap-loo"),
         (["--separator", "::"], "--separator"),
         (["--drop", "Yield"], "is the response"),
@@ -136,3 +137,11 @@ def test_leave_one_out_has_a_fold_for_each_row_of_its_own_table():
     job = LiteralCv(example="correlated")
     assert job.folds == 78 and job.scheme() == "literal LOO"
     assert LiteralCv(example="correlated", folds=50).scheme() == "50-fold CV"
+
+
+def test_discoveries_come_with_their_frequencies(run, file):
+    document = strict(run("--json", "--fdr", "0.1"))
+    assert set(document["discoveries"]) == set(NAMES[:2])
+    assert document["variables"] == fit_file(file, "Yield", fdr=0.1, resamples=50).variables()
+    assert document["variables"][0]["frequency"] == 1
+    assert run("--fdr", "0.1").stdout.endswith(f"0.1: {', '.join(document['discoveries'])}.\n")

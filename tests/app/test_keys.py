@@ -45,11 +45,11 @@ PINNED = {
     "minima": ("baa39a94876e", 0.09185784),
     "best": ("89adeb418986", 0.09401445),
     "close-up": ("396c80f3121f", 0.09529387),
-    "replica": ("5797163425fa", 0.109434),
-    "boundary": ("db8b48b7d418", 0.2728118),
-    "reach": ("d03d148c9e1e", 0.2176057),
-    "bayes": ("92a590859d5e", 0.06143127),
-    "evolution": ("2b3562fb7bcc", 0.1004669),
+    "replica": ("19c4f4b140be", 0.109434),
+    "boundary": ("5aca0f420876", 0.2728118),
+    "reach": ("4382a1df7893", 0.2176057),
+    "bayes": ("0545b884e19d", 0.06143127),
+    "evolution": ("91a01362fdcc", 0.1004669),
     "fit": ("0b13628e287b", 89.43603),
 }
 
@@ -95,7 +95,7 @@ def test_only_what_is_registered_is_stored_and_it_may_be_added_late(monkeypatch)
 
     signal = Signal.from_values([1, 3], name="two")
     for given in ({"penalty": Late()}, {"ensemble": replace(CLEAN, signal=signal)}):
-        with pytest.raises(InputError, match=r"simulate_recovery.*--plugin"):
+        with pytest.raises(InputError, match=r"simulate_recovery.*plugin"):
             Recovery(**given)
     monkeypatch.setitem(PENALTIES, "late", Late)
     monkeypatch.setitem(SIGNALS, "two", signal)
@@ -104,5 +104,5 @@ def test_only_what_is_registered_is_stored_and_it_may_be_added_late(monkeypatch)
     assert color_of("late") != color_of("l1")
     encoded = job.encode()
     monkeypatch.setitem(SIGNALS, "two", Signal.from_values([1, 4], name="two"))
-    with pytest.raises(InputError, match="has changed"):
+    with pytest.raises(InputError, match="as it was then"):
         decode(encoded)

@@ -94,6 +94,17 @@ def test_a_first_visit_shows_a_generated_example_with_its_theory(tab):
     )
 
 
+def test_discoveries_follow_the_rate_and_frequencies_are_plotted(tab):
+    tab.open("data?along=frequency&check=none")
+    X, y, _ = slides_sample(6)
+    for rate in 0.01, 0.3:
+        fit = fit_path(X, y, Scad(a=5), fdr=rate, resamples=50)
+        claims = tab.type("fdr", rate).page.locator(".claims li").all_text_contents()
+        assert claims == fit.discoveries != []
+    first = fit.findings[0].column
+    assert_allclose(tab.traces("paths")[fit.names[first]]["y"], fit.frequency[:, first])
+
+
 def test_a_click_on_the_diagram_shows_that_model(tab):
     tab.open("data")
     plot = tab.page.locator("[data-panel=diagram] .nsewdrag")

@@ -11,7 +11,7 @@ from dash.development.base_component import Component
 
 from sparsephase.app.fields import Choice, Flag, InputError, Parameter
 from sparsephase.app.parameters import LAM, PENALTY, RIDGE, SEED, A, least_a, penalty_from
-from sparsephase.app.tasks.fits import FOLDS, INTERCEPT, STANDARDISE
+from sparsephase.app.tasks.fits import FDR, FOLDS, INTERCEPT, STANDARDISE
 from sparsephase.app.tasks.tables import EXAMPLE, Variables
 from sparsephase.app.ui.page import Control, Section, State
 from sparsephase.theory import PENALTIES
@@ -163,6 +163,14 @@ RANDOM_STARTS = Flag(
     help="Unannealed, to show the local minima.",
 )
 
+ALONG = Choice(
+    name="along",
+    label="Along λ",
+    help="Frequency is the share of half-samples that select a column.",
+    default="coef",
+    options={"coef": "Coefficients", "frequency": "Frequency"},
+)
+
 SECTIONS = [
     Section(
         "Data",
@@ -185,6 +193,7 @@ SECTIONS = [
             RIDGE,
         ],
     ),
+    Section("How sure", [replace(FDR, slider=(0.01, FDR.high)), ALONG]),
     Section(
         "Check",
         [

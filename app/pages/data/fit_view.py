@@ -1,5 +1,6 @@
 """The data page once there is a fit to show."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -20,7 +21,7 @@ _NO_PATH = "Every λ gives the same model,\nso there is no path."
 
 def fit_view(state: State, results: Results, model: Model, fits: Fits, fit: Fit, name: str) -> View:
     """``fit`` is the path of ``model``, and ``name`` that of its table."""
-    best = fit.best or 0
+    best, fit = fit.best or 0, replace(fit, fdr=fit.fdr and state["fdr"])
     index = int(np.abs(np.log(fit.lams) - np.log(state["lam"])).argmin()) if state["lam"] else best
     lam, color = float(fit.lams[index]), color_of(curve_name(model.penalty))
     rows = [row for row in fits.rows.values() if row]
@@ -52,6 +53,8 @@ def fit_view(state: State, results: Results, model: Model, fits: Fits, fit: Fit,
         "cv": figures.errors(fit, x, y, lam, color, literal=curves, scheme=scheme, theory=theory),
         "paths": figures.paths(fit, x, index, color),
     }
+    if state["along"] == "frequency":
+        plots["paths"] = figures.frequencies(fit, x, index, color)
     if fit.lam_max == 0:
         plots = {panel: figures.placeholder(panel, _NO_PATH) for panel in plots}
     elif rows:
@@ -62,7 +65,7 @@ def fit_view(state: State, results: Results, model: Model, fits: Fits, fit: Fit,
     truth = None if model.upload else _truth(model.example, model.seed)
     table = Widget("Coefficients", **words.coefficients(fit, index, model, truth))
     picked = index != best
-    commands = recipe.commands(model, name, lam if picked else None, check, fits.rows)
+    commands = recipe.commands(model, name, lam if picked else None, check, fits.rows, state["fdr"])
     slider = {"slider": usual.range, "low": 1e-100, "default": float(f"{fit.lams[best]:.3g}")}
     return View(
         words.verdict(fit, index, model),
@@ -72,8 +75,9 @@ def fit_view(state: State, results: Results, model: Model, fits: Fits, fit: Fit,
         job=fits.job or check,
         adapted={"lam": slider},
         commands=commands if model.upload else [],
-        python=recipe.python(model, name, index if picked else None, check),
-        tables={f"Coefficients at λ = {lam:.4g}": words.terms(fit, index, model)},
+        python=recipe.python(model, name, index if picked else None, check, state["fdr"]),
+        tables={f"Coefficients at λ = {lam:.4g}": words.terms(fit, index, model)}
+        | words.discovery_table(fit),
     )
 
 

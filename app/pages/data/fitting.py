@@ -46,7 +46,7 @@ def gather(model: Model, results: Results, patience: Patience, check: dict[str, 
     job = None
     if model.fit_cost().seconds > QUICK_SECONDS:
         grid = grid[::4]
-        job = model.derive(Paths, a_values=(model.a, *grid[::-1]))
+        job = model.derive(Paths, sure=True, a_values=(model.a, *grid[::-1]))
         known = job.fits(results.client.read)
         if check:
             job = job.derive(CheckedPaths, **check)
@@ -54,6 +54,8 @@ def gather(model: Model, results: Results, patience: Patience, check: dict[str, 
             job = None
     else:
         known = _quick_fits(model, grid, results, patience)
+        if not results.pending and (sure := results.later(model.derive(QuickFit, sure=True))):
+            known[model.a] = as_fit(sure)
     a = min(known, key=lambda a: max(a / model.a, model.a / a), default=model.a)
     return Fits({a: known.get(a) for a in grid}, known.get(a), a, job)
 

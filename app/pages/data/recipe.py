@@ -5,9 +5,12 @@ from collections.abc import Collection
 from dataclasses import fields
 from typing import Any
 
+from sparsephase.app import plugins
+from sparsephase.app.pages.recipes import theory_imports
 from sparsephase.app.tables.design import Selection
 from sparsephase.app.tables.messages import flag
 from sparsephase.app.tasks.fits import RANDOM_STARTS, LiteralCv, Model
+from sparsephase.solvers.fitting.certainty import USUAL_RESAMPLES
 
 
 def _stated(model: Model) -> dict[str, Any]:
@@ -21,14 +24,20 @@ def _penalty(model: Model) -> dict[str, Any]:
 
 
 def commands(
-    model: Model, file: str, lam: float | None, check: LiteralCv | None, rows: Collection[float]
+    model: Model,
+    file: str,
+    lam: float | None,
+    check: LiteralCv | None,
+    rows: Collection[float],
+    fdr: float,
 ) -> list[str]:
     """For the path with its check, the model at a picked ``lam``, and the diagram's ``rows``."""
     words = ["fit", f"./{file}"]
     for name, value in (_stated(model) | _penalty(model)).items():
         words += [f"{flag(name)}={one}" for one in (value if isinstance(value, tuple) else [value])]
     words += [f"--no-{name}" for name in ("intercept", "standardise") if not getattr(model, name)]
-    endings: list[list[str]] = [[]]
+    words += [f"--plugin={name}" for name in plugins.files_for(_penalty(model))]
+    endings = [[f"--fdr={fdr}"]]
     if check:
         endings[0].append(f"--cv={'loo' if check.folds == check.units else check.folds}")
         endings[0] += ["--random-starts"] * check.random_starts
@@ -39,7 +48,7 @@ def commands(
     return [shlex.join(words + ending) for ending in endings]
 
 
-def python(model: Model, file: str, point: int | None, check: LiteralCv | None) -> str:
+def python(model: Model, file: str, point: int | None, check: LiteralCv | None, fdr: float) -> str:
     """Prints the model at ``point`` of the path, or else the best one, and the check."""
     family = type(model.penalty).__name__
     off = {"intercept": model.intercept, "standardised": model.standardise}
@@ -59,10 +68,10 @@ def python(model: Model, file: str, point: int | None, check: LiteralCv | None) 
     lines = [
         source,
         f"from sparsephase.solvers import {'cross_validate, ' * bool(check)}fit_path",
-        f"from sparsephase.theory import {family}\n",
+        theory_imports(model.penalty).removesuffix("\n"),
         *data,
         f"penalty = {family}(a={model.a}, ridge={model.penalty.ridge})",
-        f"fit = fit_path(X, y, penalty{names}{how})",
+        f"fit = fit_path(X, y, penalty{names}{how}, fdr={fdr}, resamples={USUAL_RESAMPLES})",
         f"print(fit.point({'fit.best' if point is None else point}))",
     ]
     if check:
@@ -72,4 +81,4 @@ def python(model: Model, file: str, point: int | None, check: LiteralCv | None) 
             lines.append(f"    print({call}, random_start=start{how}).cv)")
         else:
             lines.append(f"print({call}{how}).cv)")
-    return "\n".join(lines)
+    return "\n".join([*lines, "print(fit.discoveries)"])

@@ -75,10 +75,32 @@ def verdict(fit: Fit, index: int, model: Model) -> str:
 def terms(fit: Fit, index: int, model: Model) -> list[Row]:
     """The intercept and the non-zero coefficients, largest effects first."""
     coef, effects = fit.coef[index].tolist(), (fit.coef[index] * fit.spreads).tolist()
-    order = np.argsort(-np.abs(effects), kind="stable")[: fit.sizes[index]]
-    found: list[Any] = [("(intercept)", float(fit.intercept[index]), None)] * model.intercept
-    found += [(fit.names[j], coef[j], effects[j]) for j in order]
-    return [dict(zip(("term", "coefficient", "per_sd"), term, strict=True)) for term in found]
+    order = np.argsort(-np.abs(effects), kind="stable")[: fit.sizes[index]].tolist()
+    shares = [None] * len(coef) if fit.frequency is None else fit.frequency[index].tolist()
+    rates = {finding.column: finding.fdr for finding in fit.findings}
+    found: list[Any] = [
+        ("(intercept)", float(fit.intercept[index]), None, None, None)
+    ] * model.intercept
+    found += [
+        (fit.names[j], coef[j], effects[j], shares[j] and round(shares[j], 4), rates.get(j))
+        for j in order
+    ]
+    names = ("term", "coefficient", "per_sd", "frequency", "fdr")
+    return [dict(zip(names, term, strict=True)) for term in found]
+
+
+def _claims(fit: Fit) -> list[str]:
+    made = (found for found in fit.findings if found.fdr <= (fit.fdr or 0))
+    return [" or ".join(fit.names[j] for j in (found.column, *found.alike)) for found in made]
+
+
+def _claimed(fit: Fit) -> str:
+    count, percent = len(_claims(fit)), 100 * (fit.fdr or 0)
+    return f"{count or 'No'} {'discovery' if count < 2 else 'discoveries'} at {percent:.3g}% FDR"
+
+
+def discovery_table(fit: Fit) -> dict[str, list[Row]]:
+    return {_claimed(fit): [{"": claim} for claim in _claims(fit) or ["–"]]} if fit.fdr else {}
 
 
 def coefficients(
@@ -96,10 +118,14 @@ def coefficients(
                 "name": name,
                 "value": _rounded(value, 4),
                 "bar": effect and round(effect / largest, 2),
+                "share": "" if share is None else f"{share:.0%}",
+                "discovered": rate is not None and rate <= (fit.fdr or 0),
             }
             | ({} if truth is None else {"truth": f"{truth.get(name, 0):.3g}"})
-            for name, value, effect in map(dict.values, rows[:MOST_LISTED])
+            for name, value, effect, share, rate in map(dict.values, rows[:MOST_LISTED])
         ],
+        "claimed": _claimed(fit) if fit.fdr else "Testing the columns…",
+        "claims": _claims(fit)[:MOST_LISTED],
         "unlisted": len(rows[MOST_LISTED:]),
         "generated": truth is not None,
         "chosen": {"best": index == fit.best, "one_se": index == fit.one_se},
