@@ -21,6 +21,7 @@ from sparsephase.solvers.fitting.fitted import Fit
 from sparsephase.solvers.imaging.experiment import recover_image
 from sparsephase.solvers.message_passing.amp import amp
 from sparsephase.solvers.message_passing.vamp import vamp
+from sparsephase.solvers.planning.plan import pilot_diagram, plan_study
 from sparsephase.solvers.status import Status
 
 __all__ = [
@@ -35,6 +36,8 @@ __all__ = [
     "half_points",
     "lam_max",
     "make_instance",
+    "pilot_diagram",
+    "plan_study",
     "recover_image",
     "scaling_fit",
     "simulate_best_error",

@@ -39,7 +39,8 @@ window.sparsephase ??= {};
     });
   }
 
-  sparsephase.Uploads = () => {
+  // A page that only borrows the tables neither reads nor changes the model kept with them.
+  sparsephase.Uploads = ({ data: { borrowed } }) => {
     const [{ tables, limit, error, progress }, setState] = React.useState({ tables: [] });
     const update = (changes) => setState((state) => ({ ...state, error: null, progress: null, ...changes }));
 
@@ -60,7 +61,7 @@ window.sparsephase ??= {};
       sparsephase.display.waiting(true);
       await saving;
       const reply = id ? await call("GET", { id }) : {};
-      show(id, reply.kept);
+      show(id, borrowed ? { choices: reply.kept?.choices } : reply.kept);
       update(reply);
     }
 
@@ -82,7 +83,7 @@ window.sparsephase ??= {};
     React.useEffect(() => void arrive(), []);
     React.useEffect(() => {
       const listeners = new AbortController();
-      addEventListener("sparsephase:set", () => keep(update), { signal: listeners.signal });
+      if (!borrowed) addEventListener("sparsephase:set", () => keep(update), { signal: listeners.signal });
       return () => listeners.abort();
     }, []);
 

@@ -21,6 +21,7 @@ COMMANDS = {
     "simulate": "simulate:simulate",
     "fit": "fit:fit",
     "image": "image:image",
+    "plan": "plan:plan",
     "view": "view:view",
     "precompute": "view:precompute",
     "store": "store:store",

@@ -1,7 +1,5 @@
 """``sparsephase fit``."""
 
-import hashlib
-import shutil
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -12,14 +10,18 @@ import click
 from sparsephase.app.cli.options import given_penalty, option, parse_list, penalty_options
 from sparsephase.app.cli.output import emit, format_table, output_options
 from sparsephase.app.cli.running import job_options, run_job
-from sparsephase.app.cli.table_options import column_options, given_design, reading_options
+from sparsephase.app.cli.table_options import (
+    column_options,
+    given_design,
+    reading_options,
+    stored_copy,
+    table_file,
+)
 from sparsephase.app.fields import InputError, Number
 from sparsephase.app.parameters import PENALTY, SEED, A
 from sparsephase.app.requests import Row
-from sparsephase.app.store.store import Store
 from sparsephase.app.tables.design import Design
 from sparsephase.app.tables.fitting import fit_design, read_predictors
-from sparsephase.app.tables.sources import upload_file
 from sparsephase.app.tables.table import printable
 from sparsephase.app.tasks.fits import FDR, FOLDS, INTERCEPT, STANDARDISE, LiteralCv
 from sparsephase.solvers.fitting.certainty import USUAL_RESAMPLES
@@ -35,11 +37,10 @@ LAM = Number(
     low=1e-100,
     high=1e100,
 )
-_TABLE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.command()
-@click.argument("file", type=_TABLE)
+@click.argument("file", type=table_file)
 @column_options
 @option(PENALTY)
 @penalty_options(regression=True, without=["lam"])
@@ -57,7 +58,9 @@ _TABLE = click.Path(exists=True, dir_okay=False, path_type=Path)
     help=f"Half-samples for selection frequencies.  [default: {USUAL_RESAMPLES} with --fdr]",
 )
 @option(SEED, help="Fixes the folds, the resamples and the random starts.")
-@click.option("--predict", type=_TABLE, help="Predict each row of this table by the best model.")
+@click.option(
+    "--predict", type=table_file, help="Predict each row of this table by the best model."
+)
 @click.option("--predict-sheet", help="The sheet or matrix of that table.")
 @reading_options
 @output_options
@@ -131,7 +134,7 @@ def _literal_cv(file: Path, design: Design, penalty: Penalty, result: Fit, given
         **vars(design.selection),
         **{name: given[name] for name in ("intercept", "standardise", "folds", "random_starts")},
         penalty=penalty,
-        upload=_stored_copy(file, given["data_dir"]),
+        upload=stored_copy(file, given["data_dir"]),
         shape=design.X.shape,
         units=result.units,
         lams=tuple(result.lams),
@@ -152,18 +155,6 @@ def _folds(text: str) -> int:
         return FOLDS.parse(text)
     except InputError as error:
         raise InputError(f"--cv takes loo or a number of folds: {error}") from None
-
-
-def _stored_copy(file: Path, data_dir: Path) -> str:
-    """The file as an upload. Its content names its owner, so that a second run resumes."""
-    with file.open("rb") as content:
-        owner = f"file {hashlib.file_digest(content, 'sha256').hexdigest()} {file.suffix}"
-    uploads = Store(data_dir).uploads
-    upload = (uploads.list(owner) or [uploads.create(owner, file.stat().st_size)])[0]
-    copy = upload_file(uploads.folder(owner, upload), file.name)
-    if not copy.exists() or copy.stat().st_size != file.stat().st_size:
-        shutil.copyfile(file, copy)
-    return upload
 
 
 def _how_sure(result: Fit) -> str:

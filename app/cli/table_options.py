@@ -1,5 +1,7 @@
 """The options that say how to read a table, and which of its columns to use."""
 
+import hashlib
+import shutil
 from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
@@ -8,19 +10,25 @@ from typing import Any
 import click
 
 from sparsephase.app.cli.options import stack
+from sparsephase.app.store.store import Store
 from sparsephase.app.tables.design import POLICIES, Design, Selection
 from sparsephase.app.tables.fitting import read_design
+from sparsephase.app.tables.sources import upload_file
 
 
 def _repeatable(flag: str, *target: str, help: str, metavar: str = "NAME") -> Any:
     return click.option(flag, *target, metavar=metavar, multiple=True, help=f"{help} Repeatable.")
 
 
-column_options = stack(
-    click.option("--target", metavar="NAME", required=True, help="The response."),
+table_file = click.Path(exists=True, dir_okay=False, path_type=Path)
+predictor_options = stack(
     _repeatable("--drop", help="Leave this column out."),
     _repeatable("--keep", help="Use only these columns."),
     _repeatable("--factor", "factors", help="Treat this column as categories."),
+)
+column_options = stack(
+    click.option("--target", metavar="NAME", required=True, help="The response."),
+    predictor_options,
     _repeatable("--unpenalised", help="Keep this column in every model, unshrunk."),
     click.option(
         "--group", metavar="NAME", help="Rows that share its value are left out together."
@@ -53,3 +61,15 @@ reading_options = stack(
 def given_design(file: Path, given: Mapping[str, Any]) -> Design:
     """The design that these options describe."""
     return read_design(file, **{field.name: given[field.name] for field in fields(Selection)})
+
+
+def stored_copy(file: Path, data_dir: Path) -> str:
+    """The file as an upload. Its content names its owner, so that a second run resumes."""
+    with file.open("rb") as content:
+        owner = f"file {hashlib.file_digest(content, 'sha256').hexdigest()} {file.suffix}"
+    uploads = Store(data_dir).uploads
+    upload = (uploads.list(owner) or [uploads.create(owner, file.stat().st_size)])[0]
+    copy = upload_file(uploads.folder(owner, upload), file.name)
+    if not copy.exists() or copy.stat().st_size != file.stat().st_size:
+        shutil.copyfile(file, copy)
+    return upload

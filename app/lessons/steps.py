@@ -70,6 +70,9 @@ class _TheoryOnly(Results):
     def rows(self, job: Job) -> list[Row]:
         return []
 
+    def reader(self) -> None:
+        return None
+
 
 def _view(step: Step, panels: Sequence[str], state: State, results: Results) -> View:
     own = results if step.simulate else _TheoryOnly(**vars(results))

@@ -11,6 +11,7 @@ from sparsephase.app.pages import (
     regression,
     transition,
 )
+from sparsephase.app.pages.plan import study
 
 #: In the order of the navigation bar; the first is the home page.
 PAGES = (
@@ -21,6 +22,7 @@ PAGES = (
     close_up.PAGE,
     image.PAGE,
     data.PAGE,
+    study.PAGE,
     learn.PAGE,
     jobs.PAGE,
 )

@@ -44,8 +44,9 @@ def _for_owner(job: JobStatus, client: Client) -> JobStatus:
     """An upload's job, named by its file and response, with a link that opens that table."""
     if job.upload:
         with suppress(InputError):
-            target = orjson.loads(job.request)["settings"]["target"]
-            title = f"{quoted(target)} in {own_table_name(client, job.upload)} · {job.title}"
+            target = orjson.loads(job.request)["settings"].get("target")
+            response = f"{quoted(target)} in " if target else ""
+            title = f"{response}{own_table_name(client, job.upload)} · {job.title}"
             return replace(job, title=title, link=job.link and f"{job.link}#{job.key}")
     return job
 

@@ -3,14 +3,14 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparsephase.app.tables.encoding import Encoding, Rows, Term, levels_of, numbers_of
 from sparsephase.app.tables.messages import Message, TableError, say
-from sparsephase.app.tables.table import Reading, Table, counted, distinct, listed, quoted
+from sparsephase.app.tables.table import Column, Reading, Table, counted, distinct, listed, quoted
 from sparsephase.solvers.fitting.standardise import LEAST_ROWS
 from sparsephase.theory.penalties import Floats
 
@@ -62,6 +62,16 @@ class Design:
     @property
     def notices(self) -> list[str]:
         return [message.worded() for message in self.messages]
+
+
+def with_response(table: Table, selection: Selection) -> tuple[Table, Selection]:
+    """For those who want only predictors: if no response is named, the row's number stands in."""
+    if selection.target:
+        return table, selection
+    name = distinct([*(column.name for column in table.columns), "(row)"])[-1]
+    values = np.column_stack([table.values, table.row_numbers])
+    wider = replace(table, columns=[*table.columns, Column(name)], values=values)
+    return wider, replace(selection, target=name)
 
 
 def make_design(table: Table, selection: Selection) -> Design:

@@ -33,6 +33,10 @@ PREVIEW_COLUMNS = 30
 _CUSTOMARY_TARGETS = ("y", "target", "response")
 
 
+def customary_target(table: Table) -> str | None:
+    return next((c.name for c in table.columns if c.name.casefold() in _CUSTOMARY_TARGETS), None)
+
+
 def pack(document: Any) -> Arrays:
     """Text of any length as an array, which is what the store holds."""
     return {"document": np.frombuffer(orjson.dumps(document), np.uint8)}
@@ -105,11 +109,10 @@ class Preview(Source, Report):
         table, search = self.table(), self.search.casefold()
         found = [j for j, column in enumerate(table.columns) if search in column.name.casefold()]
         shown = found[: PREVIEW_COLUMNS - 5] + found[PREVIEW_COLUMNS - 5 :][-5:]
-        customary = (c.name for c in table.columns if c.name.casefold() in _CUSTOMARY_TARGETS)
         return {
             "shape": table.values.shape,
             "found": len(found),
-            "target": next(customary, None),
+            "target": customary_target(table),
             "columns": [
                 {
                     "name": table.columns[j].name,
@@ -125,8 +128,11 @@ class Preview(Source, Report):
 class Variables(Source, Selection):
     """A choice of columns."""
 
+    def variables(self) -> "Variables":
+        return self.derive(Variables)
+
     def design(self) -> Design:
-        return _design(self.derive(Variables))
+        return _design(self.variables())
 
 
 @lru_cache(maxsize=1)

@@ -10,7 +10,7 @@ from dash.development.base_component import Component
 
 from sparsephase.app.fields import Parameter
 from sparsephase.app.jobs.client import Client
-from sparsephase.app.requests import Arrays, Calculation, Job, Row
+from sparsephase.app.requests import Arrays, Calculation, Job, Reader, Row
 from sparsephase.app.ui.figure import Figure
 
 #: Each control's value, by its parameter's name.
@@ -120,6 +120,10 @@ class Results:
         if self.moving and self.pending and self.client.status(job.key) is None:
             return []  # nobody has run this job; the poll to come looks for others' trials
         return job.rows(self.client.read)
+
+    def reader(self) -> Reader | None:
+        """For a view that draws more of the stored trials than a job's table holds."""
+        return self.client.read
 
 
 @dataclass(frozen=True)

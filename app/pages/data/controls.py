@@ -171,19 +171,19 @@ ALONG = Choice(
     options={"coef": "Coefficients", "frequency": "Frequency"},
 )
 
+
+def source_controls(uploads: Widget, example: str = EXAMPLE.default) -> list[Control | Component]:
+    return [
+        Control(Text(name="upload"), private=True),
+        Control(Text(name="choices"), private=True),
+        uploads,
+        Control(replace(EXAMPLE, default=example), when=lambda state: not state["upload"]),
+        Control(replace(SEED, default=6, slider=(0, 30)), when=lambda state: not state["upload"]),
+    ]
+
+
 SECTIONS = [
-    Section(
-        "Data",
-        [
-            Control(Text(name="upload"), private=True),
-            Control(Text(name="choices"), private=True),
-            Widget("Uploads"),
-            Control(EXAMPLE, when=lambda state: not state["upload"]),
-            Control(
-                replace(SEED, default=6, slider=(0, 30)), when=lambda state: not state["upload"]
-            ),
-        ],
-    ),
+    Section("Data", source_controls(Widget("Uploads"))),
     Section(
         "Model",
         [

@@ -19,7 +19,6 @@ from sparsephase.app.store.faults import cannot_save
 from sparsephase.app.store.uploads import TABLE
 from sparsephase.app.tables.sources import upload_file
 from sparsephase.app.tables.table import MOST_BYTES, check_bytes, printable
-from sparsephase.app.tasks.tables import Variables
 
 #: The file that holds the name which the user gave a table. It is written last.
 _NAME = "name"
@@ -92,7 +91,7 @@ def _table_of_job(client: Client, key: str) -> dict[str, str]:
     job = client.status(key)
     if job is None or not job.upload:
         raise InputError("That job's table was deleted, or was uploaded from another browser.")
-    made = decode(job.request.encode()).derive(Variables)
+    made = decode(job.request.encode()).variables()
     return {"upload": job.upload, "choices": choices_for(made)}
 
 
