@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 import flask
-from dash import ALL, ClientsideFunction, Dash, Input, Output, State
+from dash import ClientsideFunction, Dash, Input, Output
 from werkzeug.wrappers import Response
 
 from sparsephase.app.jobs.client import Client
@@ -66,7 +66,6 @@ def create_app(client: Client, prefix: str = "/", lessons: Path | None = None) -
         # Dash calls back for a new component only if the callback has an output there too.
         "mounted": [Output("mounted", "clear_data"), Input("mounted", "data")],
         "receive": [Input("reply", "data")],
-        "clicked": [Input({"panel": ALL}, "clickData"), State({"panel": ALL}, "figure")],
     }
     for function, dependencies in browser_side.items():
         app.clientside_callback(ClientsideFunction("sparsephase", function), *dependencies)

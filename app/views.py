@@ -20,6 +20,7 @@ from sparsephase.app.requests import Job
 from sparsephase.app.routes import find_page
 from sparsephase.app.ui import exports
 from sparsephase.app.ui.checking import check_names, checked_reading, is_dressing
+from sparsephase.app.ui.framing import FRAMING, Framing, read_framing
 from sparsephase.app.ui.offline import Sheet, sheets_html
 from sparsephase.app.ui.page import Page, Results, View
 from sparsephase.app.ui.state import Reading, read_query
@@ -102,8 +103,7 @@ class Address:
 
     page: Page
     reading: Reading
-    #: The query of the setting whose curves stay on the plots.
-    pin: str | None = None
+    framing: Framing = field(default_factory=Framing)
     #: The settings that the link states.
     query: Mapping[str, Any] = field(default_factory=dict)
 
@@ -118,7 +118,7 @@ class Address:
         """The view once its slow maps are computed. No simulation is started."""
         while True:
             results = Results(client)
-            view = view_of(self.page, self.reading.state, self.pin, results)
+            view = view_of(self.page, self.reading.state, self.framing, results)
             if not results.pending:
                 return view
             time.sleep(_POLL_SECONDS)
@@ -146,7 +146,7 @@ def split_link(link: str, lessons: Path | None) -> tuple[str, dict[str, str]]:
     # A server's home page ends in its prefix and a slash.
     if parts.path.endswith("/") and parts.path.startswith("/") and find_page(path, lessons) is None:
         path = ""
-    return path, _numerical(parts.query)
+    return path, _numerical(dict(parse_qsl(parts.query, keep_blank_values=True)))
 
 
 def read_link(link: str, lessons: Path | None = None) -> Address:
@@ -158,14 +158,16 @@ def read_link(link: str, lessons: Path | None = None) -> Address:
         raise InputError(
             f"There are no plots at “{path[:80]}”. Link to one of {plotted}, or to a lesson."
         )
-    pin = query.pop("pin", None)
-    checked_reading(page, _numerical(pin or ""))
-    return Address(page, checked_reading(page, query), pin, query)
+    framing = read_framing(page, {name: query.pop(name) for name in FRAMING if name in query})
+    if framing.errors:
+        raise InputError(framing.errors[0])
+    for pin in framing.pins:
+        checked_reading(page, _numerical(pin))
+    return Address(page, checked_reading(page, query), framing, query)
 
 
-def _numerical(query: str) -> dict[str, str]:
-    pairs = parse_qsl(query, keep_blank_values=True)
-    return {name: value for name, value in pairs if not is_dressing(name)}
+def _numerical(query: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in query.items() if not is_dressing(name)}
 
 
 def open_view(

@@ -2,14 +2,17 @@
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-command]");
   if (!button) return;
-  const { address, exchange, set } = sparsephase;
+  const { exchange, framing, set } = sparsephase;
   const { command } = button.dataset;
   const on = button.getAttribute("aria-pressed") === "true";
   if (command === "theme") return set({ theme: on ? null : "dark" });
   if (command === "projector") return set({ projector: on ? null : 1 });
   if (command === "share") return sparsephase.share();
-  if (command === "pin") return set({ pin: on ? null : location.search.slice(1) });
+  if (command === "pin") return framing.pin();
+  if (command === "unpin") return framing.unpin(+button.value);
   const panel = button.closest("[data-panel]")?.dataset.panel;
+  if (command === "enlarge") return set({ enlarge: on ? null : panel });
+  if (command === "unzoom") return framing.zoom(panel);
   exchange.ask({ action: { command, kind: button.value, panel, key: exchange.watched } });
 });
 
@@ -17,6 +20,7 @@ document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (event.altKey || event.metaKey || event.ctrlKey || target.closest("dialog")) return;
   if (key === "Escape" && target.closest("[data-control]")) return target.blur();
+  if (key === "Escape" && sparsephase.address.query().enlarge) return sparsephase.set({ enlarge: null });
   if (sparsephase.address.query().projector !== "1") return;
   const sliders = [...document.querySelectorAll("input[type=range]")].filter((slider) => slider.checkVisibility());
   const current = sliders.indexOf(target);

@@ -10,7 +10,7 @@ window.sparsephase ??= {};
 
   // A table opens as it was left. One that has nothing kept takes over the penalty and the check.
   function show(upload, { choices = null, model } = {}) {
-    const stale = model ? Object.keys(settings()) : ["lam", "pin", "example", "seed"];
+    const stale = model ? Object.keys(settings()) : ["lam", "pin", "zoom", "example", "seed"];
     sparsephase.set({ ...Object.fromEntries(stale.map((name) => [name, null])), ...model, upload, choices });
   }
 

@@ -32,6 +32,14 @@ window.sparsephase ??= {};
     return link;
   }
 
+  function pinButton(about, index) {
+    const button = element("button", { innerHTML: `<b>Pin ${index + 1}</b> ${about}`, value: index, title: "Remove this pin." });
+    button.dataset.command = "unpin";
+    return button;
+  }
+
+  const axisTitles = ({ xaxis, yaxis }) => String([xaxis.title.text, yaxis.title.text]);
+
   sparsephase.save = ({ name, text, figure, format }) => {
     if (figure) return Plotly.downloadImage(figure, { format, filename: name, width: 720, height: 560, scale: format === "png" ? 3 : 1 });
     const href = URL.createObjectURL(new Blob([text]));
@@ -55,8 +63,8 @@ window.sparsephase ??= {};
 
     // The parts of the state that need no reply.
     dress() {
-      const { theme, projector, hide, pin } = sparsephase.address.query();
-      const switches = { theme: theme === "dark", projector: projector === "1", pin: pin !== undefined };
+      const { theme, projector, hide } = sparsephase.address.query();
+      const switches = { theme: theme === "dark", projector: projector === "1" };
       Object.assign(document.documentElement.dataset, { dark: switches.theme, projector: switches.projector, bare: hide === "all" });
       for (const [command, on] of Object.entries(switches)) {
         document.querySelector(`[data-command=${command}]`)?.setAttribute("aria-pressed", on);
@@ -85,6 +93,8 @@ window.sparsephase ??= {};
       fill(byId("errors"), [...reply.errors, ...(this.refusal ? [this.refusal] : [])], listItem);
       fill(byId("notes"), reply.notes, listItem);
       fill(byId("links"), Object.entries(reply.links), relatedLink);
+      fill(byId("pins"), reply.pins, pinButton);
+      document.querySelector("[data-command=pin]").disabled = !reply.pinnable;
       byId("view-tools").hidden = !Object.keys(reply.panels).length;
       this.dress();
       this.showPanels(reply);
@@ -99,20 +109,34 @@ window.sparsephase ??= {};
 
     showPanels({ panels, content, digests }) {
       const boxes = [...document.querySelectorAll("[data-panel]")];
+      const { enlarge } = sparsephase.address.query();
       for (const box of boxes) {
         const name = box.dataset.panel;
         const panel = panels[name];
-        box.hidden = !panel && !(name in digests);
+        box.hidden = panels[enlarge] ? name !== enlarge : !panel && !(name in digests);
         box.classList.toggle("plotted", !!panel);
         fill(box.querySelector("h2"), panel?.title ?? "");
         if (!panel) continue;
         fill(box.querySelector(".legend"), panel.legend, legendItem);
-        if (!panel.data && !panel.layout) continue;
-        const { data, layout } = (this.figures[name] = { ...this.figures[name], ...panel });
-        dash_clientside.set_props({ panel: name }, { figure: { data, layout } });
+        box.querySelector("[data-command=enlarge]").setAttribute("aria-pressed", name === enlarge);
+        this.draw(box, name, panel);
       }
       document.querySelector(".panels").dataset.count = boxes.filter((box) => !box.hidden).length;
       for (const [id, children] of Object.entries(content)) dash_clientside.set_props(id, { children });
+    },
+
+    // A plot that is out of sight is drawn when it comes back.
+    draw(box, name, panel) {
+      const zoom = sparsephase.framing.zoomOf(name);
+      const before = this.figures[name];
+      const due = before?.due || !!(panel.data || panel.layout);
+      const { data, layout } = (this.figures[name] = { ...before, ...panel, zoom, due: due && box.hidden });
+      box.querySelector("[data-command=unzoom]").hidden = !zoom;
+      if (due && !box.hidden) dash_clientside.set_props({ panel: name }, { figure: { data, layout } });
+      // A zoom means nothing on other axes.
+      if (zoom && zoom === before?.zoom && axisTitles(layout) !== axisTitles(before.layout)) {
+        setTimeout(() => sparsephase.framing.zoom(name, [], { amend: true }));
+      }
     },
 
     showJob(job, blocked) {

@@ -119,11 +119,4 @@ dash_clientside.sparsephase = {
     return dash_clientside.no_update;
   },
   receive: (reply) => void sparsephase.exchange.receive(reply),
-  clicked(clicks, figures) {
-    const { triggered } = dash_clientside.callback_context;
-    const index = clicks.indexOf(triggered[0]?.value);
-    if (triggered.length === 1 && clicks[index]?.xvals) {
-      sparsephase.controls.moveTo(figures[index].layout.meta.clicks, clicks[index]);
-    }
-  },
 };

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from typing import Any
-from urllib.parse import parse_qsl
 
 from sparsephase.app.fields import InputError
+from sparsephase.app.ui.framing import FRAMING, Framing
 from sparsephase.app.ui.page import Page
 from sparsephase.app.ui.state import PROJECTOR, THEME, Reading, read_query
 
@@ -23,12 +23,12 @@ def public_names(page: Page) -> list[str]:
     return [control.parameter.name for control in page.controls() if not control.private]
 
 
-def stray_names(page: Page, query: Mapping[str, str]) -> list[str]:
-    """A message for each name in a link, its pin or its ``hide`` that the page does not know."""
-    known = [*(control.parameter.name for control in page.controls()), *DRESSING, "pin"]
+def stray_names(page: Page, query: Mapping[str, str], framing: Framing) -> list[str]:
+    """A message for each name in a link, its pins or its ``hide`` that the page does not know."""
+    known = [*(control.parameter.name for control in page.controls()), *DRESSING, *FRAMING]
     hidden = [name for name in query.get("hide", "").split(",") if name not in ("", "all")]
     messages: list[str] = []
-    for name in dict.fromkeys([*query, *dict(parse_qsl(query.get("pin", ""))), *hidden]):
+    for name in dict.fromkeys([*query, *(name for pin in framing.pins for name in pin), *hidden]):
         if name not in known and not is_dressing(name) and len(messages) < 5:
             near = get_close_matches(name[:40].lower(), known, n=1, cutoff=0.65)
             guess = f" Did you mean {near[0]}?" if near else ""

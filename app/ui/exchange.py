@@ -15,11 +15,12 @@ from sparsephase.app.server.visitors import visitor
 from sparsephase.app.ui import exports
 from sparsephase.app.ui.checking import stray_names
 from sparsephase.app.ui.controls import describe
+from sparsephase.app.ui.framing import MOST_PINS, Framing, read_framing
 from sparsephase.app.ui.offline import Sheet, sheets_html
 from sparsephase.app.ui.page import Control, Page, Results, View
 from sparsephase.app.ui.rendering import Look, legend, markup, render
 from sparsephase.app.ui.state import PROJECTOR, THEME, Reading, as_text, read_query
-from sparsephase.app.ui.viewing import full_link, public_settings, view_of
+from sparsephase.app.ui.viewing import full_link, pinned_readings, public_settings, view_of
 
 Message = dict[str, Any]
 
@@ -79,11 +80,11 @@ def _job_status(client: Client, job: Job | None, watched: str | None) -> Message
     }
 
 
-def recipe(page: Page, reading: Reading, view: View) -> Message:
+def recipe(page: Page, reading: Reading, view: View, framing: Framing | None = None) -> Message:
     """The commands and the Python that reproduce a view."""
     commands, python = list(view.commands), [view.python]
     if not view.private:
-        address, simulate = full_link(page, reading), view.job is not None
+        address, simulate = full_link(page, reading, framing), view.job is not None
         commands.append(f'view "{address}"{" --simulate" * simulate} --out view.html')
         python.append(
             "from sparsephase.app.views import open_view\n\n"
@@ -110,7 +111,9 @@ def _download(page: Page, reading: Reading, view: View, kind: str, panel: str) -
     return {"name": name, "format": kind, "figure": exports.standalone(figure)}
 
 
-def _act(page: Page, reading: Reading, view: View, client: Client, action: Message) -> Message:
+def _act(
+    page: Page, reading: Reading, view: View, framing: Framing, client: Client, action: Message
+) -> Message:
     """Carry out a button's command."""
     match action.get("command"):
         case "submit" if view.job and not reading.errors:
@@ -123,7 +126,7 @@ def _act(page: Page, reading: Reading, view: View, client: Client, action: Messa
                 "download": _download(page, reading, view, action["kind"], action.get("panel", ""))
             }
         case "reproduce":
-            return {"recipe": recipe(page, reading, view)}
+            return {"recipe": recipe(page, reading, view, framing)}
     return {}
 
 
@@ -135,14 +138,18 @@ def answer(page: Page, request: Message, client: Client) -> Message:
     reading = read_query(page.controls(), query, request.get("changed", ()))
     display = read_query([Control(THEME), Control(PROJECTOR)], query)
     look = Look(display.state["theme"] == "dark", display.state["projector"])
-    errors = [*reading.errors.values(), *display.errors.values(), *stray_names(page, query)]
+    framing = read_framing(page, query)
+    errors = [*reading.errors.values(), *display.errors.values(), *framing.errors]
+    for number, pinned in enumerate(pinned_readings(page, reading.state, framing), start=1):
+        errors += [f"Pin {number}: {error}" for error in pinned.errors.values()]
+    errors += stray_names(page, query, framing)
     results = Results(client, moving=bool(request.get("changed")))
     reply: Message = {}
     try:
         if page.panels and not client.compiled().theory:
             view, results.pending = View(COMPILING), True
         else:
-            view = view_of(page, reading.state, query.get("pin"), results)
+            view = view_of(page, reading.state, framing, results)
     except InputError as error:
         view, errors = View(""), [*errors, str(error)]
     reading.adapt(view.adapted, query)
@@ -150,7 +157,7 @@ def answer(page: Page, request: Message, client: Client) -> Message:
         reply["again"] = action  # never save the coarse map, or lose a click while compiling
     else:
         try:
-            reply |= _act(page, reading, view, client, action)
+            reply |= _act(page, reading, view, framing, client, action)
         except InputError as error:
             reply["refusal"] = markup(str(error))
     job = _job_status(client, view.job, request.get("watched"))
@@ -164,6 +171,8 @@ def answer(page: Page, request: Message, client: Client) -> Message:
             "errors": [markup(error) for error in errors],
             "verdict": markup(view.verdict),
             "notes": [markup(note) for note in view.notes],
+            "pins": [markup(about) for about in view.pins],
+            "pinnable": len(framing.pins) < MOST_PINS,
             "links": dict(view.links),
             "job": job,
             "pending": results.pending,

@@ -8,7 +8,7 @@ import numpy as np
 
 from sparsephase.app.requests import Row
 from sparsephase.app.sheets import to_csv
-from sparsephase.app.ui.figure import Figure, Trace
+from sparsephase.app.ui.figure import Figure, Trace, is_data
 from sparsephase.app.ui.rendering import Look, markup, render
 
 SIZE = {"width": 720, "height": 560}
@@ -55,7 +55,7 @@ def figure_csv(figure: Figure, settings: Mapping[str, Any]) -> bytes:
     """One row per point. Every row carries its settings, so the file is a plain table."""
     usual: Row = dict.fromkeys(["series", "x", "y", "z", "y_low", "y_high"])
     usual |= {"x_label": figure.x.title, "y_label": figure.y.title, **settings}
-    rows = [row for trace in figure.traces for row in _trace_rows(figure, trace)]
+    rows = [row for trace in filter(is_data, figure.traces) for row in _trace_rows(figure, trace)]
     if "trials" in settings:  # simulated points state the trials that ran; theory has no size
         rows = [row if "trials" in row else {"n": None, "trials": None} | row for row in rows]
     usual |= {k: None for row in rows for k, v in row.items() if k not in usual and v is not None}

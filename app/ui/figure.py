@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from sparsephase.app.ui.colors import INK, MAP_SCALE, MUTED, PAPER, tint
 
@@ -31,9 +31,21 @@ class Axis:
     plotly: dict[str, Any] = field(default_factory=dict)
     #: The parameter that this coordinate is, whether or not a click sets it.
     setting: str | None = None
+    #: The part that the link has zoomed to, rising.
+    zoom: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "setting", self.sets or self.setting)
+
+    def fractions(self, values: ArrayLike) -> NDArray[np.float64]:
+        """How far along the axis each value is drawn: from 0 to 1 where it can be seen."""
+        with np.errstate(all="ignore"):
+            scale: Any = np.log if self.log else np.asarray
+            drawn = scale(np.asarray(values, float))
+            ends = self.zoom or self.range
+            known = drawn[np.isfinite(drawn)]
+            low, high = scale(ends) if ends else (known.min(initial=0), known.max(initial=1))
+            return np.where(np.isfinite(drawn), (drawn - low) / (high - low), np.nan)
 
 
 @dataclass(frozen=True)
@@ -63,6 +75,15 @@ def with_settings(trace: Trace, **settings: Any) -> Trace:
     None says that a setting does not apply. A map's values broadcast against its ``z``.
     """
     return trace | {"settings": trace.get("settings", {}) | settings}
+
+
+def decoration(trace: Trace) -> Trace:
+    """A trace that holds no numbers, for hovering or for a CSV."""
+    return trace | {"hoverinfo": "skip", "meta": {"decoration": True}}
+
+
+def is_data(trace: Trace) -> bool:
+    return "decoration" not in trace.get("meta", {})
 
 
 def _scatter(x: ArrayLike, y: ArrayLike, name: str, legend: bool, **rest: Any) -> Trace:

@@ -52,7 +52,12 @@ def _panel(name: str) -> Component:
         _button(kind.upper(), "download", f"Download this plot as {kind.upper()}.", value=kind)
         for kind in ("svg", "png", "csv")
     ]
-    caption = [html.H2(), html.Div(downloads, className="downloads"), html.Ul(className="legend")]
+    buttons = [
+        _button("Zoom out", "unzoom", "Show the whole plot, as a double click does.", hidden=True),
+        *downloads,
+        _button("", "enlarge", "Enlarge this plot, or put it back."),
+    ]
+    caption = [html.H2(), html.Div(buttons, className="downloads"), html.Ul(className="legend")]
     graph = dcc.Graph(id={"panel": name}, config=CONFIG, responsive=True, className="plot")  # type: ignore[arg-type]
     return html.Figure(
         [html.Figcaption(caption), graph, html.Div(id=name, className="content", tabIndex=0)],
@@ -117,6 +122,7 @@ def page_layout(page: Page) -> Component:
         *page.above,
         summary,
         html.Ul(id="errors", **attributes(aria_live="assertive")),
+        html.Div(id="pins", className="tools"),
         html.Div([_panel(name) for name in page.panels], className=f"panels {page.grid}"),
         html.Ul(id="notes"),
         *page.below,

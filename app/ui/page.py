@@ -73,6 +73,8 @@ class View:
     tables: Mapping[str, Sequence[Row]] = field(default_factory=dict)
     #: Made from an upload, so that no link reproduces it.
     private: bool = False
+    #: What differs at each pin. ``viewing`` fills this in.
+    pins: Sequence[str] = ()
 
     @property
     def refusal(self) -> str | None:

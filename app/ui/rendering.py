@@ -18,6 +18,7 @@ CONFIG = {
     "showSendToCloud": False,
     "showTips": False,
     "doubleClick": "autosize",
+    "doubleClickDelay": 400,
 }
 _FONT = "Inter, 'Segoe UI', 'Helvetica Neue', 'Liberation Sans', Arial, sans-serif"
 _SUBSCRIPTED = re.compile(r"(?<!\w)(ε(?=_(?:x|y|LOO)\b)|α(?=_c\b)|λ(?=_max\b))_(\w+)")
@@ -51,7 +52,7 @@ def _styled(node: Any, look: Look, key: str = "") -> Any:
     if isinstance(node, np.ndarray):
         if node.dtype.kind not in "fiub" or node.size == 0 or node.ndim == 0:
             return node.tolist()
-        dtype = "f4" if key == "z" else "f8"
+        dtype = "f4" if key == "z" or node.dtype == np.float32 else "f8"
         packed = base64.b64encode(node.astype("<" + dtype).tobytes()).decode()
         return {"dtype": dtype, "bdata": packed, "shape": ",".join(map(str, node.shape))}
     node = node.item() if isinstance(node, np.generic) else node
@@ -78,6 +79,27 @@ def _log_ticks(low: float, high: float, every: tuple[int, ...]) -> dict[str, Any
     }
 
 
+def _map_ticks(ends: tuple[float, float], zoom: tuple[float, float] | None) -> dict[str, Any]:
+    """A zoom gets ticks of its own, and the rest keep theirs for when it ends."""
+
+    def usual(low: float, high: float) -> dict[float, str]:
+        ticks = _log_ticks(low, high, (1, 2, 5) if high - low > 2 else (1, 2, 3, 5, 7))
+        return dict(zip(ticks["tickvals"], ticks["ticktext"], strict=True))
+
+    ticks = usual(*_log10(ends))
+    if zoom:
+        low, high = _log10(zoom)
+        ticks = {place: text for place, text in ticks.items() if not low <= place <= high}
+        inside = {place: text for place, text in usual(low, high).items() if low <= place <= high}
+        if len(inside) < 3:
+            step = 10.0 ** math.floor(math.log10((zoom[1] - zoom[0]) / 2.5))
+            step *= next(digit for digit in (1, 2, 5) if zoom[1] - zoom[0] <= 7 * digit * step)
+            evenly = step * np.arange(math.ceil(zoom[0] / step), zoom[1] / step)
+            inside = {math.log10(value): f"{value:.10g}" for value in evenly}
+        ticks |= inside
+    return {"tickvals": list(ticks), "ticktext": list(ticks.values())}
+
+
 def _log_spacing(low: float, high: float) -> dict[str, Any]:
     """Left to itself, Plotly labels every digit of a short log axis, one on top of the next."""
     span = math.log10(high / low)
@@ -90,7 +112,7 @@ def _axis(axis: Axis, is_map: bool) -> dict[str, Any]:
     layout: dict[str, Any] = {
         "type": "log" if axis.log and not is_map else "linear",
         "title": {"text": markup(axis.title), "standoff": 6, "font": {"size": 13.5}},
-        "uirevision": axis.title,
+        "uirevision": f"{axis.title} {axis.zoom}",
         "showline": True,
         "mirror": True,
         "linecolor": MUTED,
@@ -108,14 +130,27 @@ def _axis(axis: Axis, is_map: bool) -> dict[str, Any]:
     if axis.range is not None:
         low, high = sorted(float(end) for end in axis.range)
         if axis.log and is_map:
+            layout |= _map_ticks((low, high), axis.zoom)
             low, high = math.log10(low), math.log10(high)
-            layout |= _log_ticks(low, high, (1, 2, 5) if high - low > 2 else (1, 2, 3, 5, 7))
         elif axis.log:
-            layout |= _log_spacing(low, high)
+            layout |= _log_spacing(*axis.zoom or (low, high))
         # An autorange clipped to the corners below, since a new range would undo the user's zoom.
         layout["autorangeoptions"] = {"clipmin": low, "clipmax": high}
         layout["autorange"] = True if axis.range[0] < axis.range[1] else "reversed"
-    return layout | axis.plotly
+    if not axis.zoom:
+        return layout | axis.plotly
+    ends = (_log10(axis.zoom) if axis.log else np.array(axis.zoom)).tolist()
+    zoomed = {"range": ends[:: -1 if layout.get("autorange") == "reversed" else 1]}
+    # A tick step that suits the whole axis may leave a zoom with none.
+    own = {key: value for key, value in axis.plotly.items() if key != "dtick"}
+    return layout | own | zoomed | {"autorange": False}
+
+
+def _three_digits(values: Any) -> Any:
+    """All that a hover shows, and far smaller in a compressed file."""
+    with np.errstate(all="ignore"):
+        unit = 10.0 ** np.clip(np.floor(np.log10(values)) - 2, -30, 30)
+        return (np.round(values / unit) * unit).astype(np.float32)
 
 
 def _heatmap(trace: Trace) -> Trace:
@@ -128,14 +163,15 @@ def _heatmap(trace: Trace) -> Trace:
         "ypad": 0,
         "tickfont": {"size": 11.5, "color": MUTED},
     }
-    shown = "%{z:.3g}"
+    shown = "%{z:.3~g}"
     if trace["meta"]["bleed"]:
         trace = trace | {"z": bled(trace["z"])}
     if trace["meta"]["log"]:
         low, high = (float(_log10(trace[end])) for end in ("zmin", "zmax"))
+        trace = trace | {"customdata": _three_digits(trace["z"])}
         trace = trace | {"z": np.maximum(_log10(trace["z"]), -99), "zmin": low, "zmax": high}
         bar |= _log_ticks(low, high, (1, 2, 5) if high - low < 3 else (1,))
-        shown = "10<sup>%{z:.2f}</sup>"
+        shown = "%{customdata:.3~g}"
     hover = {"hovertemplate": f"%{{fullData.name}} = {shown}<extra></extra>", "hoverongaps": False}
     return {"colorbar": bar} | hover | trace | {"name": name}
 
@@ -147,7 +183,7 @@ def _trace(trace: Trace, logged: list[str]) -> Trace:
     if trace["type"] == "heatmap":
         return _heatmap(trace | moved)
     x, y = ("customdata[0]", "customdata[1]") if logged else ("x", "y")
-    if logged:
+    if logged and "hovertemplate" not in trace:
         moved["customdata"] = np.column_stack([trace["x"], trace["y"]])
     hover = f"%{{fullData.name}}<br>%{{{x}:.4g}}, %{{{y}:.4g}}<extra></extra>"
     hovering = {} if "hoverinfo" in trace else {"hovertemplate": hover}
@@ -223,5 +259,6 @@ def legend(data: list[Trace]) -> list[dict[str, str]]:
             swatch, color = trace["marker"].get("symbol", "area"), trace["marker"]["color"]
         else:
             swatch, color = trace["line"].get("dash", "solid"), trace["line"]["color"]
+        swatch += " faint" * ("opacity" in trace)
         entries.append({"name": trace["name"], "color": color, "swatch": swatch})
     return entries

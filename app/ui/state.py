@@ -48,9 +48,13 @@ def as_text(value: Any) -> str:
     return f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
+def query_text(values: Mapping[str, Any]) -> str:
+    return urlencode({name: as_text(value) for name, value in values.items()})
+
+
 def link(path: str, **values: Any) -> str:
     """A relative link to a view."""
-    return f"{path}?{urlencode({name: as_text(v) for name, v in values.items()})}".rstrip("?")
+    return f"{path}?{query_text(values)}".rstrip("?")
 
 
 def _nearest_legal(control: Control, parameter: Parameter, given: Any) -> Any:

@@ -1,50 +1,35 @@
-"""A page's view for a query, with any pinned curves under it."""
+"""A page's view for a query, with its pins and zooms."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
-from urllib.parse import parse_qsl
 
-from sparsephase.app.ui.figure import Figure
+from sparsephase.app.ui.framing import SEPARATOR, Framing
 from sparsephase.app.ui.page import Page, Results, State, View
-from sparsephase.app.ui.state import Reading, as_text, link, read_query
+from sparsephase.app.ui.pins import Pin, differences, with_pins
+from sparsephase.app.ui.state import Reading, link, query_text, read_query
 
 
-def _with_pinned(figure: Figure, pinned: Figure | None, settings: State) -> Figure:
-    if pinned is None or (pinned.x.title, pinned.y.title) != (figure.x.title, figure.y.title):
-        return figure
-    along = (figure.x.setting, figure.y.setting, "n", "trials")
-    held = {name: value for name, value in settings.items() if name not in along}
-    ghosts = [
-        trace
-        | {"name": f"{trace['name']} (pinned)", "opacity": 0.35, "showlegend": False}
-        | {"settings": held | trace.get("settings", {})}
-        for trace in pinned.traces
-        if trace.get("mode") == "lines"
-    ]
-    return replace(figure, traces=[*figure.traces, *ghosts])
-
-
-def view_of(page: Page, state: State, pin: str | None, results: Results) -> View:
-    """``pin`` is the query of the setting whose curves stay on the plots."""
+def view_of(page: Page, state: State, framing: Framing, results: Results) -> View:
     view = page.view(state, results)
-    own = [note for name in view.figures for note in view.panel_notes.get(name, ())]
-    view = replace(view, notes=[*view.notes, *own])
-    if pin is None:
-        return view
-    reading = read_query(page.controls(), _private_values(page, state) | dict(parse_qsl(pin)))
-    pinned = reading.state
-    settings = dict.fromkeys(pinned) | dict(public_settings(page, reading))
-    curves = page.view(pinned, results).figures
-    figures = {
-        name: _with_pinned(figure, curves.get(name), settings)
-        for name, figure in view.figures.items()
-    }
-    changes = [
-        f"{name} = {as_text(value)}" for name, value in pinned.items() if state[name] != value
-    ]
-    note = f"The faint curves are pinned at {', '.join(changes) or 'this setting'}."
-    return replace(view, figures=figures, notes=[*view.notes, note])
+    notes = [*view.notes, *(n for name in view.figures for n in view.panel_notes.get(name, ()))]
+    pins, commands = [], list(view.commands)
+    for number, reading in enumerate(pinned_readings(page, state, framing), start=1):
+        pinned = page.view(reading.state, results)
+        settings = dict.fromkeys(state) | dict(public_settings(page, reading))
+        pins.append(Pin(number, differences(reading, state), settings, pinned.figures))
+        # Only a pin's theory is drawn.
+        commands += [line for line in pinned.commands if not line.startswith("simulate")]
+    figures = {k: with_pins(k, figure, pins) for k, figure in framing.framed(view.figures).items()}
+    commands = list(dict.fromkeys(commands))
+    return replace(
+        view, figures=figures, notes=notes, commands=commands, pins=[pin.about for pin in pins]
+    )
+
+
+def pinned_readings(page: Page, state: State, framing: Framing) -> list[Reading]:
+    private = _private_values(page, state)
+    return [read_query(page.controls(), {**pin, **private}) for pin in framing.pins]
 
 
 def _private_values(page: Page, state: State) -> dict[str, Any]:
@@ -58,6 +43,12 @@ def public_settings(page: Page, reading: Reading) -> Mapping[str, Any]:
     return {name: reading.state[name] for name in reading.shown if name not in private}
 
 
-def full_link(page: Page, reading: Reading) -> str:
-    """The view's link with every default spelled out."""
-    return link(page.path, **public_settings(page, reading))
+def full_link(page: Page, reading: Reading, framing: Framing | None = None) -> str:
+    """The view's link with every default spelled out, in its pins too."""
+    values = dict(public_settings(page, reading))
+    if framing:
+        pins = pinned_readings(page, reading.state, framing)
+        pinned = SEPARATOR.join(query_text(public_settings(page, pin)) for pin in pins)
+        parts = {"pin": pinned, "zoom": framing.zoom_text(), "enlarge": framing.enlarged}
+        values |= {name: text for name, text in parts.items() if text}
+    return link(page.path, **values)

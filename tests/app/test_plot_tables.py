@@ -33,7 +33,7 @@ class Cancelled:
 def table(link, panel, trials=0):
     address = read_link(link)
     results = Results(Cancelled(trials), moving=True)
-    view = view_of(address.page, address.reading.state, address.pin, results)
+    view = view_of(address.page, address.reading.state, address.framing, results)
     content = figure_csv(view.figures[panel], public_settings(address.page, address.reading))
     return [row for row in csv.DictReader(content.decode("utf-8-sig").splitlines()) if row["y"]]
 

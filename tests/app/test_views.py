@@ -114,7 +114,7 @@ def test_a_url_from_the_browser_gives_the_known_error(server):
     dressing = "theme=dark&projector=1&hide=all&pin=a%3D3"
     view = open_view(f"{server.url}lab/regression?lam=0.7&{dressing}#top")
     assert "ε_x = 0.109" in view.verdict
-    assert "pinned at lam = 0.5, a = 3" in view.notes[-1]
+    assert view.view.pins == ["λ = 0.5, a = 3"]
     for home in server.url, f"{server.url}lab/":
         assert read_link(home).page == PAGES[0]
     assert read_link(f"{server.url}regression/").page == read_link("regression/").page == PAGES[1]
@@ -192,6 +192,12 @@ def test_json_holds_the_verdict_and_the_rows():
         ("regression?a=1.5", "a must be a number from 2.001"),
         ("regression?alhpa=0.5", "alhpa"),
         ("regression?pin=rho%3D7", "rho must be"),
+        ("regression?pin=a%3D3|alhpa%3D1", "alhpa"),
+        ("regression?pin=||||||", "at most 6 pins"),
+        ("regression?zoom=rock:0,1,0,1", "rock"),
+        ("regression?zoom=roc:1,0,,", "rising ends"),
+        ("regression?zoom=roc:0,nan,,", "rising ends"),
+        ("regression?enlarge=rock", "rock"),
         ("data?upload=abc", "upload"),
         ("nowhere", "nowhere"),
         ("learn", "no plots"),

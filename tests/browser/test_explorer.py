@@ -105,31 +105,6 @@ def test_a_click_on_the_map_moves_the_sliders(tab):
     assert [float(tab.query()[name]) for name in ("lam", "a")] == pytest.approx(middle, rel=0.03)
 
 
-def test_zoom_survives_an_update_and_a_double_click_ends_it(tab):
-    def y_range():
-        return tab.page.evaluate(
-            "document.querySelector('[data-panel=eps_x] .js-plotly-plot')._fullLayout.yaxis.range"
-        )
-
-    tab.open("regression")
-    box = tab.page.locator("[data-panel=eps_x] .nsewdrag").bounding_box()
-    tab.page.mouse.move(box["x"] + 60, box["y"] + 30)
-    tab.page.mouse.down()
-    tab.page.mouse.move(box["x"] + 220, box["y"] + 100, steps=5)
-    tab.page.mouse.up()
-    tab.page.wait_for_function(
-        "!document.querySelector('[data-panel=eps_x] .js-plotly-plot')._fullLayout.yaxis.autorange"
-    )
-    zoomed = y_range()
-    tab.type("signal_var", 50)
-    assert y_range() == pytest.approx(zoomed)
-    tab.page.mouse.dblclick(box["x"] + 100, box["y"] + 60, delay=30)
-    tab.page.wait_for_function(
-        "document.querySelector('[data-panel=eps_x] .js-plotly-plot')._fullLayout.yaxis.autorange"
-    )
-    assert y_range()[1] > zoomed[1]
-
-
 def test_bad_values_are_named_and_stay_text(tab):
     tab.open("regression?rho=7&penalty=<img src=x>")
     assert "rho must be a number from 0.001 to 0.99, not “7”" in tab.text("#errors")

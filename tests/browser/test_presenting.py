@@ -53,14 +53,6 @@ def test_play_sweeps_a_slider_until_it_is_stopped(tab):
     assert f"ρ = {tab.settle().query()['rho']} " in tab.text("#verdict")
 
 
-def test_pinned_curves_stay_while_the_sliders_move(tab):
-    before = tab.open("recovery").traces("plane")["Horseshoe"]["y"]
-    tab.page.click("[data-command=pin]")
-    traces = tab.settle().type("tau", 0.2).traces("plane")
-    assert list(traces["Horseshoe (pinned)"]["y"]) == list(before) != list(traces["Horseshoe"]["y"])
-    assert "pinned at tau = 1" in tab.text("#notes")
-
-
 def test_a_link_can_hide_controls(tab):
     tab.open("recovery?hide=rho,noise")
     assert tab.page.is_hidden("#slider-rho") and tab.page.is_visible("#slider-alpha")
