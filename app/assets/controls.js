@@ -67,11 +67,10 @@ sparsephase.Native = ({ attributes }) => React.createElement("input", attributes
     },
 
     // A click on a plot sets the parameters of its axes.
-    moveTo(axes, click) {
+    moveTo(axes, point) {
       const values = {};
-      [click.xvals[0], click.yvals[0]].forEach((coordinate, i) => {
-        const { sets, stops, log } = axes[i];
-        const value = log ? 10 ** coordinate : coordinate;
+      point.forEach((value, i) => {
+        const { sets, stops } = axes[i];
         const [nearest] = [...stops].sort((a, b) => Math.abs(a - value) - Math.abs(b - value));
         if (this.specs[sets]) values[sets] = nearest ?? rounded(this.specs[sets], value);
       });

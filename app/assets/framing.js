@@ -6,10 +6,16 @@ window.sparsephase ??= {};
   const partsOf = (name) => sparsephase.address.query()[name]?.split(SEPARATOR) ?? [];
   const joined = (parts) => (parts.length ? parts.join(SEPARATOR) : null);
 
-  // An axis's ends in the data's units, to a thousandth of its length.
+  // The value so far along an axis, in the data's units. A map's log axes hold logarithms.
+  function valueAt({ range: [start, end], type }, logged, part) {
+    const place = start + part * (end - start);
+    return logged || type === "log" ? 10 ** place : place;
+  }
+
+  // To a thousandth of the axis's length.
   function endsOf(axis, logged) {
     if (axis.autorange) return ["", ""];
-    const ends = axis.range.map((end) => (logged || axis.type === "log" ? 10 ** end : end)).sort((a, b) => a - b);
+    const ends = [0, 1].map((part) => valueAt(axis, logged, part)).sort((a, b) => a - b);
     const digits = 4 + Math.floor(Math.log10(Math.max(...ends.map(Math.abs)) / (ends[1] - ends[0])));
     return ends.map((end) => +end.toPrecision(Math.min(Math.max(digits, 4), 16)));
   }
@@ -43,10 +49,14 @@ window.sparsephase ??= {};
       framing.zoom(panel, [xaxis, yaxis].flatMap((axis, i) => endsOf(axis, meta.clicks[i].log)));
     });
     plot.on("plotly_doubleclick", () => waiting.set(plot, null));
-    plot.on("plotly_click", (click) => {
-      const axes = plot.layout.meta.clicks;
-      if (!click.xvals || waiting.get(plot) === null) return;
-      const move = () => plot.isConnected && sparsephase.controls.moveTo(axes, click);
+    plot.on("plotly_click", ({ event }) => {
+      const { xaxis, yaxis, meta, clickanywhere } = plot.layout;
+      if (!clickanywhere || waiting.get(plot) === null) return;
+      // Plotly's own coordinates are those of the last hover, which may lag.
+      const { left, bottom, width, height } = plot.querySelector(".nsewdrag").getBoundingClientRect();
+      const parts = [(event.clientX - left) / width, (bottom - event.clientY) / height];
+      const point = [xaxis, yaxis].map((axis, i) => valueAt(axis, meta.clicks[i].log, parts[i]));
+      const move = () => plot.isConnected && sparsephase.controls.moveTo(meta.clicks, point);
       // On a zoomed plot this may be half of the double click that zooms out.
       framing.zoomOf(panel) ? waiting.set(plot, setTimeout(move, plot._context.doubleClickDelay)) : move();
     });

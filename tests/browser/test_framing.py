@@ -63,7 +63,7 @@ def test_a_zoom_is_in_the_link_and_the_download_until_a_double_click(tab):
     assert ranges(tab.type("seed", 1), "plane") == zoomed
     tab.page.reload()
     assert ranges(tab.settle(), "plane") == zoomed
-    assert "0.9" in (words := svg_words(tab, "plane")) and "10" not in words
+    assert "0.9" in (words := svg_words(tab, "plane")) and "50" not in words
 
     tab.page.mouse.dblclick(*at(0.3, 0.3))
     tab.page.wait_for_timeout(500)  # a single click would have acted by now
