@@ -78,6 +78,7 @@ class Request:
 
     def keyed(self) -> Row:
         usual = {name: x for name, x in self.defaults().items() if name not in self.spelt_out}
+        usual["solver"] = "auto"  # only regression spells its default solver out
         return {k: v for k, v in self.settings().items() if k not in usual or v != usual[k]}
 
     def _document(self, settings: Row) -> bytes:

@@ -51,7 +51,7 @@ def vamp_evolution(
     if rank == 1 and not regression:  # least squares, whose error is σ²⟨1/μ⟩
         w = response(spectrum, alpha, 1.0).w
         table[0], table[2] = 0.0, noise and (noise / w if w > 0 else math.inf)
-        return Evolution(table[0], np.sqrt(table[2]), table[2])
+        return Evolution(*table)
 
     def linear_step(u_error: float, delta: float) -> tuple[float, float]:
         """The noise on r⁺, and the algorithm's estimate of it in recovery."""
@@ -78,4 +78,8 @@ def vamp_evolution(
             theta = vamp_theta(schedule, theta, a, d, delta)
             s, seen = linear_step(u_error, delta)
         table[2, step] = mse
+        change = abs(theta / table[0, step] - 1) + abs(s - table[1, step]) / max(s, floor)
+        if change < 1e-13 and lam == schedule.lam:
+            table[:, step:] = table[:, step, None]
+            break
     return Evolution(*table)

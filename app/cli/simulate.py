@@ -66,11 +66,13 @@ def simulate() -> None:
 @click.option("--theory", is_flag=True, help="Add mse_theory, state evolution's final error.")
 @job_options
 def recovery(half: bool, theory: bool, as_json: bool, out: Path | None, **given: Any) -> None:
-    """Noiseless recovery by AMP, at every combination of ρ, α and N."""
+    """Noiseless recovery by AMP or VAMP, at every combination of ρ, α and N."""
     job, rows = _rows(Recovery, given)
     for row in rows if theory else ():
         ensemble = replace(job.ensemble, rho=row["rho"])
-        final = final_errors(job.penalty, ensemble, [row["alpha"]], given["max_iterations"])
+        final = final_errors(
+            job.penalty, ensemble, [row["alpha"]], given["max_iterations"], given["solver"]
+        )
         row["mse_theory"] = final.compute()["mse"].item()
     emit(half_points(rows) if half else rows, as_json, out)
 
@@ -131,5 +133,5 @@ _add_table("best", BestError, "Each penalty's least reachable error and its (λ,
 @_options(CloseUp)
 @data_dir_option
 def instance(as_json: bool, out: Path | None, data_dir: Path, **given: Any) -> None:
-    """AMP on one problem, iteration by iteration, beside state evolution."""
+    """AMP or VAMP on one problem, iteration by iteration, beside state evolution."""
     emit(step_rows(api.calculate(_request(CloseUp, given), data_dir)), as_json, out)

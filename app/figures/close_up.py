@@ -1,6 +1,8 @@
-"""One problem at one iteration of AMP. ``seen`` is a ``CloseUp``'s result, and ``row`` its step."""
+"""One problem at one iteration. ``seen`` is a ``CloseUp``'s result, and ``row`` its step."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +15,14 @@ from sparsephase.theory.penalties import Floats
 
 #: The signal's plot ends after this many non-zeros, so that each can be told from the next.
 _NON_ZEROS_SHOWN = 25
+
+
+class Run(NamedTuple):
+    #: The algorithm's.
+    label: str
+    seen: Arrays
+    #: Its state evolution's error, for all the steps that were asked for.
+    theory: Floats
 
 
 def _value_range(x0: Floats) -> tuple[float, float]:
@@ -68,26 +78,38 @@ def estimate(seen: Arrays, row: int, color: str) -> Figure:
     )
 
 
-def error(seen: Arrays, row: int, color: str, theory: Floats) -> Figure:
-    """The axes follow ``theory`` alone, so they hold still when the Onsager term goes."""
+def error(runs: Sequence[Run], row: int, color: str) -> Figure:
+    """The axes follow theory alone, so they hold still when the Onsager term goes."""
+    (label, seen, theory), *others = runs
     mse, power = seen["mse"], float(np.mean(seen["x0"] ** 2))
     steps = np.arange(1, theory.size + 1)
     done, to_come = slice(row + 1), slice(row + 1, mse.size)
+    traces = [
+        line(steps, theory, f"{label}'s theory" if others else "State evolution", width=1.8),
+        points(steps[done], mse[done], label, color, size=6),
+        points(steps[to_come], mse[to_come], "To come", tint(color, 0.3), size=6, legend=False),
+    ]
+    for other in others:
+        errors = other.seen["mse"]
+        traces += [
+            line(steps, other.theory, f"{other.label}'s theory", ACCENT, dash="dash", width=1.4),
+            points(
+                steps[: errors.size], errors, other.label, ACCENT, symbol="diamond-open", size=6
+            ),
+        ]
+    top = power * (1000 if others else 3)  # room to see one of two diverge
     return Figure(
         "Error at each iteration",
         Axis("Iteration", (0, 1.02 * theory.size + 0.5), sets="step"),
-        Axis("Mean squared error", decades(0.8 * theory, 3 * power, most=16), log=True),
-        [
-            line(steps, theory, "State evolution", width=1.8),
-            points(steps[done], mse[done], "AMP", color, size=6),
-            points(steps[to_come], mse[to_come], "To come", tint(color, 0.3), size=6, legend=False),
-        ],
+        Axis("Mean squared error", decades(0.8 * theory, top, most=16), log=True),
+        traces,
         [rule(x=row + 1), *[cursor(row + 1, mse[row])] * bool(0 < mse[row] < math.inf)],
     )
 
 
-def histogram(seen: Arrays, row: int, color: str) -> Figure:
-    """In units of the measured spread s, which falls by decades as AMP converges."""
+def histogram(run: Run, row: int, color: str) -> Figure:
+    """In units of the measured spread s, which falls by decades as the run converges."""
+    seen = run.seen
     s, s_theory, z = seen["s"][row], seen["s_theory"][row], np.linspace(-4.5, 4.5, 181)
     centres, heights = seen["centres"][row] / s, seen["density"][row] * s
     edges = np.add.outer(centres, np.array([-0.5, 0.5]) * (centres[1] - centres[0])).ravel()
@@ -98,7 +120,7 @@ def histogram(seen: Arrays, row: int, color: str) -> Figure:
 
     # A prediction narrower than the grid would fall between its points.
     predicted = gaussian(np.maximum(s_theory / s, 1e-6))
-    title = f"Noise on AMP's input: s = {s:.3g}"
+    title = f"Noise on {run.label}'s input: s = {s:.3g}"
     return Figure(
         title if math.isnan(s_theory) else f"{title}, predicted {s_theory:.3g}",
         Axis("(r − x₀)/s", (z[0], z[-1])),

@@ -40,6 +40,8 @@ class Setting(NamedTuple):
     #: Above the first the signal is stable, and above the second AMP finds it.
     stable: float
     reached: float
+    #: The algorithm's label.
+    solver: str
 
     @property
     def is_hard(self) -> bool:
@@ -77,7 +79,10 @@ def _by_size(
 def _thresholds(setting: Setting) -> list[Mark]:
     named = [(setting.stable, 0.95, "α_c")]
     if setting.is_hard:
-        named = [(setting.stable, 0.95, "Stable"), (setting.reached, 0.87, "AMP finds it")]
+        named = [
+            (setting.stable, 0.95, "Stable"),
+            (setting.reached, 0.87, f"{setting.solver} finds it"),
+        ]
     return [
         mark
         for x, y, text in named
@@ -91,7 +96,7 @@ def errors(setting: Setting, theory: Arrays, rows: Sequence[Row]) -> Figure:
     alpha = np.append(theory["alpha"], [setting.reached, setting.window[1]])
     traces = _by_size(setting, rows, ("mse_median", "mse_q25", "mse_q75"))
     return Figure(
-        "Error of AMP: median and quartiles",
+        f"Error of {setting.solver}: median and quartiles",
         setting.axis,
         from_zero("Mean squared error", ceiling(1.3 * theory["mse"].max(initial=0))),
         [line(alpha, np.append(theory["mse"], [0, 0]), "State evolution", width=1.8), *traces],

@@ -17,12 +17,14 @@ from sparsephase.app.parameters import (
     A,
     N,
     curve_name,
+    ensemble_from,
     penalty_from,
     penalty_numbers,
 )
 from sparsephase.app.requests import Job, Row
 from sparsephase.app.ui.page import Control, Refusal, State
 from sparsephase.app.ui.state import link
+from sparsephase.solvers.experiments.trials import PASSERS, passer
 from sparsephase.theory import L1, MATRICES, PENALTIES, Ensemble, Penalty, Scad
 
 J = TypeVar("J", bound=Job)
@@ -135,6 +137,11 @@ def matrix_notes(state: State) -> list[str]:
         f"For this matrix ({matrix.label}) the theory is an approximation: it has the right "
         "spectrum, but takes the singular vectors as random. Simulate shows the gap."
     ]
+
+
+def passer_label(state: State) -> str:
+    """The algorithm that the page's recovery runs."""
+    return PASSERS[passer(state["solver"], ensemble_from(state))]
 
 
 def convergence_notes(rows: list[Row]) -> list[str]:

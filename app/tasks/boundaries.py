@@ -79,6 +79,12 @@ def reach(penalty: Penalty, ensemble: Ensemble, rhos: ArrayLike) -> Arrays:
     return {"rho": np.array(rhos), "alpha_amp": reached}
 
 
+@calculation("vamp reach", _REACH, ignores=_PLACE)
+def vamp_reach(penalty: Penalty, ensemble: Ensemble, rhos: ArrayLike) -> Arrays:
+    reached = theory.alpha_amp(rhos, penalty, ensemble.signal_var, ensemble.signal, vamp=True)
+    return {"rho": np.array(rhos), "alpha_amp": reached}
+
+
 @calculation("bayes boundary", BAYES, ignores=(*_PLACE, "signal_var"))
 def bayes_boundary(ensemble: Ensemble, rhos: ArrayLike) -> Arrays:
     return {"rho": np.array(rhos), "alpha_bayes": theory.alpha_bayes(rhos, ensemble.signal)}

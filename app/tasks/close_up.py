@@ -18,10 +18,12 @@ from sparsephase.app.parameters import (
 from sparsephase.app.requests import Arrays, Calculation, Experiment, Row
 from sparsephase.app.tasks.predictions import EVOLUTION
 from sparsephase.app.tasks.problems import Setting
+from sparsephase.app.tasks.recovery import PASSER
 from sparsephase.solvers import message_passing
 from sparsephase.solvers.experiments import instances
 from sparsephase.solvers.experiments.recovery import check_noiseless
 from sparsephase.solvers.experiments.series import Cost, as_arrays, joint_version
+from sparsephase.solvers.experiments.trials import passer
 from sparsephase.solvers.experiments.watch import watch
 
 REGRESSION = Flag(
@@ -58,13 +60,16 @@ class CloseUp(Setting, Calculation):
     version = joint_version(instances.VERSION, message_passing.VERSION, EVOLUTION)
     takes = (
         *(RECOVERY_PENALTY, ALPHA, RHO, NOISE, CLOSE_UP_N, SEED, SIGNAL_VAR, SIGNAL, *OF_MATRIX),
-        *(REGRESSION, ONSAGER, STEPS, TRIAL),
+        *(PASSER, REGRESSION, ONSAGER, STEPS, TRIAL),
     )
 
     def check(self) -> None:
         if any(isinstance(value, tuple) for value in (self.penalty, *self.options.values())):
             raise ValueError("a close-up is of one problem, and takes no list")
         instances.sizes(self.ensemble, self.options["n"])
+        solver = passer(self.options["solver"], self.ensemble)
+        if solver == "vamp" and not self.options["onsager"]:
+            raise ValueError("only AMP can drop the Onsager term: choose solver amp")
         if self.options["regression"]:
             self.penalty.check_regression()
         else:
@@ -90,6 +95,7 @@ class _Compile(Experiment):
     """An experiment, so that the first page's theory does not wait for AMP to compile."""
 
     def run(self, trial: int) -> Arrays:
+        CloseUp(n=20, steps=1, solver="vamp", regression=True).compute()
         return CloseUp(n=20, steps=1).compute()
 
     def cost(self) -> Cost:

@@ -5,18 +5,18 @@ from dataclasses import replace
 from sparsephase.app.parameters import NOISE, RECOVERY_PENALTY, N
 from sparsephase.app.requests import Arrays, Reader
 from sparsephase.app.tasks.problems import RUN, Simulation, reading
-from sparsephase.app.tasks.recovery import ITERATIONS
+from sparsephase.app.tasks.recovery import ITERATIONS, PASSER
 from sparsephase.solvers.experiments.planes import NoisySurvey, RecoverySurvey
 from sparsephase.solvers.experiments.recovery import RecoveryTrials
 from sparsephase.solvers.experiments.regression import LeastErrorTrials
 
 
 class RecoveryPlane(Simulation):
-    """AMP's recovered fraction, with most trials near the boundary."""
+    """The recovered fraction, with most trials near the boundary."""
 
     kind, series, design = "plane.RecoveryPlane", RecoveryTrials, RecoverySurvey
     heading = "Recovery plane: {penalty}, N = {n}"
-    takes, spans = (RECOVERY_PENALTY, N, *RUN, ITERATIONS), ("alpha", "rho")
+    takes, spans = (RECOVERY_PENALTY, N, *RUN, ITERATIONS, PASSER), ("alpha", "rho")
     study: RecoverySurvey
 
     def picture(self, read: Reader) -> Arrays:

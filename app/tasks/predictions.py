@@ -12,6 +12,8 @@ from sparsephase.app.tasks.problems import calculation
 from sparsephase.app.tasks.replicas import BAYES, REPLICA
 from sparsephase.solvers.experiments.scaling import fit_scaling
 from sparsephase.solvers.experiments.series import as_arrays, joint_version
+from sparsephase.solvers.experiments.trials import AUTOMATIC, passer
+from sparsephase.solvers.experiments.watch import EVOLUTIONS
 from sparsephase.theory import (
     L1,
     Ensemble,
@@ -21,7 +23,6 @@ from sparsephase.theory import (
     best_point,
     channel,
     solve_replica,
-    state_evolution,
 )
 from sparsephase.theory.state_evolution import VERSION
 
@@ -35,16 +36,21 @@ def round_lams(per_decade: int) -> tuple[float, ...]:
 
 
 @calculation("evolution", EVOLUTION)
-def evolution(penalty: Penalty, ensemble: Ensemble, steps: int, regression: bool) -> Arrays:
+def evolution(
+    penalty: Penalty, ensemble: Ensemble, steps: int, regression: bool, solver: str = AUTOMATIC
+) -> Arrays:
     """State evolution's mean squared error at each step."""
-    return {"mse": state_evolution(penalty, ensemble, steps, regression=regression).mse}
+    evolve = EVOLUTIONS[passer(solver, ensemble)]
+    return {"mse": evolve(penalty, ensemble, steps, regression=regression).mse}
 
 
 @calculation("final errors", EVOLUTION, ignores=("alpha",))
-def final_errors(penalty: Penalty, ensemble: Ensemble, alphas: ArrayLike, steps: int) -> Arrays:
+def final_errors(
+    penalty: Penalty, ensemble: Ensemble, alphas: ArrayLike, steps: int, solver: str = AUTOMATIC
+) -> Arrays:
     """Its last error in recovery, at each α."""
     ensembles = (replace(ensemble, alpha=alpha) for alpha in np.ravel(alphas).tolist())
-    errors = [state_evolution(penalty, one, steps).mse[-1] for one in ensembles]
+    errors = [EVOLUTIONS[passer(solver, one)](penalty, one, steps).mse[-1] for one in ensembles]
     return {"alpha": np.array(alphas), "mse": np.array(errors)}
 
 

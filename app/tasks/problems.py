@@ -41,6 +41,7 @@ from sparsephase.app.requests import (
 from sparsephase.solvers.experiments import recovery, regression
 from sparsephase.solvers.experiments.series import Cost, Series, joint_version
 from sparsephase.solvers.experiments.studies import Grid, Read, Study
+from sparsephase.solvers.experiments.trials import AUTOMATIC
 from sparsephase.theory import MATRICES, PENALTIES, SIGNALS, Ensemble, Penalty
 from sparsephase.theory.sweeps import varied
 
@@ -334,6 +335,11 @@ class Simulation(Setting, Job):
                 title += f", {choice.options.get(name, 'more than one')}{noun}"
         if own := self.ensemble.family.parameter:
             title += f" {own.symbol} = {text(values[own.name])}"
+        if (
+            "{solver}" not in (heading or self.heading)
+            and values.get("solver", AUTOMATIC) != AUTOMATIC
+        ):
+            title += f", by {text(values['solver'])}"
         return title
 
     def plan(self, read: Reader) -> list[Batch]:

@@ -1,4 +1,4 @@
-"""Noiseless recovery by AMP, and its false-positive rate."""
+"""Noiseless recovery by AMP or VAMP, and its false-positive rate."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,13 @@ from sparsephase.solvers.experiments.series import (
     joint_version,
     means,
 )
-from sparsephase.solvers.experiments.trials import RECOVERED_MSE, fpr_trial, recovery_trial
+from sparsephase.solvers.experiments.trials import (
+    AUTOMATIC,
+    RECOVERED_MSE,
+    fpr_trial,
+    passer,
+    recovery_trial,
+)
 from sparsephase.solvers.message_passing.amp import MAX_ITERATIONS
 from sparsephase.solvers.status import Status
 from sparsephase.theory import annealing
@@ -33,19 +39,41 @@ def check_noiseless(ensemble: Ensemble) -> None:
 
 
 @dataclass(frozen=True, kw_only=True)
-class RecoveryTrials(Series):
-    version = joint_version(VERSION, instances.VERSION, message_passing.VERSION, annealing.VERSION)
+class _Noiseless(Series):
     regression = False
+
+    solver: str = AUTOMATIC
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_noiseless(self.ensemble)
+        # One spelling for each algorithm, so that equal series share their trials.
+        is_usual = self.passer == "amp" and self.ensemble.family.suits_amp
+        object.__setattr__(self, "solver", AUTOMATIC if is_usual else self.passer)
+
+    @property
+    def passer(self) -> str:
+        return passer(self.solver, self.ensemble)
+
+    def estimate(self, passes: float, bytes_per_entry: int, results: int) -> Cost:
+        if self.passer == "vamp":  # it factorises the matrix, and reads all of it in doubles
+            passes, bytes_per_entry = 10_000 + 20 * passes, 48
+        return super().estimate(passes, bytes_per_entry, results)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecoveryTrials(_Noiseless):
+    version = joint_version(VERSION, instances.VERSION, message_passing.VERSION, annealing.VERSION)
 
     max_iterations: int = MAX_ITERATIONS
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_noiseless(self.ensemble)
         check_count("max_iterations", self.max_iterations, 1)
 
     def run(self, trial: int) -> Arrays:
-        return as_arrays(recovery_trial(self.instance(trial), self.penalty, self.max_iterations))
+        limit = self.max_iterations
+        return as_arrays(recovery_trial(self.instance(trial), self.penalty, limit, self.passer))
 
     def cost(self) -> Cost:
         return self.estimate(self.max_iterations / 2, 5, 3)
@@ -67,16 +95,11 @@ class RecoveryTrials(Series):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FprTrials(Series):
+class FprTrials(_Noiseless):
     version = joint_version(RecoveryTrials.version, descent.VERSION)
-    regression = False
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_noiseless(self.ensemble)
 
     def run(self, trial: int) -> Arrays:
-        return as_arrays(fpr_trial(self.instance(trial), self.penalty))
+        return as_arrays(fpr_trial(self.instance(trial), self.penalty, self.passer))
 
     def cost(self) -> Cost:
         return self.estimate(2000, 16, 3)

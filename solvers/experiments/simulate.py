@@ -26,7 +26,7 @@ TRIALS = 20
 def simulate_recovery(
     penalty: Penalty | Sequence[Penalty], ensemble: Ensemble, *, trials: int = TRIALS, **lists: Any
 ) -> Rows:
-    """The fraction of problems that AMP recovers, and its error.
+    """The fraction of problems that AMP or VAMP recovers, and its error.
 
     For example ``simulate_recovery(Horseshoe(), ensemble, alpha=[0.25, 0.3], n=500)``.
     """

@@ -11,7 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 from sparsephase.solvers.descent.path import lam_max, solve_path
 from sparsephase.solvers.experiments.instances import Instance
 from sparsephase.solvers.message_passing.amp import MAX_ITERATIONS, AmpResult, amp
+from sparsephase.solvers.message_passing.linear import prepare
+from sparsephase.solvers.message_passing.vamp import vamp
 from sparsephase.solvers.status import Status
+from sparsephase.theory.model import Ensemble
 from sparsephase.theory.penalties import Floats, Penalty
 
 #: Nagano and Hukushima's criterion: recovered means mean((x − x0)²) under this.
@@ -22,20 +25,33 @@ PATIENCE = 1000
 SAME_MINIMUM = 1e-6
 
 
-def recover(instance: Instance, penalty: Penalty, limit: int = MAX_ITERATIONS) -> AmpResult:
-    """Recovery AMP, run until the error is well under the criterion.
+#: As a solver's name: AMP where the matrix suits it, and otherwise VAMP.
+AUTOMATIC = "auto"
+PASSERS = {AUTOMATIC: "Automatic", "amp": "AMP", "vamp": "VAMP"}
+
+
+def passer(solver: str, ensemble: Ensemble) -> str:
+    """The kind of message passing that this name means for the ensemble's matrix."""
+    if solver not in PASSERS:
+        raise ValueError(f"solver must be one of {', '.join(PASSERS)} here, not {solver}")
+    if solver == AUTOMATIC:
+        return "amp" if ensemble.family.suits_amp else "vamp"
+    return solver
+
+
+def recover(
+    instance: Instance, penalty: Penalty, limit: int = MAX_ITERATIONS, solver: str = "amp"
+) -> AmpResult:
+    """Recovery by AMP or VAMP, run until the error is well under the criterion.
 
     It is never given up early: near the boundary a run can wander for thousands of steps, just as
     a failing one does, and then find the signal.
     """
     rms_y = math.sqrt(np.mean(instance.y**2))
-    return amp(
-        instance.columns,
-        instance.y,
-        penalty,
-        max_iterations=limit,
-        tol=min(0.2 * math.sqrt(RECOVERED_MSE) / rms_y, 1e-6),
-    )
+    tol = min(0.2 * math.sqrt(RECOVERED_MSE) / rms_y, 1e-6)
+    if solver == "vamp":  # its tol bounds a move, and near the boundary many more are to come
+        return vamp(instance.A, instance.y, penalty, max_iterations=limit, tol=tol / 100)
+    return amp(instance.columns, instance.y, penalty, max_iterations=limit, tol=tol)
 
 
 class RecoveryTrial(NamedTuple):
@@ -45,9 +61,9 @@ class RecoveryTrial(NamedTuple):
 
 
 def recovery_trial(
-    instance: Instance, penalty: Penalty, limit: int = MAX_ITERATIONS
+    instance: Instance, penalty: Penalty, limit: int = MAX_ITERATIONS, solver: str = "amp"
 ) -> RecoveryTrial:
-    x, status, iterations = recover(instance, penalty, limit)
+    x, status, iterations = recover(instance, penalty, limit, solver)
     return RecoveryTrial(float(np.mean((x - instance.x0) ** 2)), status, iterations)
 
 
@@ -96,9 +112,19 @@ def _by_amp(instance: Instance, penalty: Penalty, lams: Floats) -> tuple[Floats,
     return np.array([run.x for run in runs]), [run.status for run in runs]
 
 
+def _by_vamp(instance: Instance, penalty: Penalty, lams: Floats) -> tuple[Floats, ArrayLike]:
+    prepared = prepare(instance.A, instance.y)
+    runs = [
+        vamp(prepared, instance.y, replace(penalty, lam=lam), regression=True, patience=PATIENCE)
+        for lam in lams
+    ]
+    return np.array([run.x for run in runs]), [run.status for run in runs]
+
+
 SOLVERS = {
     "ccd": Solver("Coordinate descent", _by_descent),
     "amp": Solver("AMP", _by_amp, (0, 300), 5),
+    "vamp": Solver("VAMP", _by_vamp, (10_000, 4000), 48),
 }
 
 
@@ -116,13 +142,13 @@ class FprTrial(NamedTuple):
     status: Status
 
 
-def fpr_trial(instance: Instance, penalty: Penalty) -> FprTrial:
+def fpr_trial(instance: Instance, penalty: Penalty, solver: str = "amp") -> FprTrial:
     """The false-positive rate of the penalised solution as the penalty's weight goes to 0.
 
     This is the rate of Nagano–Hukushima Eq. 24. It counts exact non-zeros, however small, and
     cannot be read off AMP's last iterate; that only tells coordinate descent where to start.
     """
-    found = recover(instance, penalty)
+    found = recover(instance, penalty, solver=solver)
     if np.mean((found.x - instance.x0) ** 2) >= RECOVERED_MSE:
         return FprTrial(False, math.nan, found.status)
     # Scaling A and y by g gives the penalty the weight 1/g², so the thresholds are near λ/g².

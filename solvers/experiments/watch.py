@@ -1,21 +1,24 @@
-"""AMP on one problem, step by step, beside what state evolution predicts."""
+"""AMP or VAMP on one problem, step by step, beside what state evolution predicts."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparsephase.solvers.experiments.instances import Instance
-from sparsephase.solvers.experiments.trials import RECOVERED_MSE
+from sparsephase.solvers.experiments.trials import AUTOMATIC, RECOVERED_MSE, passer
 from sparsephase.solvers.message_passing.amp import amp
 from sparsephase.solvers.message_passing.columns import Singles
+from sparsephase.solvers.message_passing.vamp import vamp
 from sparsephase.solvers.status import Status
 from sparsephase.theory.model import Ensemble
 from sparsephase.theory.penalties import Floats, Penalty
 from sparsephase.theory.state_evolution import state_evolution
+from sparsephase.theory.vamp import vamp_evolution
 
 BINS = 41
+EVOLUTIONS = {"amp": state_evolution, "vamp": vamp_evolution}
 
 
 class Watch(NamedTuple):
@@ -46,23 +49,20 @@ def watch(
     *,
     regression: bool = False,
     onsager: bool = True,
+    solver: str = AUTOMATIC,
 ) -> Watch:
-    """Run AMP without damping, which is the AMP that state evolution describes."""
+    """Run without damping, which is what state evolution describes. ``onsager`` is for AMP."""
     x0 = instance.x0
     seen: list[tuple[Floats, Floats]] = []
-    result = amp(
-        instance.columns,
-        instance.y,
-        penalty,
-        regression=regression,
-        damping=0.0,
-        onsager=onsager,
-        max_iterations=steps,
-        tol=None if regression else 0.01 * math.sqrt(RECOVERED_MSE) / ensemble.rms_y(),
-        trace=lambda r, x: seen.append((r - x0, x)),
-    )
+    options: dict[str, Any] = {"regression": regression, "damping": 0.0, "max_iterations": steps}
+    options["trace"] = lambda r, x: seen.append((r - x0, x))
+    if (solver := passer(solver, ensemble)) == "vamp":
+        result = vamp(instance.A, instance.y, penalty, **options)
+    else:
+        tol = None if regression else 0.01 * math.sqrt(RECOVERED_MSE) / ensemble.rms_y()
+        result = amp(instance.columns, instance.y, penalty, onsager=onsager, tol=tol, **options)
     noises, estimates = np.swapaxes(seen, 0, 1)
-    theory = state_evolution(penalty, ensemble, len(seen), regression=regression)
+    theory = EVOLUTIONS[solver](penalty, ensemble, len(seen), regression=regression)
     mse, s = np.mean((estimates - x0) ** 2, axis=1), np.sqrt(np.mean(noises**2, axis=1))
     if not regression:
         estimates[np.abs(estimates) < math.sqrt(RECOVERED_MSE)] = 0

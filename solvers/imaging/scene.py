@@ -16,7 +16,7 @@ from sparsephase.solvers.status import Status
 from sparsephase.theory import Ensemble, Penalty, Signal, alpha_amp, best_lam
 from sparsephase.theory.penalties import Floats
 
-VERSION = 1
+VERSION = 2
 MAX_ITERATIONS = 1000
 #: A picture is recovered once its error is under this share of its norm.
 RECOVERED = 1e-5
@@ -94,7 +94,7 @@ class Measured:
             raise ValueError(f"noise must be 0 or above, not {noise}")
         if sampling not in SAMPLINGS:
             raise ValueError(f"sampling must be one of {', '.join(SAMPLINGS)}, not {sampling}")
-        self.scene, self.noise = scene, noise
+        self.scene, self.noise, self.sampling = scene, noise, SAMPLINGS[sampling]
         x0, (height, width) = scene.coefficients.ravel(), scene.coefficients.shape
         m = max(round(alpha * x0.size), 1)
         A = measurement((height, width), m, scene.basis, sampling, seed)
@@ -125,6 +125,8 @@ class Measured:
         scene, noisy = self.scene, self.noise > 0
         penalty = self._best_for_noise(penalty) if noisy else penalty
         run = Run(self.linear, penalty, noisy, 1e-3 if noisy else 1e-12)
+        if not self.sampling.exact:  # a full step overshoots fully sampled frequencies by 1/α
+            run.fresh = min(run.fresh, self.linear.rank)
         x, psnr, recovered = run.x, math.nan, False
         while not recovered and run.goes_on(max_iterations, PATIENCE):
             run.advance()

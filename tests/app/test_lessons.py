@@ -36,7 +36,7 @@ def view_at(link, folder=None):
 
 def test_what_comes_with_the_program_is_complete():
     assert BUILT_IN.faults == {} and BUILT_IN.warnings() == []
-    assert len(BUILT_IN.guided) == 7
+    assert len(BUILT_IN.guided) == 8
     for lesson in BUILT_IN.guided.values():
         assert all(step.task and "$" in step.text and step.controls for step in lesson.steps)
         assert not re.search("click|hover", " ".join(step.task for step in lesson.steps), re.I)

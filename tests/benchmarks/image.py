@@ -15,8 +15,8 @@ from sparsephase.theory import L1
 
 #: Of the picture's norm.
 ERROR = 1e-4
-#: Sizes, with an α a little above ℓ1's boundary and one well above it.
-CASES = ((128, 0.36), (128, 0.5), (256, 0.25), (256, 0.4))
+#: Size and α. ℓ1 needs 0.33 at the first size, and 0.23 at the second.
+CASES = ((128, 0.36), (128, 0.4), (128, 0.5), (256, 0.3))
 MOST_STEPS = 3000
 
 
@@ -53,7 +53,7 @@ def spgl1_time(A, y, x0):
 
 
 def fista_time(A, y, x0):
-    """With the exact step, and the best of three weights. A larger one is too biased."""
+    """With the exact step, and the better of two weights. A larger one is too biased."""
     import pylops
 
     operator, step = pylops.aslinearoperator(A), A.shape[0] / A.shape[1]
@@ -65,7 +65,7 @@ def fista_time(A, y, x0):
 
         return time_to_error(solve, x0)
 
-    return min(map(timed, (1e-4, 5e-5, 2e-5)), key=lambda found: (not found[1], found[0]))
+    return min(map(timed, (1e-4, 5e-5)), key=lambda found: (not found[1], found[0]))
 
 
 def rows(size, alpha):

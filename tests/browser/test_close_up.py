@@ -71,3 +71,12 @@ def test_both_diagrams_lead_here(tab, start, carried):
 
 def test_an_impossible_problem_is_refused_by_name(tab):
     assert "no non-zero" in tab.open("close-up?rho=0.001&n=20").text("#errors")
+
+
+def test_an_ill_conditioned_matrix_breaks_amp_and_not_vamp(tab):
+    tab.open("close-up?matrix=conditioned&condition=1&n=400&alpha=0.5")
+    errors = tab.traces("error")["AMP"]["y"]
+    assert "VAMP recovers" in tab.text("#notes") and errors[-1] < 1e-3 * errors[0]
+    traces = tab.type("condition", 100).traces("error")
+    assert "VAMP recovers" in tab.text("#notes") and "AMP diverges" in tab.text("#notes")
+    assert_allclose(traces["VAMP"]["y"][:3], traces["VAMP's theory"]["y"][:3], rtol=0.7)

@@ -7,7 +7,15 @@ from scipy import sparse
 from scipy.linalg import block_diag
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
-from sparsephase.solvers import Status, amp, make_instance, solve_path, vamp
+from sparsephase.solvers import (
+    Status,
+    amp,
+    make_instance,
+    simulate_recovery,
+    simulate_regression,
+    solve_path,
+    vamp,
+)
 from sparsephase.solvers.message_passing import linear
 from sparsephase.theory import (
     L1,
@@ -170,3 +178,13 @@ def test_the_reachable_line_is_where_state_evolution_starts_to_succeed(penalty):
         vamp_evolution(penalty, Ensemble(line + by, 0.1), 3000) for by in (-0.002, 0.003)
     )
     assert below.mse[-1] > 1e-7 and above.mse[-1] < 1e-12
+
+
+def test_simulations_choose_a_solver_that_suits_the_matrix():
+    ill = Ensemble(0.5, 0.1, matrix="conditioned", condition=1000)
+    rows = simulate_recovery(Horseshoe(), ill, n=200, trials=3, solver=["auto", "amp"])
+    assert rows["recovered"].tolist() == [1, 0]
+    noisy = Ensemble(0.5, 0.2, 0.1, 5, matrix="conditioned")
+    by = simulate_regression(L1(), noisy, lam=[1, 0.3], n=200, trials=2, solver=["ccd", "vamp"])
+    assert by["converged"].tolist() == [2] * 4
+    assert_allclose(by["eps_x"][:2], by["eps_x"][2:], rtol=1e-3)

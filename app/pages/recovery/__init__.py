@@ -29,6 +29,7 @@ from sparsephase.app.tasks.boundaries import (
     boundary,
     prior_boundary,
 )
+from sparsephase.app.tasks.recovery import PASSER
 from sparsephase.app.ui.colors import ACCENT
 from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
 from sparsephase.theory import PENALTIES, Ensemble, Penalty
@@ -130,6 +131,7 @@ PAGE = Page(
                 SIGNAL,
                 SIGNAL_VAR,
                 *common.matrix_controls(),
+                Control(PASSER, when=lambda state: not state["noise"]),
                 PRIOR,
                 Control(SHAPE, when=lambda state: state["prior"] != PRIOR.default),
             ],

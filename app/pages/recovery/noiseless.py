@@ -40,15 +40,17 @@ def view(
     state: State, results: Results, penalty: Penalty, ensemble: Ensemble, edge: Edge
 ) -> tuple[figures.Layer, View]:
     notes = common.matrix_notes(state)
-    job = common.offer(lambda: RecoveryPlane(penalty, ensemble, **common.run_options(state)), notes)
+    job = common.offer(
+        lambda: RecoveryPlane(penalty, ensemble, **common.run_options(state, "solver")), notes
+    )
     rows = results.rows(job) if job else []
     if rows:
         runs, diverged, unfinished = (
             sum(row[key] for row in rows) for key in ("trials", "diverged", "out_of_iterations")
         )
         notes.append(
-            f"Of {runs:,} AMP runs, {diverged:,} diverged and {unfinished:,} "
-            "ran out of iterations; these count as not recovered."
+            f"Of {runs:,} {common.passer_label(state)} runs, {diverged:,} diverged and "
+            f"{unfinished:,} ran out of iterations; these count as not recovered."
         )
     reach = None
     if state["reachable"]:

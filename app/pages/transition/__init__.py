@@ -1,4 +1,4 @@
-"""The transition page: AMP at three sizes, and the finite-size scaling of its success."""
+"""The transition page: recovery at three sizes, and the finite-size scaling of its success."""
 
 import json
 import math
@@ -28,10 +28,10 @@ from sparsephase.app.parameters import (
     ensemble_from,
 )
 from sparsephase.app.requests import Arrays, Calculation, Row
-from sparsephase.app.tasks.boundaries import boundary, reach
+from sparsephase.app.tasks.boundaries import boundary, reach, vamp_reach
 from sparsephase.app.tasks.joined import Joined, rows_of
 from sparsephase.app.tasks.predictions import final_errors, scaling
-from sparsephase.app.tasks.recovery import ITERATIONS, FalsePositives, Recovery
+from sparsephase.app.tasks.recovery import ITERATIONS, PASSER, FalsePositives, Recovery
 from sparsephase.app.ui.controls import attributes
 from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
 from sparsephase.solvers.experiments.scaling import Estimate, Scaling
@@ -77,7 +77,7 @@ def _window(alphas: tuple[float, ...], reached: float) -> tuple[float, float]:
 
 
 def _final_errors(
-    penalty: Penalty, ensemble: Ensemble, results: Results, setting: Setting
+    penalty: Penalty, ensemble: Ensemble, results: Results, setting: Setting, solver: str
 ) -> Arrays:
     start = max(setting.window[0], ALPHA.low)
     if setting.reached <= start:
@@ -86,7 +86,7 @@ def _final_errors(
     def below(count: int, steps: int) -> Calculation:
         gaps = (setting.reached - start) * np.linspace(1, 0.08, count) ** 2
         alphas = np.maximum(setting.reached - gaps, start)
-        return final_errors(penalty, ensemble, alphas, steps)
+        return final_errors(penalty, ensemble, alphas, steps, solver)
 
     return results.refined(below(6, 80), below(30, 3000))
 
@@ -133,17 +133,20 @@ def view(state: State, results: Results) -> View:
         key: Edge.of(key, results.now(boundary(one, ensemble, rhos))) for key, one in drawn.items()
     }
     lasso, stable = (edges[key].result["alpha_c"].item() for key in (L1.name, name))
-    reached = results.now(reach(*model, rhos))["alpha_amp"].item()
+    solver = common.passer_label(state)
+    reached = results.now((vamp_reach if solver == "VAMP" else reach)(*model, rhos))[
+        "alpha_amp"
+    ].item()
     alphas = simulated_alphas(reached, n)
-    setting = Setting(name, (n, 2 * n, 4 * n), _window(alphas, reached), stable, reached)
+    setting = Setting(name, (n, 2 * n, 4 * n), _window(alphas, reached), stable, reached, solver)
 
     notes = words.matrix_notes(state)
 
     def make_job() -> Joined:
-        run = common.run_options(state, "max_iterations", alpha=alphas, n=setting.sizes)
+        run = common.run_options(state, "max_iterations", "solver", alpha=alphas, n=setting.sizes)
         near = Recovery(*model, **run)
         # The rate averages over a problem's zeros, so it needs fewer problems than a fraction does.
-        beyond = common.run_options(state) | {
+        beyond = common.run_options(state, "solver") | {
             "alpha": [tenths / 10 for tenths in range(1, 11) if tenths / 10 > lasso + 0.03] or 1.0,
             "n": max(setting.sizes),
             "trials": max(state["trials"] // 10, 5),
@@ -161,7 +164,9 @@ def view(state: State, results: Results) -> View:
     return View(
         words.verdict(state, setting, fit, lasso),
         {
-            "mse": figures.errors(setting, _final_errors(*model, results, setting), near),
+            "mse": figures.errors(
+                setting, _final_errors(*model, results, setting, state["solver"]), near
+            ),
             "fpr": figures.false_positives(
                 edges, {key: rows_of(key, rows) for key in edges}, state["rho"]
             ),
@@ -171,7 +176,7 @@ def view(state: State, results: Results) -> View:
             ),
         },
         content={"collapse-buttons": _buttons(fit)},
-        notes=notes + words.simulation_notes(rows, fit),
+        notes=notes + words.simulation_notes(rows, fit, solver),
         job=job,
         adapted={"alpha_c": {"default": centre, "slider": setting.window}},
         commands=_commands(job, fit is not None) if job else [],
@@ -201,7 +206,9 @@ PAGE = Page(
                 for box in (SMALLEST_N, replace(TRIALS, default=100), SEED)
             ],
         ),
-        Section("More", [SIGNAL, SIGNAL_VAR, *common.matrix_controls(), ITERATIONS], folded=True),
+        Section(
+            "More", [SIGNAL, SIGNAL_VAR, *common.matrix_controls(), PASSER, ITERATIONS], folded=True
+        ),
     ],
     panels=("mse", "fpr", "recovered", "collapse"),
     view=view,

@@ -23,13 +23,13 @@ def verdict(state: State, setting: Setting, fit: Scaling | None, lasso: float) -
         return (
             f"Simulation gives α_c = {_with_interval(fit.alpha_c, 4)} "
             f"and β = {_with_interval(fit.exponent, 2)}; "
-            f"theory puts AMP's transition at {setting.reached:.4f}."
+            f"theory puts {setting.solver}'s transition at {setting.reached:.4f}."
         )
     start = f"At ρ = {state['rho']:g}, theory says that"
     if setting.is_hard:
         return (
             f"{start} the signal is stable under {name} above α_c = {setting.stable:.4f}, "
-            f"but that AMP finds it only above α = {setting.reached:.4f}."
+            f"but that {setting.solver} finds it only above α = {setting.reached:.4f}."
         )
     against = f", against {lasso:.4f} for ℓ1" * (setting.penalty != L1.name)
     return f"{start} {name} recovers the signal above α_c = {setting.reached:.4f}{against}."
@@ -38,17 +38,19 @@ def verdict(state: State, setting: Setting, fit: Scaling | None, lasso: float) -
 def matrix_notes(state: State) -> list[str]:
     matrix = MATRICES[state["matrix"]]
     steps = f"Of the curves, only the transition's place applies to this matrix: {matrix.label}."
-    return common.matrix_notes(state) + [steps] * (not matrix.suits_amp)
+    return common.matrix_notes(state) + [steps] * (
+        not matrix.suits_amp and state["solver"] == "amp"
+    )
 
 
-def simulation_notes(rows: list[Row], fit: Scaling | None) -> list[str]:
+def simulation_notes(rows: list[Row], fit: Scaling | None, solver: str) -> list[str]:
     notes = []
     if near := rows_of("recovery", rows):
         runs, diverged, unfinished = (
             sum(row[key] for row in near) for key in ("trials", "diverged", "out_of_iterations")
         )
         notes.append(
-            f"Of {runs:,} AMP runs, {diverged:,} diverged and {unfinished:,} stalled, "
+            f"Of {runs:,} {solver} runs, {diverged:,} diverged and {unfinished:,} stalled, "
             "as is usual below the transition."
         )
         if fit is None:
