@@ -7,8 +7,9 @@ import numpy as np
 import plotly.graph_objects as go
 
 from sparsephase.app.figures import data, recovery, regression
+from sparsephase.app.figures.phase_map import phase_diagram
 from sparsephase.app.parameters import curve_name
-from sparsephase.app.tasks.replicas import plane_arrays
+from sparsephase.app.tasks.maps import plane_arrays
 from sparsephase.app.ui import exports
 from sparsephase.app.ui.checking import check_names
 from sparsephase.app.ui.colors import SERIES
@@ -61,8 +62,9 @@ def _map_figures(found: PhaseMap) -> dict[str, Figure]:
     name, plane = curve_name(found.penalty), plane_arrays(found)
     label = found.penalty.label + " with a ridge" * bool(found.penalty.ridge)
     return {
-        key: replace(regression.phase_diagram(name, plane, None, key), title=f"{title}: {label}")
+        key: replace(phase_diagram(name, plane, key), title=f"{title}: {label}")
         for key, title in regression.TITLES.items()
+        if key != "lam" or found.best_lam
     }
 
 

@@ -9,7 +9,7 @@ from sparsephase.theory.lines import (
     existence_limits,
     least_error,
 )
-from sparsephase.theory.maps import least_error_map, phase_map
+from sparsephase.theory.maps import least_error_map, parameter_map, phase_map
 from sparsephase.theory.matrices import MATRICES, Matrix
 from sparsephase.theory.model import Ensemble, fdr
 from sparsephase.theory.penalties import L1, PENALTIES, Horseshoe, Mcp, Penalty, Scad
@@ -52,6 +52,7 @@ __all__ = [
     "kappa",
     "least_error",
     "least_error_map",
+    "parameter_map",
     "phase_map",
     "prior_kappa",
     "replica_table",

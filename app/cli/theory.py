@@ -15,12 +15,13 @@ from sparsephase.app.cli.options import (
     Decorator,
     given_penalty,
     option,
+    parse_list,
     penalty_options,
     stack,
 )
 from sparsephase.app.cli.output import emit, output_options
 from sparsephase.app.cli.running import data_dir_option
-from sparsephase.app.fields import Flag, InputError
+from sparsephase.app.fields import Flag, InputError, refusing
 from sparsephase.app.parameters import (
     ALPHA,
     LAM,
@@ -32,10 +33,14 @@ from sparsephase.app.parameters import (
     SIGNAL,
     SIGNAL_VAR,
     TAU,
+    A,
     ensemble_from,
 )
 from sparsephase.app.requests import Row
-from sparsephase.app.tasks import boundaries, replicas
+from sparsephase.app.tasks import boundaries, maps, replicas
+from sparsephase.app.tasks.maps import Span
+from sparsephase.theory import Ensemble, Penalty
+from sparsephase.theory.maps import map_columns, model_at
 from sparsephase.theory.sweeps import combinations
 from sparsephase.theory.tabular import Rows
 
@@ -147,23 +152,69 @@ def at_line(data_dir: Path, as_json: bool, out: Path | None, **lists: Any) -> No
     emit(rows, as_json, out)
 
 
+def _range_option(axis: str) -> Decorator:
+    about = f"The ends of the {axis} axis.  [default: those of its slider]"
+    return click.option(f"--{axis}-range", metavar="LOW,HIGH", help=about)
+
+
+def _span(axis: str, name: str, ends: str | None, penalty: Penalty) -> Span:
+    if ends is None:
+        return Span.whole(name, penalty)
+    with refusing(f"--{axis}-range: "):
+        values = parse_list(maps.NUMBERS[name], ends)
+    if len(values) != 2 or values[0] >= values[1]:
+        raise InputError(f"--{axis}-range must be LOW,HIGH with LOW below HIGH, not “{ends[:40]}”.")
+    with refusing(f"--{axis}-range: "):
+        model_at(penalty, ensemble_from({}), **{name: values[0]})[0].check_regression()
+    return Span(name, *values)
+
+
+def _spans(penalty: Penalty, ensemble: Ensemble, given: Row) -> tuple[Span, Span]:
+    # As everywhere in the commands, any penalty accepts an a.
+    names = {*maps.axis_names(penalty, ensemble, given["best_lam"]), A.name}
+    x = given["x_axis"] or maps.usual_axis(names, given["y_axis"])
+    y = given["y_axis"] or maps.usual_axis(names, x)
+    for axis, name in ("x", x), ("y", y):
+        if name not in names:
+            choices = ", ".join(name for name in maps.NUMBERS if name in names)
+            raise InputError(
+                f"With these options --{axis}-axis must be one of {choices}, not {name}."
+            )
+    if x == y:
+        raise InputError(f"--x-axis and --y-axis must differ, but both are {x}.")
+    return _span("x", x, given["x_range"], penalty), _span("y", y, given["y_range"], penalty)
+
+
 @click.command("map")
-@option(replicas.SIZE)
+@option(maps.X, default=None, show_default="lam, or rho with --best-lam")
+@option(maps.Y, default=None, show_default="a beside lam, or else alpha")
+@stack(_range_option("x"), _range_option("y"), option(maps.BEST_LAM), option(maps.SIZE))
 @click.option(
     "--lines", is_flag=True, help="Give the least-error and least-R lines and the best point."
 )
-@_regression("lam", "a", many=False)
+@_regression(many=False)
 def phase_map(
     size: int, lines: bool, data_dir: Path, as_json: bool, out: Path | None, **given: Any
 ) -> None:
-    """The replica solution over the whole (λ, a) plane."""
+    """The replica solution over the plane of any two parameters."""
     model = given_penalty(given), ensemble_from(given)
-    plane = api.calculate(replicas.plane(*model, (size, size)), data_dir)
+    spans = _spans(*model, given)
+    names = [span.name for span in spans]
+    if given["best_lam"] and given["lam"] is not None:
+        raise InputError("--best-lam chooses λ, so it takes no --lam.")
+    if lines and LAM.name not in names:
+        raise InputError("--lines needs lam as an axis. For the best λ elsewhere, use --best-lam.")
+    plane = api.calculate(maps.plane(*model, spans, (size, size), given["best_lam"]), data_dir)
+    axes = maps.sides(plane)
     if not lines:
-        return emit(replicas.as_replica(plane).rows(), as_json, out)
-    found = {name: replicas.part(plane, name) for name in ("least_error", "least_r")}
-    found["best"] = api.calculate(replicas.best_point(*model), data_dir)
-    rows = [
-        {"line": k} | row for k, line in found.items() for row in replicas.as_replica(line).rows()
-    ]
+        return emit(Rows.of(map_columns(axes, replicas.as_replica(plane))), as_json, out)
+    del axes[LAM.name]
+    found = {
+        key: map_columns(axes, replicas.as_replica(replicas.part(plane, key)))
+        for key in ("least_error", "least_r")
+    }
+    if A.name in axes:
+        best = api.calculate(replicas.best_point(*model), data_dir)
+        found["best"] = replicas.as_replica(best).columns()
+    rows = [{"line": key} | row for key, columns in found.items() for row in Rows.of(columns)]
     return emit([row for row in rows if row["reachable"]], as_json, out)

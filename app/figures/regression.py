@@ -1,4 +1,4 @@
-"""The (λ, a) plane, the errors along λ, and the ROC curve."""
+"""Regression's errors along one parameter, and the ROC curve."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,28 +8,26 @@ from numpy.typing import NDArray
 
 from sparsephase.app.figures.axes import ceiling, from_zero
 from sparsephase.app.figures.settings import NO_PENALTY, of_penalty, of_rows, of_solutions
-from sparsephase.app.parameters import LAM, has_a, in_sentence, label_of
+from sparsephase.app.parameters import LAM, A, has_a, label_of
 from sparsephase.app.requests import Arrays, Row
+from sparsephase.app.tasks.maps import NUMBERS, Span
 from sparsephase.app.tasks.replicas import part
-from sparsephase.app.ui import colors
-from sparsephase.app.ui.colors import INK, MUTED, color_of
+from sparsephase.app.ui.colors import INK, MUTED, PAPER, color_of, tint
 from sparsephase.app.ui.figure import (
     Axis,
     Figure,
     Mark,
     Trace,
-    area,
     cursor,
     decades,
-    heatmap,
     label,
     line,
+    notice,
     pointer,
     points,
     rule,
     with_settings,
 )
-from sparsephase.app.ui.grids import middle_of
 from sparsephase.theory import L1, Phase
 from sparsephase.theory.penalties import Floats
 
@@ -42,6 +40,7 @@ QUANTITIES = {
     "fdr": "FDR",
     "r": "R",
     "at": "AT number",
+    "lam": "λ",
 }
 TITLES = {
     "eps_x": "Estimation error",
@@ -52,6 +51,7 @@ TITLES = {
     "fdr": "False discoveries",
     "r": "Distance from perfect selection",
     "at": "AT number",
+    "lam": "Best λ",
 }
 _RATES = ("tp", "fp")
 HARD, HARD_LABEL = "Hard region", "Hard: stable,\nbut out of reach"
@@ -70,88 +70,14 @@ def column(rows: Sequence[Row], name: str) -> Floats:
     return np.array([row[name] for row in rows], dtype=float)
 
 
-def _colour_range(plane: Arrays, quantity: str) -> tuple[tuple[float, float], bool]:
-    """The ends of the colour bar, and whether it is logarithmic."""
-    if not quantity.startswith("eps"):
-        return (0.0, 1.0), False
-    values = plane[quantity]
-    # Overfitting can make the error huge; the empty estimate's error is the one to compare with.
-    high = float(f"{np.nanmax(values[:, 0], initial=1e-300):.2g}")
-    low = float(f"{max(np.nanmin(values, initial=high), 1e-5 * high):.2g}")
-    return (min(low, 0.9 * high), high), high > 5 * low
+def parameter_axis(name: str, low: float, high: float, log: bool) -> Axis:
+    number = NUMBERS[name]
+    title = number.symbol if name in (LAM.name, A.name) else f"{number.label} {number.symbol}"
+    return Axis(title.strip(), (low, high), log=log, sets=name)
 
 
-def _hard(solved: Arrays) -> NDArray[np.bool_]:
+def is_hard(solved: Arrays) -> NDArray[np.bool_]:
     return (solved["phase"] == Phase.STABLE) & ~solved["reachable"]
-
-
-def _phase_labels(plane: Arrays) -> list[Mark]:
-    lam, a, phase = plane["lam"][0], plane["a"][:, 0], plane["phase"]
-    marks = []
-    for inside, text in (plane["reachable"], "Stable"), (phase == Phase.NONE, "No solution"):
-        if np.mean(inside) > 0.02 and (place := middle_of(lam, a, inside)):
-            marks.append(label(*place, text, INK))
-    if place := middle_of(lam, a, _hard(plane)):
-        marks.append(pointer(*place, HARD_LABEL, INK, 15, -50))
-    # The unstable phase is mostly a narrow band, so its label stands beside it.
-    band = (phase == Phase.UNSTABLE) & (plane["s_annealed"] == plane["s"])
-    low_rows = np.arange(len(a))[:, None] < 0.6 * len(a)
-    if place := middle_of(lam, a, band & low_rows) or middle_of(lam, a, band):
-        leftwards = np.mean(lam < place[0]) > 0.25 and not _hard(plane).any()
-        offset = (-65, 20) if leftwards else (60, 20)
-        marks.append(pointer(*place, "Unstable", INK, *offset))
-    return marks
-
-
-def phase_diagram(
-    name: str,
-    plane: Arrays,
-    best: Arrays | None,
-    quantity: str,
-    point: tuple[float, float] | None = None,
-) -> Figure:
-    """``point`` is the sliders' (λ, a)."""
-    color = color_of(name)
-    lams, a_values = plane["lam"][0], plane["a"][:, 0]
-    ends, log = _colour_range(plane, quantity)
-    by_error, by_r = part(plane, "least_error"), part(plane, "least_r")
-    traces = [
-        heatmap(
-            lams[::-1],
-            a_values,
-            plane[quantity][:, ::-1],
-            QUANTITIES[quantity],
-            ends,
-            log=log,
-            bleed=True,
-        ),
-        area(
-            plane["not_stable"][0],
-            plane["not_stable"][1],
-            "Not stable",
-            colors.tint(INK, 0.55),
-            hatch=True,
-        ),
-        area(plane["hard"][0], plane["hard"][1], f"{HARD}, veil", colors.tint(colors.PAPER, 0.55)),
-        area(plane["hard"][0], plane["hard"][1], HARD, colors.tint(color, 0.8), hatch=True),
-        area(plane["no_solution"][0], plane["no_solution"][1], "No solution", colors.VOID),
-        line(plane["limit"][0], plane["limit"][1], "Existence limit", MUTED, width=1.2),
-        line(by_error["lam"], by_error["a"], "Least ε_x", color, width=3),
-        line(by_r["lam"], by_r["a"], "Least R", color, dash="dot", width=1.8),
-        line(plane["at_line"][0], plane["at_line"][1], "AT line", INK, width=1.6),
-    ]
-    here = [rule(x=point[0], color=INK)] if point else []
-    if point and has_a(name):
-        place = best or {"lam": np.empty(0), "a": np.empty(0)}
-        traces.append(points(place["lam"], place["a"], "Best point", color, symbol="star", size=15))
-        here = [rule(y=point[1]), cursor(*point)]
-    return Figure(
-        f"{TITLES[quantity]} of {in_sentence(name)}",
-        Axis("λ", (lams[-1], lams[0]), log=True, sets="lam"),
-        Axis("a", (a_values[0], a_values[-1]), log=True, sets="a"),
-        traces,
-        [*_phase_labels(plane), *here],
-    )
 
 
 def _with_fdr(trace: Trace, fdr: Floats) -> Trace:
@@ -169,7 +95,7 @@ def theory_lines(name: str, curve: Arrays, x: str, y: str, *, legend: bool = Tru
         line(curve[x], np.where(shown, curve[y], np.nan), text + suffix, color, **style)
         for shown, suffix, style in (
             (curve["reachable"], "", {"legend": legend}),
-            (_hard(curve), ", out of reach", faint | {"dash": "dash"}),
+            (is_hard(curve), ", out of reach", faint | {"dash": "dash"}),
             (unstable, ", unstable", faint | {"dash": "dot"}),
         )
     ]
@@ -183,7 +109,7 @@ def _beside_lasso(name: str, curves: dict[str, Arrays], x: str, y: str) -> list[
         for key in dict.fromkeys([L1.name, name])
         for trace in theory_lines(key, curves[key], x, y)
     ]
-    traces[-2] |= {"name": "Out of reach", "showlegend": bool(_hard(curves[name]).any())}
+    traces[-2] |= {"name": "Out of reach", "showlegend": bool(is_hard(curves[name]).any())}
     traces[-1] |= {"name": "Unstable", "showlegend": has_a(name)}
     return traces
 
@@ -203,50 +129,96 @@ def _simulated(name: str, rows: Sequence[Row], x: str, y: str) -> list[Trace]:
     return [of_penalty(row_points(rows, x, y, "Simulation", color_of(name)), name)] if rows else []
 
 
+def _if_absent(name: str, curve: Arrays, x: str, axis: Axis) -> list[Mark]:
+    """Says so if the penalty has nothing to draw along this axis."""
+    low, high = axis.range or (-np.inf, np.inf)
+    if (curve["phase"][(low <= curve[x]) & (curve[x] <= high)] != Phase.NONE).any():
+        return []
+    return [notice(f"{label_of(name)} has no solution\nanywhere along this axis.")]
+
+
 def error_against_lam(
     name: str, curves: dict[str, Arrays], quantity: str, rows: Sequence[Row], lam: float
 ) -> Figure:
-    """``curves`` holds the ``Curve`` of this penalty and of ℓ1."""
-    traces = _beside_lasso(name, curves, "lam", quantity)
-    own = curves[name][quantity][curves[name]["reachable"]]
-    lasso = curves[L1.name][quantity]
+    """``curves`` holds the ``curve`` of this penalty and of ℓ1."""
+    traces, curve = _beside_lasso(name, curves, "lam", quantity), curves[name]
+    own, lasso = curve[quantity][curve["reachable"]], curves[L1.name][quantity]
     if quantity == "eps_x":
-        bayes = curves[name]["bayes"]
+        bayes = curve["bayes"]
         level = line(
             [LAM.low, LAM.high], [bayes, bayes], "Bayes AMP", MUTED, dash="dash", width=1.4
         )
         traces.append(with_settings(level, **NO_PENALTY))
-        # Whole decades would leave most of the plot empty.
-        low, high = (
-            float(f"{end:.0e}")
-            for end in (0.7 * min(own.min(initial=lasso.min()), bayes or np.inf), 1.4 * lasso[0])
-        )
+        # Whole decades would leave most of the plot empty, and overfitting's errors have no bound.
+        low = float(f"{0.7 * min(own.min(initial=lasso.min()), bayes or np.inf):.0e}")
+        at_slider = np.argmin(abs(curve["lam"] - lam))
+        here = curve[quantity][at_slider] if curve["reachable"][at_slider] else 0
+        high = ceiling(max(1.2 * max(lasso[0], *own[:1], here), 4 * low))
         ends = max(low, 1e-6 * high), high
     else:
-        ends = decades(own / 2, [lasso[0] / 100], most=5)[0], ceiling(1.3 * lasso.max())
+        high = ceiling(1.3 * own.max(initial=lasso.max()))
+        ends = decades(own / 2, [lasso[0] / 100], most=5)[0], high
     traces += _simulated(name, rows, "lam", quantity)
+    axis = lam_axis(curves[L1.name], lam)
+    marks = [rule(x=lam), *_if_absent(name, curve, "lam", axis)]
+    return Figure(TITLES[quantity], axis, Axis(QUANTITIES[quantity], ends, log=True), traces, marks)
+
+
+def error_along(
+    name: str, cut: Arrays, span: Span, quantity: str, rows: Sequence[Row], value: float
+) -> Figure:
+    """Along a parameter other than λ, whose slider is at ``value``."""
+    along = {span.name: cut["x"], "x": cut["x"]}
+    curves = {L1.name: part(cut, "lasso") | along, name: cut | along}
+    traces = _beside_lasso(name, curves, "x", quantity)
+    traces += _simulated(name, rows, span.name, quantity)
+    shown = [curve[quantity][curve["reachable"]] for curve in curves.values()]
+    values = np.concatenate([*shown, column(rows, quantity)])
+    low, high = decades(values / 1.1, 1.1 * values, most=8)
+    axis = parameter_axis(*span, span.log)
     return Figure(
         TITLES[quantity],
-        lam_axis(curves[L1.name], lam),
-        Axis(QUANTITIES[quantity], ends, log=True),
+        axis,
+        Axis(QUANTITIES[quantity], (low, high), log=True),
         traces,
-        [rule(x=lam)],
+        [rule(x=max(value, span.low)), *_if_absent(name, cut, "x", axis)],
     )
+
+
+def _rates(here: Arrays) -> Mark:
+    """In the corner that no ROC curve enters."""
+    rates = (f"{QUANTITIES[key]} = {here[key][0]:.3g}" for key in (*_RATES, "fdr"))
+    text = "No solution\nat this λ" if here["phase"][0] == Phase.NONE else "\n".join(rates)
+    corner = {"xref": "paper", "yref": "paper", "xanchor": "right", "yanchor": "bottom"}
+    return label(1, 0, text, INK, align="left", borderpad=4, bgcolor=tint(PAPER, 0.75), **corner)
 
 
 def roc(name: str, curves: dict[str, Arrays], rows: Sequence[Row], here: Arrays) -> Figure:
     traces = _beside_lasso(name, curves, "fp", "tp") + _simulated(name, rows, "fp", "tp")
-    for prefix, text, symbol in (
-        ("least_r", "Least R", "diamond"),
-        ("least_error", "Least ε_x", "star"),
-    ):
-        best = part(curves[name], prefix)
-        marker = points(best["fp"], best["tp"], text, INK, symbol=symbol, size=10)
-        traces.append(_with_fdr(of_solutions(marker, name, best), best["fdr"]))
-    marks = [cursor(here["fp"][0], here["tp"][0])] if here["phase"][0] != Phase.NONE else []
+    best = {
+        "Least R": part(curves[name], "least_r"),
+        "Least ε_x": part(curves[name], "least_error"),
+    }
+    marked = np.nanmax([0.0, *(float(point["fp"]) for point in best.values())])
+    useful = min(max(2.5 * marked, 0.1), curves[L1.name]["fp"].max())
+    top = ceiling(np.nanmax([useful, marked, *here["fp"], *column(rows, "fp")]))
+    marks = [_rates(here)]
+    # The two often coincide with each other and with the ring, so their names stand apart.
+    by_height = sorted(best, key=lambda text: -float(best[text]["tp"]))
+    level = float(best[by_height[0]]["tp"])
+    upper = (55, 16) if level > 0.8 else (0 if marked > 0.2 * top else 40, -40)
+    lower = 55, (42 if level > 0.8 else 26 if level > 0.2 else -16)
+    for text, (dx, dy) in zip(by_height, (upper, lower), strict=True):
+        fp, tp = (float(best[text][key]) for key in ("fp", "tp"))
+        marker = points(fp, tp, text, INK, size=4, legend=False)
+        traces.append(_with_fdr(of_solutions(marker, name, best[text]), best[text]["fdr"]))
+        if not np.isnan(fp):
+            marks.append(pointer(fp, tp, text, INK, -55 if fp > 0.6 * top else dx, dy))
+    if here["phase"][0] != Phase.NONE:
+        marks.append(cursor(here["fp"][0], here["tp"][0]))
     return Figure(
-        "ROC curve" + f", with FDR = {here['fdr'][0]:.0%} at the ring" * bool(marks),
-        from_zero("False positives, FP", ceiling(curves[L1.name]["fp"].max())),
+        "ROC curve along λ",
+        from_zero("False positives, FP", top),
         Axis("True positives, TP", (-0.02, 1.02)),
         traces,
         marks,

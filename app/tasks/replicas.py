@@ -1,4 +1,4 @@
-"""Theory on the (λ, a) plane."""
+"""Theory of regression at a point, and along λ."""
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
@@ -6,8 +6,7 @@ from dataclasses import fields, replace
 import numpy as np
 
 from sparsephase import theory
-from sparsephase.app.fields import Number
-from sparsephase.app.parameters import LAM, A, least_a
+from sparsephase.app.parameters import LAM, A
 from sparsephase.app.requests import Arrays
 from sparsephase.app.tasks.problems import calculation
 from sparsephase.solvers.experiments.series import joint_version
@@ -21,22 +20,12 @@ from sparsephase.theory import (
     replica,
     solve_replica,
 )
-from sparsephase.theory.maps import PhaseMap
 
 REPLICA = joint_version(channel.VERSION, replica.VERSION)
 BAYES = joint_version(channel.VERSION, bayes.VERSION)
-SIZE = Number(
-    name="size",
-    label="Size",
-    help="Grid points along each axis.",
-    default=100,
-    low=2,
-    high=500,
-    integer=True,
-)
 
 
-def _prefixed(prefix: str, solution: Replica) -> Arrays:
+def prefixed(prefix: str, solution: Replica) -> Arrays:
     return {f"{prefix}.{name}": values for name, values in solution.arrays().items()}
 
 
@@ -72,8 +61,8 @@ def curve(penalty: Penalty, ensemble: Ensemble) -> Arrays:
         )
     return (
         solved.arrays()
-        | _prefixed("least_error", best_lam(penalty, ensemble))
-        | _prefixed("least_r", best_lam(penalty, ensemble, by_r=True))
+        | prefixed("least_error", best_lam(penalty, ensemble))
+        | prefixed("least_r", best_lam(penalty, ensemble, by_r=True))
         | {"bayes": np.array(theory.bayes_error(ensemble))}
     )
 
@@ -85,29 +74,10 @@ def crossings(penalty: Penalty, ensemble: Ensemble) -> Arrays:
     return {"lam_at": at, "lam_limit": limits}
 
 
-@calculation("plane", REPLICA, ignores=("lam", "a"))
-def plane(
-    penalty: Penalty,
-    ensemble: Ensemble,
-    steps: tuple[int, int],
-    lam_ends: tuple[float, float] = (LAM.low, LAM.high),
-    a_high: float = A.high,
-) -> Arrays:
-    """The (λ, a) plane in so many geometric steps of each, with its lines."""
-    lams = np.geomspace(lam_ends[1], lam_ends[0], steps[0])
-    a_values = np.geomspace(least_a(penalty.name), a_high, steps[1])
-    return plane_arrays(theory.phase_map(penalty, ensemble, lams, a_values))
-
-
-def plane_arrays(found: PhaseMap) -> Arrays:
-    return (
-        found.solutions.arrays()
-        | _prefixed("least_error", found.least_error)
-        | _prefixed("least_r", found.least_r)
-        | {"at_line": found.not_stable.line, "not_stable": found.not_stable.outline}
-        | {"limit": found.no_solution.line, "no_solution": found.no_solution.outline}
-        | {"hard": found.hard.outline}
-    )
+@calculation("at line", REPLICA, ignores=("lam",))
+def at_line(penalty: Penalty, ensemble: Ensemble) -> Arrays:
+    """Half of ``crossings``, quick enough to follow a slider."""
+    return {"lam_at": theory.at_crossings(penalty, ensemble)}
 
 
 @calculation("best point", REPLICA, ignores=("lam", "a"))
@@ -116,4 +86,4 @@ def best_point(penalty: Penalty, ensemble: Ensemble) -> Arrays:
 
 
 _ANY = theory.Scad(), Ensemble(0.5, 0.2, 0.1)
-WARM_UP = (solutions(*_ANY, [1.0]), curve(*_ANY), plane(*_ANY, (4, 2)), best_point(*_ANY))
+WARM_UP = (solutions(*_ANY, [1.0]), curve(*_ANY), best_point(*_ANY))

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sparsephase.theory.maps import region
 from sparsephase.theory.penalties import Floats
+from sparsephase.theory.regions import region
 
 
 def middle_of(x: ArrayLike, y: ArrayLike, inside: ArrayLike) -> tuple[float, float] | None:

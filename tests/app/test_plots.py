@@ -5,7 +5,7 @@ import pytest
 
 from sparsephase.app import plot
 from sparsephase.solvers import fit_path
-from sparsephase.theory import Ensemble, Mcp, Scad, least_error_map, phase_map
+from sparsephase.theory import Ensemble, Mcp, Scad, least_error_map, parameter_map, phase_map
 
 ENSEMBLE = Ensemble(alpha=0.5, rho=0.2, noise=0.1, signal_var=5)
 
@@ -35,6 +35,14 @@ def test_a_map_may_have_a_penalty_that_no_page_knows():
     assert plot(found).title == "Estimation error: MINE"
     np.testing.assert_equal(trace(plot(found), "AT line")["x"], found.not_stable.line[0])
     np.testing.assert_equal(trace(plot(found, "tp"), "TP")["z"][:, ::-1], found.solutions.tp)
+
+
+def test_a_map_of_any_two_parameters_has_axes_like_their_values():
+    axes = {"rho": [0.1, 0.2, 0.3], "noise": [0.01, 0.1, 1]}
+    found = parameter_map(Scad(a=8), ENSEMBLE, best_lam=True, **axes)
+    figure = plot(found, "lam")
+    assert (figure.x.log, figure.y.log) == (False, True)
+    np.testing.assert_equal(trace(figure, "λ")["z"], found.solutions.lam)
 
 
 def test_a_map_of_least_errors_is_drawn_in_rising_order():

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from sparsephase.app.cli import main
-from sparsephase.theory import Ensemble, Scad, replica_table
+from sparsephase.theory import Ensemble, Scad, best_lam, replica_table
 
 USUAL = "--alpha 0.5 --rho 0.2 --noise 0.1 --signal-var 5"
 
@@ -66,6 +66,13 @@ def test_at_line_lists_every_crossing(rows):
     assert len(found[1]["lam_at"]) == 1 and rows("at-line --penalty l1 --a 3")[0]["lam_at"] == []
 
 
+def test_a_maps_lines_name_the_other_axis(rows):
+    found = rows(f"map {USUAL} --a 8 --x-axis alpha --x-range 0.5,1 --y-axis lam --size 30 --lines")
+    best = best_lam(Scad(a=8), Ensemble(0.5, 0.2, 0.1, 5))
+    assert (found[0]["line"], found[0]["alpha"]) == ("least_error", 0.5)
+    assert found[0]["eps_x"] == pytest.approx(best.eps_x, rel=1e-3)
+
+
 def test_map_writes_csv_and_a_readable_table(run, tmp_path):
     assert run(f"map {USUAL} --size 6 --out '{tmp_path}/map.csv'").exit_code == 0
     with (tmp_path / "map.csv").open() as file:
@@ -88,6 +95,14 @@ def test_map_writes_csv_and_a_readable_table(run, tmp_path):
         ("replica --penalty ridge", "--penalty"),
         ("replica --penalty scad --a 2", "a must be above 2"),
         ("at-line --penalty mcp --a 3,1", "a must be above 1"),
+        ("map --x-axis condition", "--x-axis must be one of lam, a, ridge"),
+        ("map --x-axis rho --y-axis rho", "must differ"),
+        ("map --best-lam --y-axis lam", "--y-axis must be one of a, ridge"),
+        ("map --best-lam --lam 1", "no --lam"),
+        ("map --x-axis rho --lines", "--lines needs lam"),
+        ("map --x-axis rho --x-range 0.5,2", "--x-range: rho must be"),
+        ("map --y-range 1.5,4", "--y-range: a must be above 2"),
+        ("map --x-range 2,1", "LOW below HIGH"),
         ("map --out /no/such/folder/map.csv", "--out"),
     ],
 )

@@ -117,3 +117,22 @@ def test_bad_values_are_named_and_stay_text(tab):
 def test_changing_the_penalty_brings_a_into_its_range(tab):
     tab.open("regression?penalty=mcp&a=1.5").choose("penalty", "scad")
     assert tab.query()["a"] == "2.001" and tab.text("#errors") == ""
+
+
+def test_clicks_and_the_axes_follow_the_chosen_plane(tab):
+    tab.open("regression").choose("best_lam").choose("y_axis", "noise")
+    assert tab.page.is_hidden("#slider-lam") and tab.text("#verdict").startswith("At its best λ")
+    box = tab.page.locator("[data-panel=plane] .nsewdrag").bounding_box()
+    tab.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=50)
+    tab.page.wait_for_url("**rho=**")
+    clicked = [float(tab.query()[name]) for name in ("rho", "noise")]
+    assert clicked == pytest.approx([0.5, 0.01], rel=0.05)
+    assert tab.settle().choose("x_axis", "noise").query()["y_axis"] == "alpha"
+    assert tab.text("#errors") == ""
+
+
+def test_regressions_plots_all_fit_a_low_screen(tab):
+    tab.page.set_viewport_size({"width": 1280, "height": 720})
+    frames = tab.open("regression").page.locator(".nsewdrag").all()
+    boxes = [frame.bounding_box() for frame in frames]
+    assert max(box["y"] + box["height"] for box in boxes) < 680 and boxes[-1]["height"] > 250

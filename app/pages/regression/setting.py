@@ -1,0 +1,119 @@
+"""The map's controls, and the model and the plane that a state stands for."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from sparsephase.app.fields import Choice
+from sparsephase.app.figures.regression import lam_axis
+from sparsephase.app.pages import common
+from sparsephase.app.parameters import ALPHA, LAM, A, curve_name, ensemble_from, penalty_from
+from sparsephase.app.requests import Arrays
+from sparsephase.app.tasks import maps, replicas
+from sparsephase.app.tasks.maps import BEST_LAM, Span, X, Y
+from sparsephase.app.ui.page import Control, Results, State
+from sparsephase.theory import L1, Ensemble, Penalty
+
+QUANTITY = Choice(
+    name="quantity",
+    label="Colour",
+    help="The quantity that the map shows.",
+    default="eps_x",
+    options={
+        "eps_x": "Error",
+        "eps_y": "Train",
+        "eps_loo": "LOO",
+        "tp": "TP",
+        "fp": "FP",
+        "fdr": "FDR",
+        "r": "R",
+        "at": "AT",
+        "lam": "λ",
+    },
+)
+#: Where these axes end until their sliders go further.
+_USUAL_HIGH = {A.name: 50.0, ALPHA.name: 1.5}
+
+
+def _axis_choices(state: State, beside: str | None) -> dict[str, Any]:
+    names = maps.axis_names(penalty_from(state), ensemble_from(state), state[BEST_LAM.name])
+    options = {name: X.options[name] for name in names if name != beside}
+    return {"options": options, "default": maps.usual_axis(options, beside)}
+
+
+def _quantities(state: State) -> dict[str, Any]:
+    every = QUANTITY.options.items()
+    return {"options": {k: text for k, text in every if k != LAM.name or state[BEST_LAM.name]}}
+
+
+def estimator_controls() -> list[Control]:
+    """The penalty's sliders, after the switch that takes λ's place."""
+
+    def unless_best(control: Control) -> Control:
+        if control.parameter.name != LAM.name:
+            return control
+        return replace(control, when=lambda state: not state[BEST_LAM.name])
+
+    sliders = common.penalty_controls(lambda _: common.IN_REGRESSION, lambda _: True)
+    return [Control(BEST_LAM), *map(unless_best, sliders)]
+
+
+MAP_CONTROLS = [
+    Control(X, adapt=lambda state: _axis_choices(state, None)),
+    Control(Y, adapt=lambda state: _axis_choices(state, state[X.name])),
+    Control(QUANTITY, adapt=_quantities),
+]
+
+
+@dataclass(frozen=True)
+class Setting:
+    #: Its λ is the slider's, or the best one.
+    penalty: Penalty
+    ensemble: Ensemble
+    best_lam: bool
+    spans: tuple[Span, Span]
+    #: Along λ, for the LASSO and this penalty.
+    curves: dict[str, Arrays]
+
+    @property
+    def model(self) -> tuple[Penalty, Ensemble]:
+        return self.penalty, self.ensemble
+
+    @property
+    def name(self) -> str:
+        return curve_name(self.penalty)
+
+    @property
+    def axes(self) -> list[str]:
+        return [span.name for span in self.spans]
+
+    @property
+    def lam_in_range(self) -> bool:
+        """A best λ may be one that no link or command takes."""
+        return LAM.low <= self.penalty.lam <= LAM.high
+
+    @property
+    def size(self) -> int:
+        """Of the fine map. Along λ a row costs little more than one point does elsewhere."""
+        return 100 if LAM.name in self.axes else 32 if self.best_lam else 60
+
+
+def _span(name: str, value: float, penalty: Penalty, lasso: Arrays) -> Span:
+    """One of a few ranges, so that the map holds still while the ring moves on it."""
+    if name == LAM.name:
+        return Span(name, *lam_axis(lasso, value).range or (LAM.low, LAM.high))
+    whole = Span.whole(name, penalty)
+    ends = _USUAL_HIGH.get(name, whole.high), whole.high, maps.NUMBERS[name].high
+    return whole._replace(high=float(next(end for end in ends if value <= end)))
+
+
+def read_setting(state: State, results: Results) -> Setting:
+    penalty, ensemble = penalty_from(state), ensemble_from(state)
+    drawn = common.beside_lasso([penalty])
+    curves = {key: results.now(replicas.curve(one, ensemble)) for key, one in drawn.items()}
+    if state[BEST_LAM.name]:
+        best = curves[curve_name(penalty)]["least_error.lam"]
+        penalty = replace(penalty, lam=float(np.nan_to_num(best, nan=LAM.high)))
+    x, y = (_span(k, state[k], penalty, curves[L1.name]) for k in (state[X.name], state[Y.name]))
+    return Setting(penalty, ensemble, state[BEST_LAM.name], (x, y), curves)
