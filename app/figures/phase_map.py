@@ -37,6 +37,7 @@ from sparsephase.app.ui.figure import (
     with_settings,
 )
 from sparsephase.app.ui.grids import middle_of
+from sparsephase.app.wording import rounded
 from sparsephase.theory import Phase
 from sparsephase.theory.maps import Side
 
@@ -138,7 +139,7 @@ def _sliders(plane: Arrays, point: Mapping[str, float], lams_at: Sequence[float]
     if (lams := axes.get(LAM.name)) is not None:
         for lam in [lam for lam in lams_at if lams.min() < lam < lams.max()][:1]:
             place = list((here | {LAM.name: lam}).values())
-            marks.append(_inward(plane, place, f"AT: λ = {lam:.3g}", -70, -24))
+            marks.append(_inward(plane, place, f"AT: λ = {rounded(lam)}", -70, -24))
     return marks
 
 

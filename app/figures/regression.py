@@ -28,6 +28,7 @@ from sparsephase.app.ui.figure import (
     rule,
     with_settings,
 )
+from sparsephase.app.wording import rounded
 from sparsephase.theory import L1, Phase
 from sparsephase.theory.penalties import Floats
 
@@ -172,9 +173,11 @@ def error_along(
     curves = {L1.name: part(cut, "lasso") | along, name: cut | along}
     traces = _beside_lasso(name, curves, "x", quantity)
     traces += _simulated(name, rows, span.name, quantity)
-    shown = [curve[quantity][curve["reachable"]] for curve in curves.values()]
-    values = np.concatenate([*shown, column(rows, quantity)])
-    low, high = decades(values / 1.1, 1.1 * values, most=8)
+    own = cut[quantity][cut["reachable"] if cut["reachable"].any() else cut["phase"] != Phase.NONE]
+    others = np.append(curves[L1.name][quantity], column(rows, quantity))
+    if own.size:  # the others must not flatten this penalty's curve
+        others = others.clip(own.min() / 1e3, own.max() * 1e3)
+    low, high = decades(own / 1.1, own * 1.1, others, most=12)
     axis = parameter_axis(*span, span.log)
     return Figure(
         TITLES[quantity],
@@ -187,7 +190,7 @@ def error_along(
 
 def _rates(here: Arrays) -> Mark:
     """In the corner that no ROC curve enters."""
-    rates = (f"{QUANTITIES[key]} = {here[key][0]:.3g}" for key in (*_RATES, "fdr"))
+    rates = (f"{QUANTITIES[key]} = {rounded(here[key][0])}" for key in (*_RATES, "fdr"))
     text = "No solution\nat this λ" if here["phase"][0] == Phase.NONE else "\n".join(rates)
     corner = {"xref": "paper", "yref": "paper", "xanchor": "right", "yanchor": "bottom"}
     return label(1, 0, text, INK, align="left", borderpad=4, bgcolor=tint(PAPER, 0.75), **corner)
@@ -203,6 +206,8 @@ def roc(name: str, curves: dict[str, Arrays], rows: Sequence[Row], here: Arrays)
     useful = min(max(2.5 * marked, 0.1), curves[L1.name]["fp"].max())
     top = ceiling(np.nanmax([useful, marked, *here["fp"], *column(rows, "fp")]))
     marks = [_rates(here)]
+    if np.isnan(curves[name]["tp"]).all():
+        marks.append(notice(f"{label_of(name)} has no solution\nat any λ up to {LAM.high:g}."))
     # The two often coincide with each other and with the ring, so their names stand apart.
     by_height = sorted(best, key=lambda text: -float(best[text]["tp"]))
     level = float(best[by_height[0]]["tp"])

@@ -67,7 +67,7 @@ def _log10(values: Any) -> Any:
 def _log_ticks(low: float, high: float, every: tuple[int, ...]) -> dict[str, Any]:
     """Ticks for an axis whose coordinates are logarithms."""
     powers = range(math.floor(low), math.ceil(high) + 1)
-    ticks = [(digit, power) for power in powers for digit in (every if len(powers) < 8 else (1,))]
+    ticks = [(digit, power) for power in powers for digit in (every if high - low < 3.5 else (1,))]
     return {
         "tickvals": [power + math.log10(digit) for digit, power in ticks],
         "ticktext": [

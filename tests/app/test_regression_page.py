@@ -94,6 +94,18 @@ def test_each_plot_has_data_at_the_sliders_ends(query):
         check_is_drawn(address)
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "penalty=mcp&best_lam=1&a=1.001&signal_var=200",
+        "best_lam=1&a=1000&alpha=0.02&rho=0.95&noise=0&signal_var=1000&x_axis=signal_var",
+        "penalty=horseshoe&lam=0.001&rho=0.001&alpha=0.17&matrix=dct&x_axis=a&y_axis=noise",
+    ],
+)
+def test_each_plot_has_data_with_several_sliders_at_their_ends(query):
+    check_is_drawn(f"regression?{query}")
+
+
 def test_a_weak_signals_error_is_well_inside_its_axis():
     figure = view("regression?signal_var=0.01").figures["eps_x"]
     assert 1.1 * figure.y.range[0] < 0.2 * 0.01 / 2 < figure.y.range[1] / 1.1
@@ -134,9 +146,7 @@ def test_the_numbers_at_the_ring_can_be_read_off():
     assert view("regression?noise=0.01&a=3&x_axis=rho").panel_notes["plane"] == [
         "At a = 3 the AT line is at λ = 0.867, 0.35, 0.214."
     ]
-    assert (
-        "at a = 1,000:" in view("regression?noise=10&rho=0.9", fine=True).panel_notes["plane"][-1]
-    )
+    assert "at a = 1,000:" in view("regression?noise=3&rho=0.5", fine=True).panel_notes["plane"][-1]
 
 
 @pytest.mark.parametrize(

@@ -43,8 +43,7 @@ def view(state: State, results: Results) -> View:
         at.name, plane, state["quantity"], state, best=best, lams_at=lams_at, rows=placed
     )
     if not on_lam and state["quantity"] != LAM.name:
-        chosen = "the best λ" if at.best_lam else f"λ = {at.penalty.lam:g}"
-        diagram = replace(diagram, title=f"{diagram.title} at {chosen}")
+        diagram = replace(diagram, title=f"{diagram.title} at {at.which_lam}")
     return View(
         words.verdict(at, here),
         {"plane": diagram, **cut.figures, "roc": roc(at.name, at.curves, cut.rows * on_lam, here)},

@@ -74,9 +74,8 @@ def along_x(at: Setting, state: State, results: Results, notes: list[str]) -> Cu
     def joined() -> Job:
         options = common.run_options(state, "solver")
         parts = {k: Regression(*model_at(*at.model, **v), **options) for k, v in places.items()}
-        chosen = "the best λ" if at.best_lam else f"λ = {at.penalty.lam:g}"
-        title = f"Regression along {span.name}: {at.penalty.label} at {chosen}, N = {state['n']}"
-        return Joined(title, parts)
+        title = f"Regression along {span.name}: {at.penalty.label} at {at.which_lam}"
+        return Joined(f"{title}, N = {state['n']}", parts)
 
     job = common.offer(joined, notes)
     rows = [places[row["part"]] | row for row in results.rows(job)] if job else []

@@ -89,6 +89,10 @@ class Setting:
         return [span.name for span in self.spans]
 
     @property
+    def which_lam(self) -> str:
+        return "the best λ" if self.best_lam else f"λ = {self.penalty.lam:g}"
+
+    @property
     def lam_in_range(self) -> bool:
         """A best λ may be one that no link or command takes."""
         return LAM.low <= self.penalty.lam <= LAM.high

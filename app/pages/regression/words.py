@@ -7,26 +7,15 @@ from sparsephase.app.parameters import LAM, A, in_sentence
 from sparsephase.app.requests import Arrays
 from sparsephase.app.tasks.maps import NUMBERS, Span
 from sparsephase.app.ui.page import State
+from sparsephase.app.wording import percent, rounded, stated
 from sparsephase.theory import L1, Phase
-
-
-def _rounded(value: float) -> str:
-    """Three digits, with 1000 written out."""
-    return f"{float(f'{value:.3g}'):,g}"
-
-
-def _share(value: float) -> str:
-    """Never rounded to all or none, unless it is."""
-    return (
-        "over 99%" if 0.995 <= value < 1 else "under 1%" if 0 < value <= 0.005 else f"{value:.0%}"
-    )
 
 
 def _compared(ratio: float) -> str:
     if ratio > 1000:
         return "over 1,000 times"
     if ratio > 1.005:
-        return f"{_rounded(ratio)} times"
+        return f"{rounded(ratio)} times"
     if ratio > 0.995:
         return "about the same as"
     if ratio > 0.1:
@@ -35,7 +24,7 @@ def _compared(ratio: float) -> str:
 
 
 def verdict(at: Setting, here: Arrays) -> str:
-    where = f"At its best λ = {_rounded(at.penalty.lam)}," if at.best_lam else "Here"
+    where = f"At its best λ = {rounded(at.penalty.lam)}," if at.best_lam else "Here"
     subject, phase = f"{where} {in_sentence(at.name)}", here["phase"][0]
     if phase == Phase.NONE:
         return f"{subject} has no replica-symmetric solution: raise λ to find one."
@@ -43,31 +32,33 @@ def verdict(at: Setting, here: Arrays) -> str:
     if here["s_annealed"][0] > here["s"][0]:
         return (
             f"{subject} is {'stable but' if phase == Phase.STABLE else 'unstable and'} out of "
-            f"reach: annealing is held up before it gets to the predicted ε_x = {_rounded(error)}."
+            f"reach: annealing is held up before it gets to the predicted ε_x = {rounded(error)}."
         )
     if phase == Phase.UNSTABLE:
         return (
             f"{subject} is unstable: it has many local minima, "
-            f"and the predicted ε_x = {_rounded(error)} is only a guide."
+            f"and the predicted ε_x = {rounded(error)} is only a guide."
         )
     return (
-        f"{subject} is stable and finds {_share(here['tp'][0])} of the non-zeros, "
-        f"with ε_x = {_rounded(error)}: {_compared(error / best)} the LASSO's best. "
-        f"Of its discoveries, {_share(here['fdr'][0])} are false."
+        f"{subject} is stable and finds {percent(here['tp'][0])} of the non-zeros, "
+        f"with ε_x = {rounded(error)}: {_compared(error / best)} the LASSO's best. "
+        f"Of its discoveries, {percent(here['fdr'][0])} are false."
     )
 
 
 def map_notes(at: Setting, state: State, lams_at: list[float], best: Arrays | None) -> list[str]:
     notes = []
     if not at.penalty.is_convex():
-        crossed = f"is at λ = {', '.join(map(_rounded, lams_at))}" if lams_at else "is at no λ"
-        notes.append(f"At a = {at.penalty.a:g} the AT line {crossed}.")
+        crossed = f"is at λ = {', '.join(map(rounded, lams_at))}" if lams_at else "is at no λ"
+        notes.append(f"At a = {stated(at.penalty.a)} the AT line {crossed}.")
     for span in at.spans:
         if (value := state[span.name]) < span.low:
             symbol = NUMBERS[span.name].symbol
-            notes.append(f"{symbol} = {value:g} is below this axis, so the ring is on its edge.")
+            notes.append(
+                f"{symbol} = {stated(value)} is below this axis, so the ring is on its edge."
+            )
         if best and span.name == A.name and best["a"] > span.high:
-            a = _rounded(float(best["a"]))
+            a = rounded(float(best["a"]))
             notes.append(f"The best point is beyond the plot, at a = {a}: almost convex.")
     return notes
 
