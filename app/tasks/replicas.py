@@ -74,12 +74,6 @@ def crossings(penalty: Penalty, ensemble: Ensemble) -> Arrays:
     return {"lam_at": at, "lam_limit": limits}
 
 
-@calculation("at line", REPLICA, ignores=("lam",))
-def at_line(penalty: Penalty, ensemble: Ensemble) -> Arrays:
-    """Half of ``crossings``, quick enough to follow a slider."""
-    return {"lam_at": theory.at_crossings(penalty, ensemble)}
-
-
 @calculation("best point", REPLICA, ignores=("lam", "a"))
 def best_point(penalty: Penalty, ensemble: Ensemble) -> Arrays:
     return theory.best_point(penalty, ensemble, A.high).arrays()

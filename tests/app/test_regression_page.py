@@ -139,11 +139,14 @@ def test_moving_the_ring_asks_for_no_new_map():
 
 
 def test_the_numbers_at_the_ring_can_be_read_off():
-    shown, solved = view("regression"), solve_replica(Scad(0.5, 5), Ensemble(0.5, 0.2, 0.1, 5))
+    shown = view("regression", fine=True)
+    solved = solve_replica(Scad(0.5, 5), Ensemble(0.5, 0.2, 0.1, 5))
     assert "AT: λ = 0.433" in words(shown.figures["plane"])
+    meanwhile = view("regression").panel_notes["plane"][0]
+    assert float(meanwhile.split()[-1][:-1]) == pytest.approx(0.433, rel=0.005)
     rates = f"TP = {solved.tp:.3g}\nFP = {solved.fp:.3g}\nFDR = {solved.fdr:.3g}"
     assert rates in words(shown.figures["roc"])
-    assert view("regression?noise=0.01&a=3&x_axis=rho").panel_notes["plane"] == [
+    assert view("regression?noise=0.01&a=3", fine=True).panel_notes["plane"] == [
         "At a = 3 the AT line is at λ = 0.867, 0.35, 0.214."
     ]
     assert "at a = 1,000:" in view("regression?noise=3&rho=0.5", fine=True).panel_notes["plane"][-1]

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from sparsephase.app.figures.phase_map import phase_diagram
 from sparsephase.app.figures.regression import roc
 from sparsephase.app.pages import common
@@ -17,12 +19,24 @@ from sparsephase.app.requests import Arrays
 from sparsephase.app.tasks import maps, replicas
 from sparsephase.app.tasks.regression import SOLVER
 from sparsephase.app.ui.page import Page, Results, Section, State, View
+from sparsephase.theory import Phase
 
 
 def _plane(at: Setting, results: Results) -> Arrays:
     x, y = (30 if name == LAM.name else 10 if at.best_lam else 12 for name in at.axes)
     coarse = maps.plane(*at.model, at.spans, (x, y), at.best_lam, rough=True)
     return results.refined(coarse, maps.plane(*at.model, at.spans, (at.size, at.size), at.best_lam))
+
+
+def _lams_at(at: Setting, results: Results) -> list[float]:
+    """Where the AT line is. While a slider moves, this is read off the curve along λ."""
+    if at.penalty.is_convex():
+        return []
+    if exact := results.later(replicas.crossings(*at.model)):
+        return exact["lam_at"].tolist()
+    curve = at.curves[at.name]
+    before = np.flatnonzero(np.diff(curve["phase"] == Phase.STABLE))
+    return np.sqrt(curve["lam"][before] * curve["lam"][before + 1]).tolist()
 
 
 def view(state: State, results: Results) -> View:
@@ -32,11 +46,9 @@ def view(state: State, results: Results) -> View:
         notes.append("Another solution is stable here, but annealing leads to the one shown.")
     on_lam = LAM.name in at.axes
     cut = (cuts.along_lam if on_lam else cuts.along_x)(at, state, results, notes)
-    plane, best, lams_at = _plane(at, results), None, []
+    lams_at, plane, best = _lams_at(at, results), _plane(at, results), None
     if {*at.axes} == {LAM.name, A.name}:
         best = results.later(replicas.best_point(*at.model)) or {}
-    if not at.penalty.is_convex():
-        lams_at = results.now(replicas.at_line(*at.model))["lam_at"].tolist()
     up = at.spans[1]
     placed = [] if on_lam else [{up.name: state[up.name]} | row for row in cut.rows]
     diagram = phase_diagram(
