@@ -51,7 +51,7 @@ def map_notes(at: Setting, state: State, lams_at: list[float], best: Arrays | No
     if not at.penalty.is_convex():
         crossed = f"is at λ = {', '.join(map(rounded, lams_at))}" if lams_at else "is at no λ"
         notes.append(f"At a = {stated(at.penalty.a)} the AT line {crossed}.")
-    for span in at.spans:
+    for span, past in zip(at.spans, ("right of", "above"), strict=True):
         if (value := state[span.name]) < span.low:
             symbol = NUMBERS[span.name].symbol
             notes.append(
@@ -59,7 +59,7 @@ def map_notes(at: Setting, state: State, lams_at: list[float], best: Arrays | No
             )
         if best and span.name == A.name and best["a"] > span.high:
             a = rounded(float(best["a"]))
-            notes.append(f"The best point is beyond the plot, at a = {a}: almost convex.")
+            notes.append(f"The best point is {past} the plot, at a = {a}: almost convex.")
     return notes
 
 
