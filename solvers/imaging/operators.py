@@ -1,7 +1,8 @@
-"""Orthogonal bases for a picture, and ways to measure it. No matrix is ever written out."""
+"""Orthogonal bases for a picture, and ways to measure it."""
 
 import math
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,9 @@ from sparsephase.theory.penalties import Floats
 
 Shape = tuple[int, int]
 
+#: Up to this side, a product with a level's matrix is quicker than a call to PyWavelets.
+_BY_MATRIX = 64
+
 
 class Basis(NamedTuple):
     """Coefficients lie in an array of the picture's shape, with the coarsest at its top left."""
@@ -21,27 +25,44 @@ class Basis(NamedTuple):
     #: PyWavelets' name for it, or none for the pixels themselves.
     wavelet: str = ""
 
-    def _levels(self, array: Floats) -> Iterator[tuple[Floats, list[Floats]]]:
-        """Each level's corner of the array, and its quarters. An odd side ends the halving."""
+    def _corners(self, array: Floats) -> Iterator[Floats]:
+        """The part of the array that each level transforms. An odd side ends the halving."""
         rows, columns = array.shape
         while self.wavelet and rows % 2 == columns % 2 == 0:
-            corner, rows, columns = array[:rows, :columns], rows // 2, columns // 2
-            halves = corner[:rows], corner[rows:]
-            yield corner, [q for half in halves for q in (half[:, :columns], half[:, columns:])]
+            yield array[:rows, :columns]
+            rows, columns = rows // 2, columns // 2
+
+    def _split(self, corner: Floats, axis: int) -> Floats:
+        return np.concatenate(pywt.dwt(corner, self.wavelet, "periodization", axis), axis)
+
+    def _merge(self, corner: Floats, axis: int) -> Floats:
+        return pywt.idwt(*np.split(corner, 2, axis), self.wavelet, "periodization", axis)
 
     def analyse(self, picture: Floats) -> Floats:
         coefficients = np.array(picture)
-        for corner, quarters in self._levels(coefficients):
-            coarse, details = pywt.dwt2(corner, self.wavelet, "periodization")
-            for quarter, values in zip(quarters, (coarse, *details), strict=True):
-                quarter[:] = values
+        for corner in self._corners(coefficients):
+            if max(corner.shape) <= _BY_MATRIX:
+                down, across = (_level(self, side) for side in corner.shape)
+                np.matmul(down @ corner, across.T, out=corner)
+            else:
+                corner[:] = self._split(self._split(corner, 0), 1)
         return coefficients
 
     def synthesise(self, coefficients: Floats) -> Floats:
         picture = np.array(coefficients)
-        for corner, (coarse, *details) in reversed(list(self._levels(picture))):
-            corner[:] = pywt.idwt2((coarse, details), self.wavelet, "periodization")
+        for corner in reversed(list(self._corners(picture))):
+            if max(corner.shape) <= _BY_MATRIX:
+                down, across = (_level(self, side) for side in corner.shape)
+                np.matmul(down.T @ corner, across, out=corner)
+            else:
+                corner[:] = self._merge(self._merge(corner, 1), 0)
         return picture
+
+
+@cache
+def _level(basis: Basis, side: int) -> Floats:
+    """One level along one axis, as a matrix."""
+    return basis._split(np.eye(side), 0)
 
 
 BASES = {

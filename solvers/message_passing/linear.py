@@ -42,7 +42,7 @@ class Linear(ABC):
         self.y = y / (self.y_unit or 1)
 
     def residual(self, x: Floats) -> Floats:
-        return self.y - self.A.matvec(x) / self.scale
+        return self.y - self.A.matvec(x) / self.scale if x.any() else self.y
 
     @abstractmethod
     def correction(self, u: Floats, gamma: float) -> Floats:
@@ -144,10 +144,15 @@ class Iterative(Linear):
         return odds / (1 + odds)
 
 
+def is_single(values: Any) -> bool:
+    """Whether these numbers have single precision."""
+    return getattr(values, "dtype", None) in (np.float32, np.complex64)
+
+
 def prepare(A: Any, y: ArrayLike) -> Linear:
     """Check a dense or sparse matrix or an operator, real or complex, and choose its method."""
     is_dense = not (scipy.sparse.issparse(A) or hasattr(A, "matvec"))
-    single = getattr(A, "dtype", None) in (np.float32, np.complex64)
+    single = is_single(A)
     matrix = _checked_dense(A) if is_dense else A
     if len(matrix.shape) != 2 or 0 in matrix.shape:
         raise ValueError(f"A must be a matrix with rows and columns, not of shape {matrix.shape}")

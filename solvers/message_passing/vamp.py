@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from sparsephase.solvers.message_passing.amp import MAX_ITERATIONS, AmpResult, check_options
 from sparsephase.solvers.message_passing.amp_steps import denoise
-from sparsephase.solvers.message_passing.linear import Linear, prepare
+from sparsephase.solvers.message_passing.linear import Linear, is_single, prepare
 from sparsephase.solvers.status import Status
 from sparsephase.theory.annealing import Schedule, penalty_at
 from sparsephase.theory.penalties import Floats, Penalty
@@ -47,11 +47,12 @@ def vamp(
 
     damping: the share of the old iterate that each step keeps. By default the run sets its own.
     tol: the last step's move, as a share of the signal's size in recovery (1e-12), and of the
-        threshold in regression (1e-8).
+        threshold in regression (1e-8). For A or y in single precision it is 3e-6.
 
     The other options are those of ``amp``.
     """
-    tol = (1e-8 if regression else 1e-12) if tol is None else float(tol)
+    usual = 3e-6 if is_single(A) or is_single(y) else 1e-8 if regression else 1e-12
+    tol = usual if tol is None else float(tol)
     check_options(penalty, regression, damping, tol, max_iterations)
     linear = A if isinstance(A, Linear) else prepare(A, y)  # a sweep over λ prepares it once
     if not linear.y_unit:
@@ -192,9 +193,10 @@ class Run:
         if self.held and at_rest and self.gap <= self.tol:
             self.status = self._ending()
         # A convex problem whose minimum is not sparse comes to rest with θ well above 0.
-        self.held |= self.gap < max(100 * self.tol, 1e-10) or (
-            self.convex and self.adaptive and self.moved <= 1e-6 * threshold
-        )
+        is_dense = self.convex and self.adaptive and self.moved <= 1e-6 * threshold
+        if not self.held and (is_dense or self.gap < max(100 * self.tol, 1e-10)):
+            # Where the measurements are the signal's own entries, θ has outrun the error.
+            self.held, self.theta = True, max(self.theta, 0.1 * self.s / self.schedule.lam)
 
     def _ending(self) -> Status:
         missed = 0.0 if self.schedule.weight else _rms(self.linear.residual(self.x))

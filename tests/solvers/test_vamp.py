@@ -188,3 +188,11 @@ def test_simulations_choose_a_solver_that_suits_the_matrix():
     by = simulate_regression(L1(), noisy, lam=[1, 0.3], n=200, trials=2, solver=["ccd", "vamp"])
     assert by["converged"].tolist() == [2] * 4
     assert_allclose(by["eps_x"][:2], by["eps_x"][2:], rtol=1e-3)
+
+
+def test_single_precision_and_sampled_entries_converge():
+    A, x0, y = awkward_problem("repeated rows", 0.5, seed=7)
+    result = vamp(A.astype(np.float32), y.astype(np.float32), L1())
+    assert result.converged and np.abs(result.x - x0).max() < 1e-5
+    x0[150:] = 0
+    assert recovers(vamp(np.eye(150, 300), x0[:150], L1()), x0)
