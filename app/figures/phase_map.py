@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from sparsephase.app.figures.labels import Labeller
 from sparsephase.app.figures.regression import (
     HARD,
     HARD_LABEL,
@@ -30,7 +31,6 @@ from sparsephase.app.ui.figure import (
     heatmap,
     label,
     line,
-    pointer,
     points,
     rule,
     tiles,
@@ -54,34 +54,26 @@ def _colour_range(plane: Arrays, quantity: str) -> tuple[tuple[float, float], bo
     # Without λ the least values are those of a thin edge, such as ρ → 0.
     least = np.nanquantile(np.append(values, high), 0 if LAM.name in sides(plane) else 0.04)
     low = float(f"{max(least, 1e-5 * high):.2g}")
+    if high < 1.2 * low:  # nothing beats the empty estimate, so show how much worse the rest is
+        high = float(f"{min(values[plane['reachable']].max(initial=high), 10 * high):.2g}")
     return (min(low, 0.9 * high), high), high > 5 * low
 
 
-def _inward(plane: Arrays, place: Sequence[float], text: str, dx: int, dy: int) -> Mark:
-    """A pointer whose words are set off the other way where they would leave the plot."""
-    across, up = (np.mean(plane[key] < at) for key, at in zip("xy", place, strict=True))
-    dx = abs(dx) if across < 0.25 else -abs(dx) if across > 0.75 else dx
-    dy = -abs(dy) if up < 0.15 else abs(dy) if up > 0.75 else dy
-    return pointer(place[0], place[1], text, INK, dx, dy)
-
-
-def _phase_labels(plane: Arrays) -> list[Mark]:
+def _label_phases(plane: Arrays, labels: Labeller) -> None:
     def middle(inside: NDArray[np.bool_]) -> tuple[float, float] | None:
         return middle_of(plane["x"], plane["y"], inside)
 
-    phase, hard = plane["phase"], is_hard(plane)
-    marks = []
+    phase = plane["phase"]
     for inside, text in (plane["reachable"], "Stable"), (phase == Phase.NONE, "No solution"):
         if np.mean(inside) > 0.02 and (place := middle(inside)):
-            marks.append(label(*place, text, INK))
-    if place := middle(hard):
-        marks.append(_inward(plane, place, HARD_LABEL, 45, -50))
+            labels.put(place, label(*place, text, INK))
+    if place := middle(is_hard(plane)):
+        labels.point(place, HARD_LABEL)
     # The unstable phase is mostly a narrow band, so its label stands beside it.
     band = (phase == Phase.UNSTABLE) & (plane["s_annealed"] == plane["s"])
     low_rows = plane["y"][:, None] < np.quantile(plane["y"], 0.6)
     if place := middle(band & low_rows) or middle(band):
-        marks.append(_inward(plane, place, "Unstable", 60 if hard.any() else -65, 20))
-    return marks
+        labels.point(place, "Unstable")
 
 
 def _colours(plane: Arrays, quantity: str) -> Trace:
@@ -130,17 +122,22 @@ def _simulated(plane: Arrays, rows: Sequence[Row], quantity: str, like: Trace) -
         return [of_rows(tiles(x, y, z, "Simulation", like), rows)]
 
 
-def _sliders(plane: Arrays, point: Mapping[str, float], lams_at: Sequence[float]) -> list[Mark]:
-    """The ring, the line through it that the other plots follow, and the AT line's λ there."""
+def _marks(
+    plane: Arrays, labels: Labeller, point: Mapping[str, float] | None, lams_at: Sequence[float]
+) -> list[Mark]:
+    """The phases' names; the ring and the line that the other plots follow; the AT line's λ."""
+    if point is None:
+        _label_phases(plane, labels)
+        return labels.marks
     axes = sides(plane)
     here = {name: float(np.clip(point[name], v.min(), v.max())) for name, v in axes.items()}
     x, y = here.values()
-    marks = [rule(x=x) if list(axes)[1] == LAM.name else rule(y=y), cursor(x, y)]
+    labels.put((x, y), cursor(x, y))
+    _label_phases(plane, labels)
     if (lams := axes.get(LAM.name)) is not None:
         for lam in [lam for lam in lams_at if lams.min() < lam < lams.max()][:1]:
-            place = list((here | {LAM.name: lam}).values())
-            marks.append(_inward(plane, place, f"AT: λ = {rounded(lam)}", -70, -24))
-    return marks
+            labels.point(list((here | {LAM.name: lam}).values()), f"AT: λ = {rounded(lam)}")
+    return [rule(x=x) if list(axes)[1] == LAM.name else rule(y=y), *labels.marks]
 
 
 def phase_diagram(
@@ -164,5 +161,5 @@ def phase_diagram(
         parameter_axis(key, values.min(), values.max(), Side(key, values).log)
         for key, values in axes.items()
     )
-    marks = _phase_labels(plane) + (_sliders(plane, point, lams_at) if point else [])
+    marks = _marks(plane, Labeller(across, up), point, lams_at)
     return Figure(f"{TITLES[quantity]} of {in_sentence(name)}", across, up, traces, marks)

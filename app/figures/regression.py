@@ -174,10 +174,11 @@ def error_along(
     traces = _beside_lasso(name, curves, "x", quantity)
     traces += _simulated(name, rows, span.name, quantity)
     own = cut[quantity][cut["reachable"] if cut["reachable"].any() else cut["phase"] != Phase.NONE]
-    others = np.append(curves[L1.name][quantity], column(rows, quantity))
-    if own.size:  # the others must not flatten this penalty's curve
-        others = others.clip(own.min() / 1e3, own.max() * 1e3)
-    low, high = decades(own / 1.1, own * 1.1, others, most=12)
+    lasso = curves[L1.name][quantity]
+    if own.size:  # the LASSO's curve must not flatten this penalty's
+        lasso = lasso.clip(own.min() / 1e4, own.max() * 1e4)
+    shown = np.append(own, column(rows, quantity))
+    low, high = decades(shown / 1.1, shown * 1.1, lasso, most=12)
     axis = parameter_axis(*span, span.log)
     return Figure(
         TITLES[quantity],
@@ -210,9 +211,9 @@ def roc(name: str, curves: dict[str, Arrays], rows: Sequence[Row], here: Arrays)
         marks.append(notice(f"{label_of(name)} has no solution\nat any λ up to {LAM.high:g}."))
     # The two often coincide with each other and with the ring, so their names stand apart.
     by_height = sorted(best, key=lambda text: -float(best[text]["tp"]))
-    level = float(best[by_height[0]]["tp"])
-    upper = (55, 16) if level > 0.8 else (0 if marked > 0.2 * top else 40, -40)
-    lower = 55, (42 if level > 0.8 else 26 if level > 0.2 else -16)
+    high, low = (float(best[text]["tp"]) for text in by_height)
+    upper = (55, 16) if high > 0.8 else (0 if marked > 0.2 * top else 40, -40)
+    lower = 55, (42 if low > 0.8 else 26 if low > 0.15 else -14)
     for text, (dx, dy) in zip(by_height, (upper, lower), strict=True):
         fp, tp = (float(best[text][key]) for key in ("fp", "tp"))
         marker = points(fp, tp, text, INK, size=4, legend=False)

@@ -107,7 +107,9 @@ def test_each_plot_has_data_with_several_sliders_at_their_ends(query):
 
 
 def test_a_weak_signals_error_is_well_inside_its_axis():
-    figure = view("regression?signal_var=0.01").figures["eps_x"]
+    figures = view("regression?signal_var=0.01").figures
+    colours, figure = figures["plane"].traces[0], figures["eps_x"]
+    assert colours["zmax"] > 2 * colours["zmin"]
     assert 1.1 * figure.y.range[0] < 0.2 * 0.01 / 2 < figure.y.range[1] / 1.1
 
 
