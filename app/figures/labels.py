@@ -41,11 +41,12 @@ class Labeller:
     def point(self, place: Sequence[float], text: str) -> None:
         start, lines = self._pixels(place), text.splitlines()
         half = np.array([3.3 * max(map(len, lines)), 9 * len(lines)])
+        clear = half + np.array([30, 9])
 
         def crowding(offset: tuple[int, int]) -> float:
             middle = start + offset
             outside = np.maximum(abs(middle - self.SIZE / 2) + half - self.SIZE / 2, 0).sum()
-            overlaps = (np.maximum(half + (30, 9) - abs(middle - one), 0) for one in self._taken)
+            overlaps = (np.maximum(clear - abs(middle - one), 0) for one in self._taken)
             return float(outside + sum(overlap.min() for overlap in overlaps))
 
         offset = min(self.OFFSETS, key=crowding)
