@@ -15,6 +15,7 @@ from sparsephase.app.plugins import load_plugins
 COMMANDS = {
     "serve": "serve:serve",
     "boundary": "theory:boundary",
+    "least-error": "theory:least_error",
     "replica": "theory:replica",
     "at-line": "theory:at_line",
     "map": "theory:phase_map",

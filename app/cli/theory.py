@@ -94,7 +94,7 @@ def boundary(
     out: Path | None,
     **lists: Any,
 ) -> None:
-    """The noiseless recovery boundary α_c(ρ), and the false-positive rate."""
+    """The noiseless recovery boundary α_c(ρ), and the false-positive and false-discovery rates."""
     rows = Rows()
     for point, start, rhos in _points(lists, rho):
         penalty, alpha = given_penalty(point, regression=False), point.pop("alpha")
@@ -118,6 +118,22 @@ def boundary(
         wanted += [boundaries.best_tau(ensemble, rhos)] * best_tau
         columns = {k: v for one in wanted for k, v in api.calculate(one, data_dir).items()}
         rows += (start | row for row in Rows.of(columns))
+    emit(rows, as_json, out)
+
+
+@click.command("least-error")
+@option(RECOVERY_PENALTY, many=True)
+@penalty_options(regression=False, many=True)
+@stack(*(option(parameter, many=True) for parameter in (*REGRESSION_MODEL, *OF_MATRIX)))
+@_common(many=True)
+def least_error(data_dir: Path, as_json: bool, out: Path | None, **lists: Any) -> None:
+    """Recovery with noise: the least reachable ε_x over λ, with the product aλ held."""
+    rows = []
+    for point, start, _ in _points(lists):
+        penalty, ensemble = given_penalty(point, regression=False), ensemble_from(point)
+        request = boundaries.least_errors(penalty, ensemble, [ensemble.rho], [ensemble.alpha])
+        best = {key: value.item() for key, value in api.calculate(request, data_dir).items()}
+        rows.append(start | {"eps_x": best["eps_x"], "lam_best": best["lam"], "a_best": best["a"]})
     emit(rows, as_json, out)
 
 

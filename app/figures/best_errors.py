@@ -21,6 +21,7 @@ from sparsephase.app.ui.figure import (
     notice,
     with_settings,
 )
+from sparsephase.app.wording import stated
 from sparsephase.theory import L1, Scad
 
 #: By penalty: "noise", and the best "eps_x", "lam" and "a" at each.
@@ -104,7 +105,7 @@ def figures(best: Best, rows: Simulated, enough: float | None, waiting: bool) ->
             marks,
         ),
         "best_a": Figure(
-            f"The best a, up to {A.high:g}",
+            f"The best a, up to {stated(A.high)}",
             axis,
             Axis("a", (1, 1.3 * A.high), log=True),
             _lines(nonconvex, "a"),

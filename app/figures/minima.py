@@ -93,6 +93,6 @@ def figures(
             ],
             marks,
         ),
-        "starts": Figure(TITLES["eps_x"], axis, error_axis("eps_x", shown), errors, marks),
+        "starts": Figure(TITLES["eps_x"], axis, error_axis("eps_x", shown, 12), errors, marks),
         "at": stability({name: curve}, axis, marks),
     }

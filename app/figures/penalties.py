@@ -44,10 +44,10 @@ def reached_values(curves: Curves, quantity: str, lam: Axis) -> Floats:
     )
 
 
-def error_axis(quantity: str, values: Floats) -> Axis:
+def error_axis(quantity: str, values: Floats, most_decades: int = 5) -> Axis:
     """Whole decades would leave most of the plot empty."""
     top = ceiling(1.05 * values.max())
-    bottom = 1 / ceiling(1.05 / max(values.min(), 1e-5 * top))
+    bottom = 1 / ceiling(1.05 / max(values.min(), top / 10**most_decades))
     ticks = {"dtick": "D2"} if top < 30 * bottom else {}  # 1, 2 and 5
     return Axis(QUANTITIES[quantity], (bottom, top), log=True, plotly=ticks)
 

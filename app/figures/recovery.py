@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparsephase.app.figures.axes import ceiling, from_zero
+from sparsephase.app.figures.rates import with_fdr
 from sparsephase.app.figures.regression import HARD, HARD_LABEL, column, row_points
 from sparsephase.app.figures.settings import (
     NO_PENALTY,
@@ -34,6 +35,7 @@ from sparsephase.app.ui.figure import (
     band,
     cursor,
     decades,
+    explained,
     heatmap,
     label,
     line,
@@ -45,7 +47,8 @@ from sparsephase.app.ui.figure import (
     with_settings,
 )
 from sparsephase.app.ui.grids import middle_of, outline_of_gaps
-from sparsephase.theory import L1, SIGNALS, Penalty, alpha_c, fpr
+from sparsephase.app.wording import rounded, stated
+from sparsephase.theory import L1, SIGNALS, Penalty, alpha_c, fdr, fpr
 from sparsephase.theory.penalties import Floats
 
 #: The penalty that the plane always shows, with its gain over ℓ1.
@@ -218,15 +221,17 @@ def plane(
 
 def false_positives(edges: Mapping[str, Edge], rho: float, alpha: float, top: float) -> Figure:
     traces, marks = [], [rule(x=alpha)]
-    for edge in edges.values():
-        start = float(alpha_c(rho, edge.kappa))
+    starts = [float(alpha_c(rho, edge.kappa)) for edge in edges.values()]
+    top = max(top, 2.0 if max(starts) > 0.9 else 1.0)  # the curves begin at their boundaries
+    for edge, start in zip(edges.values(), starts, strict=True):
         # The rate falls like a square root from the boundary, so the steps start small.
         alphas = start + (top - start) * np.linspace(0, 1, 80) ** 2
         rates = line(alphas, fpr(alphas, rho, edge.kappa), edge.label, edge.color)
+        rates = with_fdr(rates, fdr(rho, np.ones_like(alphas), rates["y"]))
         traces.append(with_settings(edge.own(rates), noise=0.0))
     highest = float(np.nanmax([trace["y"] for trace in traces], initial=0))
     return Figure(
-        f"False positives at ρ = {rho:g}",
+        f"False positives at ρ = {stated(rho)}",
         Axis("α", (0, top), sets="alpha"),
         from_zero("FPR", ceiling(highest)),
         traces,
@@ -240,7 +245,7 @@ def scores(penalties: Sequence[Penalty]) -> Figure:
     for penalty in penalties:
         name = curve_name(penalty)
         curve = line(
-            r, penalty.score(r), f"{label_of(name)}, λ = {penalty.lam:.3g}", color_of(name)
+            r, penalty.score(r), f"{label_of(name)}, λ = {rounded(penalty.lam)}", color_of(name)
         )
         traces.append(with_settings(of_penalty(curve, name, regression=False), lam=penalty.lam))
     return Figure(
@@ -258,7 +263,8 @@ def best_scale(best: Arrays | None, rho: float, tau: float) -> Figure:
     featured = {"penalty": FEATURED, "lam": None, "a": None, "alpha": best and best["alpha_best"]}
     traces = [with_settings(trace, **featured) for trace in traces]
     marks = [cursor(rho, tau)] + [notice("Computing…")] * (best is None)
-    tau_axis = Axis("τ", (TAU.low, TAU.high), log=True, sets="tau")
+    ends = decades([TAU.low, TAU.high], best["tau_best"] if best else [], most=8)
+    tau_axis = Axis("τ", ends, log=True, sets="tau")
     return Figure(
         f"{_ITS} best scale for AMP", Axis("ρ", (0, 1), sets="rho"), tau_axis, traces, marks
     )
@@ -271,7 +277,6 @@ def rounded_transition(
     rows: Sequence[Row],
     alpha: float,
     top: float,
-    ends: tuple[float, float],
 ) -> Figure:
     """A cut through the noisy map at one ρ; ``rows`` are the simulated cells nearest to it."""
     rho = float(bayes["rho"])
@@ -284,6 +289,7 @@ def rounded_transition(
         )
         for key, cut in errors.items()
     ]
+    own = traces[list(errors).index(name)]
     traces.append(_bayes(bayes["alpha"], bayes["eps_x"]))
     if rows:
         x, color = column(rows, "alpha"), color_of(name)
@@ -293,15 +299,16 @@ def rounded_transition(
             traces.append(
                 with_settings(of_penalty(of_rows(theory, rows), name), n=None, trials=None)
             )
-        text = f"CCD at ρ = {rows[0]['rho']:.3g}"
+        text = f"CCD at ρ = {rounded(rows[0]['rho'])}"
         traces.append(of_penalty(row_points(rows, "alpha", "eps_x", text, color), name))
-    return Figure(
-        f"Least reachable error at ρ = {rho:g}",
+    figure = Figure(
+        f"Least reachable error at ρ = {stated(rho)}",
         Axis("α", (0, top), sets="alpha"),
-        Axis("ε_x", ends, log=True),
+        Axis("ε_x", decades(*(trace["y"] for trace in traces), most=10), log=True),
         traces,
         [rule(x=alpha)],
     )
+    return explained(figure, [own], f"At no α does {in_sentence(name)} reach\na stable solution.")
 
 
 def error_range(noise: float, signal_var: float) -> tuple[float, float]:

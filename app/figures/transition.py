@@ -8,7 +8,8 @@ import numpy as np
 
 from sparsephase.app.figures import recovery
 from sparsephase.app.figures.axes import ceiling, from_zero
-from sparsephase.app.figures.regression import column
+from sparsephase.app.figures.rates import with_fdr
+from sparsephase.app.figures.regression import column, row_points
 from sparsephase.app.figures.settings import of_rows
 from sparsephase.app.requests import Arrays, Row
 from sparsephase.app.ui.colors import ACCENT, MUTED, color_of, tint
@@ -19,10 +20,12 @@ from sparsephase.app.ui.figure import (
     Trace,
     label,
     line,
+    notice,
     points,
     rule,
     with_settings,
 )
+from sparsephase.app.wording import rounded, stated
 from sparsephase.solvers.experiments.scaling import Scaling, collapse
 from sparsephase.theory.penalties import Floats
 
@@ -143,11 +146,13 @@ def scaling(
         guide = line(alpha - alpha_c, fit.curve(u), "Fitted curve", width=1.4)
     else:
         guide = _step((-half, half), setting.reached - alpha_c, "Theory, N → ∞")
-    if not rows:
+    if not setting.window[0] <= alpha_c <= setting.window[1]:
+        marks.append(notice("α_c lies outside the transition.\nPress Back to theory."))
+    elif not rows:
         hint = "Simulate, then move α_c\nand β until the three sizes\nfall on one curve."
         marks.append(label(0.76, 0.45, hint, xref="paper", yref="paper", xanchor="center"))
     return Figure(
-        f"Scaling collapse at α_c = {alpha_c:.4g} and β = {exponent:g}",
+        f"Scaling collapse at α_c = {rounded(alpha_c, 4)} and β = {stated(exponent)}",
         Axis(f"(N/{middle})^(1/β) (α − α_c)", (-half, half)),
         _FRACTION,
         [guide, *_by_size(setting, rows, _RECOVERED, place)],
@@ -160,25 +165,15 @@ def false_positives(
 ) -> Figure:
     """The recovery page's plot, with each penalty's simulated ``rows`` on it."""
     figure = recovery.false_positives(edges, rho, 0.0, 1.0)
-    simulated = [
-        edge.own(
-            of_rows(
-                points(
-                    column(own, "alpha"),
-                    column(own, "fpr"),
-                    f"{edge.label}, N = {own[0]['n']}",
-                    edge.color,
-                    error=column(own, "fpr_se"),
-                ),
-                own,
-            )
-        )
-        for name, edge in edges.items()
-        if (own := rows[name])
-    ]
+    simulated = []
+    for name, edge in edges.items():
+        if own := rows[name]:
+            trace = row_points(own, "alpha", "fpr", f"{edge.label}, N = {own[0]['n']}", edge.color)
+            simulated.append(with_fdr(edge.own(trace), column(own, "fdr")))
+    top = 1.02 * max(figure.x.range or [1])
     return replace(
         figure,
-        x=Axis("Measurements per unknown, α", (0, 1.02), setting="alpha"),
+        x=Axis("Measurements per unknown, α", (0, top), setting="alpha"),
         traces=[*figure.traces, *simulated],
         marks=[rule(x=edge.result["alpha_c"][0], color=edge.color) for edge in edges.values()],
     )

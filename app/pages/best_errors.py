@@ -11,6 +11,7 @@ from sparsephase.app.tasks.joined import Joined, rows_of
 from sparsephase.app.tasks.predictions import best_points
 from sparsephase.app.tasks.tuned import BestError
 from sparsephase.app.ui.page import Results, State, View
+from sparsephase.app.wording import rounded, stated
 from sparsephase.theory import L1, PENALTIES, Ensemble, Penalty, Scad
 
 #: Coarse to fine, in the order that they are computed.
@@ -49,12 +50,13 @@ def _verdict(noise: np.ndarray, share: np.ndarray, enough: float | None) -> str:
     if enough == noise[0]:
         return f"Here the LASSO is enough: SCAD gains under {1 - _ENOUGH:.0%} at every noise shown."
     best = int(np.nanargmin(share))
-    gain = f"by a factor of {1 / share[best]:,.{int(share[best] > 0.1)}f} at σ² = {noise[best]:g}"
+    factor = f"{1 / share[best]:,.{int(share[best] > 0.1)}f}"
+    gain = f"by a factor of {factor} at σ² = {stated(noise[best])}"
     if enough is None:
         return f"Here SCAD beats the LASSO up to the largest noise shown, {gain}."
     return (
-        f"SCAD beats the LASSO below a noise of about {enough:.2g}, {gain}; at higher noise the "
-        f"LASSO is enough, within {1 - _ENOUGH:.0%} of SCAD."
+        f"SCAD beats the LASSO below a noise of about {rounded(enough, 2)}, {gain}; "
+        f"at higher noise the LASSO is enough, within {1 - _ENOUGH:.0%} of SCAD."
     )
 
 

@@ -6,11 +6,13 @@ from functools import partial
 from typing import Any, TypeVar
 
 from sparsephase.app.fields import InputError, Number
+from sparsephase.app.pages.recipes import command_line
 from sparsephase.app.parameters import (
     CONDITION,
     CORRELATION,
     LAM,
     MATRIX,
+    OF_MATRIX,
     SEED,
     SIGNAL_VAR,
     TRIALS,
@@ -91,6 +93,15 @@ def flat(penalty: Penalty, ensemble: Ensemble, *, regression: bool) -> Row:
     return {"penalty": penalty.name} | settings | ensemble.settings()
 
 
+def boundary_command(penalty: Penalty, ensemble: Ensemble) -> str:
+    """For the noiseless boundary, what AMP reaches, and the false-positive rate."""
+    unfelt = ("noise", *(parameter.name for parameter in OF_MATRIX))
+    settings = flat(penalty, ensemble, regression=False)
+    return command_line(
+        "boundary --reachable", {k: settings[k] for k in settings if k not in unfelt}
+    )
+
+
 def close_up_links(state: State, penalty: Penalty, ensemble: Ensemble, regression: bool) -> Row:
     values = flat(penalty, ensemble, regression=regression)
     if not regression:
@@ -142,6 +153,17 @@ def matrix_notes(state: State) -> list[str]:
 def passer_label(state: State) -> str:
     """The algorithm that the page's recovery runs."""
     return PASSERS[passer(state["solver"], ensemble_from(state))]
+
+
+def failures_note(rows: list[Row], solver: str) -> str:
+    """Counts the runs of recovery that did not converge."""
+    runs, diverged, unfinished = (
+        sum(row[key] for row in rows) for key in ("trials", "diverged", "out_of_iterations")
+    )
+    return (
+        f"Of {runs:,} {solver} runs, {diverged:,} diverged and {unfinished:,} "
+        "ran out of iterations; these count as not recovered."
+    )
 
 
 def convergence_notes(rows: list[Row]) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sparsephase.app.fields import Choice
+from sparsephase.app.fields import Choice, InputError
 from sparsephase.app.figures import minima
 from sparsephase.app.figures import penalties as figures
 from sparsephase.app.figures.regression import lam_axis
@@ -28,6 +28,7 @@ from sparsephase.app.tasks.predictions import round_lams
 from sparsephase.app.tasks.regression import SOLVER, STARTS, WHERE, LocalMinima, Regression
 from sparsephase.app.ui.figure import Axis
 from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
+from sparsephase.app.wording import rounded, stated
 from sparsephase.theory import L1, PENALTIES, Ensemble, Penalty, Phase
 
 EXPERIMENT = Choice(
@@ -50,7 +51,10 @@ def _simulated_lams(sketch: Arrays, least: float) -> list[float]:
     """Where the estimate is far from empty and theory has a solution, on a grid that all share."""
     stride = 1 if least > 0.02 else 2
     lam, tp = sketch["lam"][::stride], sketch["tp"][::stride]
-    return lam[(tp > 0.15) & (lam > 1.1 * least)].tolist()
+    shown = lam > 1.1 * least
+    # With few measurements no λ finds many of the non-zeros.
+    enough = min(0.15, 0.4 * np.nanmax(tp[shown], initial=0))
+    return lam[shown & (tp > enough)].tolist()
 
 
 def _errors_verdict(curves: figures.Curves, a: float) -> str:
@@ -59,12 +63,12 @@ def _errors_verdict(curves: figures.Curves, a: float) -> str:
         for name, curve in curves.items()
     }
     lasso, winner = least[L1.name], min(least, key=lambda name: least[name])
-    start = f"At a = {a:g}, each at its best reachable λ,"
+    start = f"At a = {stated(a)}, each at its best reachable λ,"
     if least[winner] > 0.99 * lasso:
-        return f"{start} no penalty does clearly better than the LASSO's ε_x = {lasso:.3g}."
+        return f"{start} no penalty does clearly better than the LASSO's ε_x = {rounded(lasso)}."
     return (
-        f"{start} {in_sentence(winner)} has the least error: ε_x = {least[winner]:.3g}, "
-        f"against {lasso:.3g} for the LASSO."
+        f"{start} {in_sentence(winner)} has the least error: ε_x = {rounded(least[winner])}, "
+        f"against {rounded(lasso)} for the LASSO."
     )
 
 
@@ -84,6 +88,8 @@ def _errors(state: State, results: Results) -> View:
     def make_job() -> Joined:
         run = common.run_options(state, "solver")
         parts = {k: Regression(drawn[k], ensemble, lam=lams[k], **run) for k in drawn if lams[k]}
+        if not parts:
+            raise InputError("at every λ shown, theory's estimate is empty.")
         ridge = f", γ = {state['ridge']:g}" * bool(state["ridge"])
         heading = f"Penalties by {{solver}}: a = {state['a']:g}{ridge}, {WHERE}"
         return Joined(Regression(L1(), ensemble, **run).title(heading), parts)
@@ -107,14 +113,13 @@ def _minima_verdict(name: str, curve: Arrays, rows: list[Row]) -> str:
     if not crossings:
         theory = f"Here {who} is stable at every λ, so all starts should end at one minimum"
     else:
-        theory = f"As λ falls, {who} loses stability at the AT line, λ = {crossings[0]:.3g}"
+        theory = f"As λ falls, {who} loses stability at the AT line, λ = {rounded(crossings[0])}"
     if not rows:
         return f"{theory}: below it, expect many local minima." if crossings else f"{theory}."
     if split := [row["lam"] for row in rows if row["minima"] >= 2]:
         return f"{theory}; the starts find two minima or more, on average, from λ = {split[0]:g}."
-    return (
-        f"{theory}; the starts find {max(row['minima'] for row in rows):.3g} at most, on average."
-    )
+    most = max(row["minima"] for row in rows)
+    return f"{theory}; the starts find {rounded(most)} at most, on average."
 
 
 def _minima(state: State, results: Results) -> View:

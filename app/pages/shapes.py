@@ -19,6 +19,7 @@ from sparsephase.app.parameters import (
 from sparsephase.app.ui.colors import MUTED, color_of
 from sparsephase.app.ui.figure import Axis, Figure, Trace, cursor, line
 from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
+from sparsephase.app.wording import rounded, stated
 from sparsephase.theory import L1, PENALTIES, Penalty, Scad
 from sparsephase.theory.penalties import Floats
 
@@ -57,10 +58,10 @@ def view(state: State, results: Results) -> View:
     r = state["r"]
     drawn = [L1(chosen.lam), chosen]
     estimate, span = float(chosen.score(r)), (-_REACH, _REACH)
-    bias = f"a bias of {abs(r - estimate):.3g}" if estimate != r else "no bias"
-    outcome = f"gives {estimate:.3g}, with {bias}" if estimate else "gives exactly 0"
+    bias = f"a bias of {rounded(abs(r - estimate))}" if estimate != r else "no bias"
+    outcome = f"gives {rounded(estimate)}, with {bias}" if estimate else "gives exactly 0"
     return View(
-        f"From the observation r = {r:g}, {in_sentence(curve_name(chosen))} {outcome}.",
+        f"From the observation r = {stated(r)}, {in_sentence(curve_name(chosen))} {outcome}.",
         {
             "score": Figure(
                 "The estimate",

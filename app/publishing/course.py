@@ -59,7 +59,8 @@ class Part:
                 view = self._narrowed(address.settle(client))
             except InputError as error:
                 return View(str(error))
-            changes = [f"Here {name} is {v}." for name, v in address.reading.moved.items()]
+            moved = address.reading.moved.items()
+            changes = [f"Here {k} is {'at its default' if v is None else v}." for k, v in moved]
             return replace(view, notes=[*changes, *view.notes])
 
         reading = self.address.moved({}).reading

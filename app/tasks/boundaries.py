@@ -44,23 +44,29 @@ _REACH = joint_version(channel.VERSION, annealing.VERSION, reachable.VERSION, BO
 _PLACE = ("alpha", "rho", "noise", "matrix", "condition", "correlation")
 
 
+#: The version of what ``_columns`` holds.
+_COLUMNS = 2
+
+
 def _columns(rhos: ArrayLike, kappa: float, fpr_at: float | None) -> Arrays:
+    fpr = theory.fpr(fpr_at or 0.0, rhos, kappa)
     return {
         "rho": np.array(rhos),
         "kappa": np.full(np.size(rhos), kappa),
         "alpha_c": theory.alpha_c(rhos, kappa),
-        "fpr": theory.fpr(fpr_at or 0.0, rhos, kappa),
+        "fpr": fpr,
+        "fdr": theory.fdr(np.array(rhos), np.ones_like(fpr), fpr),  # type: ignore[arg-type]
     }
 
 
-@calculation("boundary", channel.VERSION, BOUNDARY, ignores=_PLACE)
+@calculation("boundary", channel.VERSION, BOUNDARY, _COLUMNS, ignores=_PLACE)
 def boundary(
     penalty: Penalty, ensemble: Ensemble, rhos: ArrayLike, fpr_at: float | None = None
 ) -> Arrays:
     return _columns(rhos, theory.kappa(penalty, ensemble.signal_var, ensemble.signal), fpr_at)
 
 
-@calculation("prior boundary", BOUNDARY, ignores=_PLACE)
+@calculation("prior boundary", BOUNDARY, _COLUMNS, ignores=_PLACE)
 def prior_boundary(
     prior: str,
     shape: float,

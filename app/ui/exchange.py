@@ -166,7 +166,7 @@ def answer(page: Page, request: Message, client: Client) -> Message:
         | _changed_parts(view, look, request.get("digests", {}))
         | {
             "controls": {name: describe(parameter) for name, parameter in reading.shown.items()},
-            "moved": {name: as_text(value) for name, value in reading.moved.items()},
+            "moved": {k: None if v is None else as_text(v) for k, v in reading.moved.items()},
             "invalid": list(reading.errors),
             "errors": [markup(error) for error in errors],
             "verdict": markup(view.verdict),

@@ -6,7 +6,7 @@ coordinates are in the data's units, on log axes too: ``rendering`` does the res
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -57,6 +57,11 @@ class Figure:
     #: Labels, rules and the cursor. Moving only these redraws no trace.
     marks: Sequence[Mark] = ()
     plotly: dict[str, Any] = field(default_factory=dict)
+
+    def shows(self, trace: Trace) -> NDArray[np.bool_]:
+        """Which of a trace's points lie within the axes."""
+        x, y = self.x.fractions(trace["x"]), self.y.fractions(trace["y"])
+        return np.maximum(abs(x - 0.5), abs(y - 0.5)) <= 0.5 + 1e-9
 
 
 def decades(*values: ArrayLike, most: int = 6) -> tuple[float, float]:
@@ -212,8 +217,21 @@ def label(x: float, y: float, text: str, color: str = MUTED, **plotly: Any) -> M
 
 
 def notice(text: str) -> Mark:
-    """Words in the middle of a plot that has nothing to show yet."""
-    return label(0.5, 0.5, text, xref="paper", yref="paper")
+    """Words in the middle of a plot, which say why something is not on it."""
+    return label(
+        0.5, 0.5, text, xref="paper", yref="paper", name="notice", bgcolor=tint(PAPER, 0.75)
+    )
+
+
+def is_notice(mark: Mark) -> bool:
+    return mark.get("name") == "notice"
+
+
+def explained(figure: Figure, traces: Sequence[Trace], reason: str) -> Figure:
+    """The figure, with the reason on it if it shows no point of these traces."""
+    if any(figure.shows(trace).any() for trace in traces):
+        return figure
+    return replace(figure, marks=[*figure.marks, notice(reason)])
 
 
 def rule(

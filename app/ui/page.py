@@ -1,6 +1,6 @@
 """What a page declares: its controls, its panels, and a function from state to view."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -30,6 +30,8 @@ class Control:
     compact: bool = False
     #: Kept in the browser tab, never in the URL, and set by the page's own components.
     private: bool = False
+    #: The controls whose change makes this one's value stale, and so returns it to its default.
+    reset_by: Collection[str] = ()
 
 
 @dataclass(frozen=True)

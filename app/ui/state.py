@@ -30,14 +30,14 @@ class Reading:
     #: The parameters that apply, with the ranges and defaults that they have in this state.
     shown: dict[str, Parameter] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
-    #: Values that a change to another control has pushed back into range.
+    #: Values that a change to another control has pushed back into range, or reset (None).
     moved: dict[str, Any] = field(default_factory=dict)
 
     def adapt(self, adapted: Mapping[str, Mapping[str, Any]], query: Mapping[str, Any]) -> None:
         """Take on the ranges and defaults that a view has drawn from its results."""
         for name in self.shown.keys() & adapted.keys():
             self.shown[name] = replace(self.shown[name], **adapted[name])
-            if name not in query or name in self.errors:
+            if self.moved.get(name, query.get(name)) is None or name in self.errors:
                 self.state[name] = self.shown[name].default
 
 
@@ -78,6 +78,9 @@ def read_query(
         parameter = reading.shown[name] = replace(control.parameter, **control.adapt(reading.state))
         reading.state[name] = parameter.default
         if name not in query:
+            continue
+        if name not in changed and any(other in changed for other in control.reset_by):
+            reading.moved[name] = None
             continue
         try:
             if changed and name not in changed and parameter != control.parameter:

@@ -26,7 +26,7 @@ from sparsephase.solvers.experiments.trials import (
 from sparsephase.solvers.message_passing.amp import MAX_ITERATIONS
 from sparsephase.solvers.status import Status
 from sparsephase.theory import annealing
-from sparsephase.theory.model import Ensemble
+from sparsephase.theory.model import Ensemble, fdr
 from sparsephase.theory.tabular import Row
 
 #: Of how ``trials.recover`` runs AMP, and of what it calls recovered.
@@ -106,10 +106,12 @@ class FprTrials(_Noiseless):
 
     def rows(self, trials: Arrays) -> list[Row]:
         recovered = trials["recovered"]
+        rho = instances.sizes(self.ensemble, self.n)[1] / self.n
+        rates = {"fpr": trials["fpr"], "fdr": fdr(rho, np.ones(len(recovered)), trials["fpr"])}
         row = {
             "trials": len(recovered),
             "recovered": float(recovered.mean()),
             "converged": int(np.count_nonzero(trials["status"] == Status.CONVERGED)),
-            **means(trials, ["fpr"], recovered),
+            **means(rates, rates, recovered),
         }
         return [self.place() | row]

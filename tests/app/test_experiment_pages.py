@@ -8,6 +8,7 @@ import shlex
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from dragging import EmptyStore, dragged_to
 
 from sparsephase.app import api
 from sparsephase.app.cli import main, simulate
@@ -16,24 +17,7 @@ from sparsephase.app.pages import close_up, penalties, transition
 from sparsephase.app.tasks.close_up import CloseUp
 from sparsephase.app.ui.exports import figure_csv
 from sparsephase.app.ui.page import Results
-from sparsephase.app.ui.state import read_query
 from sparsephase.app.views import read_link
-
-
-class EmptyStore:
-    def stored(self, calculation):
-        return None
-
-    def status(self, key):
-        return None
-
-    def read(self, batch):
-        return {"trial": np.empty(0, int)}
-
-
-def dragged_to(page, query):
-    """The view while a slider moves, which has no result from the worker."""
-    return page.view(read_query(page.controls(), query).state, Results(EmptyStore(), moving=True))
 
 
 def random_value(parameter, rng):

@@ -107,6 +107,8 @@ def test_false_positive_rate_lies_on_its_curve(name):
         assert row["recovered"] == 1 and row["converged"] == 20
         predicted = fpr(row["alpha"], 0.1, kappa(PENALTIES[name]()))
         assert row["fpr"] == pytest.approx(predicted, abs=3.5 * row["fpr_se"])
+        false = 0.9 * predicted
+        assert row["fdr"] == pytest.approx(false / (false + 0.1), abs=3.5 * row["fdr_se"])
 
 
 @pytest.mark.parametrize("name", PENALTIES)

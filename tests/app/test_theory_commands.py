@@ -29,8 +29,9 @@ def test_boundary_gives_the_papers_numbers(rows):
     low, high = rows("boundary --penalty horseshoe --rho 0.1,0.5 --alpha 0.491")
     assert low == pytest.approx(
         {"rho": 0.1, "kappa": 0.6219615, "alpha_c": 0.2728118, "fpr": 0.012406034}
+        | {"fdr": 0.9 * 0.012406034 / (0.9 * 0.012406034 + 0.1)}
     )
-    assert high["fpr"] is None
+    assert high["fpr"] is None and high["fdr"] is None
     assert rows("boundary --penalty l1 --rho 0.1 --lam 2 --a 1")[0]["alpha_c"] == pytest.approx(
         0.3287935
     )

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from dragging import dragged_to
 from serving import Server
 
 from sparsephase.app.cli import main
@@ -279,3 +280,25 @@ def test_precompute_names_a_faulty_lesson_and_does_the_rest(tmp_path, monkeypatc
 )
 def test_a_lessons_task_turns_out_as_its_words_say(link, said):
     assert said in open_view(link).verdict
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "recovery?noise=0.01",
+        "recovery?noise=0.1&penalty=scad&matrix=dct&prior=student",
+        "recovery?tau=0.05&alpha=0.2",
+        "recovery?penalty=l1&ridge=0.1&alpha=0.6",
+    ],
+)
+def test_the_recipe_prints_the_verdicts_numbers(link, capsys):
+    address = read_link(link)
+    view = dragged_to(address.page, address.query)
+    said = re.findall(r"\d\.\d+", view.verdict.partition(",")[2])
+    assert len(said) >= 2
+    exec(view.python, {})
+    outputs = capsys.readouterr().out, "".join(run(line).stdout for line in view.commands)
+    for output in outputs:
+        printed = [float(text) for text in re.findall(r"\d\.\d+", output)]
+        for text in said:
+            assert float(text) in [round(number, len(text) - 2) for number in printed], output

@@ -67,3 +67,11 @@ def test_caveats_and_bad_values_are_named(tab):
     tab.open("transition?rho=0.001&n=20")
     assert "no non-zero" in tab.text("#notes")
     assert tab.traces("recovered")["Theory, N → ∞"]["y"].tolist() == [0, 0, 1, 1]
+
+
+def test_a_fitted_centre_goes_with_its_problem_and_a_low_limit_is_named(tab):
+    tab.open("transition?alpha_c=0.275&n=20&trials=2&max_iterations=10").simulate()
+    assert "The limit of 10 iterations stopped" in tab.text("#notes")
+    assert tab.type("exponent", 3).query()["alpha_c"] == "0.275"
+    assert "alpha_c" not in tab.type("rho", 0.2).query()
+    assert tab.page.input_value("#box-alpha_c") == "0.4447"

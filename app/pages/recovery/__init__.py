@@ -8,8 +8,7 @@ from sparsephase.app.figures.recovery import Edge
 from sparsephase.app.figures.settings import NO_PENALTY
 from sparsephase.app.pages import common
 from sparsephase.app.pages.common import recovery_penalty
-from sparsephase.app.pages.recipes import command_line, theory_imports
-from sparsephase.app.pages.recovery import noiseless, noisy
+from sparsephase.app.pages.recovery import noiseless, noisy, recipe
 from sparsephase.app.pages.recovery.setting import rhos, top_alpha
 from sparsephase.app.parameters import (
     ALPHA,
@@ -32,7 +31,7 @@ from sparsephase.app.tasks.boundaries import (
 from sparsephase.app.tasks.recovery import PASSER
 from sparsephase.app.ui.colors import ACCENT
 from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
-from sparsephase.theory import PENALTIES, Ensemble, Penalty
+from sparsephase.theory import PENALTIES
 
 EVERY_PENALTY = Flag(
     name="all", label="Every penalty", help="Draw the others too, at the λ and a below."
@@ -48,13 +47,6 @@ def _drawn(state: State) -> list[str]:
     return [
         name for name in PENALTIES if name in (figures.FEATURED, state["penalty"]) or state["all"]
     ]
-
-
-def _python(penalty: Penalty, ensemble: Ensemble) -> str:
-    return theory_imports(penalty, "alpha_c", "fpr", "kappa") + (
-        f"bias = kappa({penalty!r}, {ensemble.signal_var}, {ensemble.signal!r})\n"
-        f"print(alpha_c({ensemble.rho}, bias), fpr({ensemble.alpha}, {ensemble.rho}, bias))"
-    )
 
 
 def view(state: State, results: Results) -> View:
@@ -76,8 +68,6 @@ def view(state: State, results: Results) -> View:
     else:
         layer, rest = noiseless.view(state, results, *model, edges[curve_name(penalty)])
     bayes = results.now(bayes_boundary(ensemble, rhos(40))) if state["bayes"] else None
-    flat = common.flat(*model, regression=False)
-    del flat["noise"]
     return replace(
         rest,
         figures={
@@ -95,8 +85,8 @@ def view(state: State, results: Results) -> View:
             "scores": figures.scores(list(drawn.values())),
             **rest.figures,
         },
-        commands=[command_line("boundary --reachable", flat)],
-        python=_python(*model),
+        commands=recipe.commands(state, *model),
+        python=recipe.python(*model),
     )
 
 

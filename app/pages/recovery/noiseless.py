@@ -11,13 +11,14 @@ from sparsephase.app.parameters import (
 from sparsephase.app.tasks import boundaries
 from sparsephase.app.tasks.plane import RecoveryPlane
 from sparsephase.app.ui.page import Results, State, View
+from sparsephase.app.wording import stated
 from sparsephase.theory import SIGNALS, Ensemble, Penalty, alpha_c
 
 
 def _verdict(state: State, penalty: Penalty, edge: Edge, reached: float) -> str:
     alpha, rho, name = state["alpha"], state["rho"], in_sentence(curve_name(penalty))
     stable, lasso = float(alpha_c(rho, edge.kappa)), float(alpha_c(rho))
-    where = f"At ρ = {rho:g} and α = {alpha:g},"
+    where = f"At ρ = {stated(rho)} and α = {stated(alpha)},"
     if alpha <= rho and SIGNALS[state["signal"]].continuous:
         return f"{where} recovery is impossible: there are no more measurements than non-zeros."
     if alpha <= stable:
@@ -45,13 +46,7 @@ def view(
     )
     rows = results.rows(job) if job else []
     if rows:
-        runs, diverged, unfinished = (
-            sum(row[key] for row in rows) for key in ("trials", "diverged", "out_of_iterations")
-        )
-        notes.append(
-            f"Of {runs:,} {common.passer_label(state)} runs, {diverged:,} diverged and "
-            f"{unfinished:,} ran out of iterations; these count as not recovered."
-        )
+        notes.append(common.failures_note(rows, common.passer_label(state)))
     reach = None
     if state["reachable"]:
         reach = results.refined(

@@ -18,6 +18,7 @@ from sparsephase.app.requests import Arrays, Calculation
 from sparsephase.app.tasks.boundaries import bayes_errors, least_errors
 from sparsephase.app.tasks.plane import NoisyPlane
 from sparsephase.app.ui.page import Results, State, View
+from sparsephase.app.wording import rounded
 from sparsephase.theory import L1, Ensemble, Penalty
 
 
@@ -25,10 +26,10 @@ def _verdict(key: str, here: Arrays, lasso: Arrays) -> str:
     name, error = in_sentence(key), here["eps_x"].item()
     if np.isnan(error):
         return f"At this noise {name} reaches no stable solution: its scale aλ is too small."
-    against = f", against {lasso['eps_x'].item():.3g} for ℓ1" * (key != L1.name)
+    against = f", against {rounded(lasso['eps_x'].item())} for ℓ1" * (key != L1.name)
     return (
-        f"With noise, recovery is never exact: here {name} reaches ε_x = {error:.3g} "
-        f"at λ = {here['lam'].item():.3g}{against}."
+        f"With noise, recovery is never exact: here {name} reaches ε_x = {rounded(error)} "
+        f"at λ = {rounded(here['lam'].item())}{against}."
     )
 
 
@@ -79,7 +80,7 @@ def view(
     here, lasso = (results.now(least_errors(one, ensemble, *point)) for one in (penalty, L1()))
 
     ends = figures.error_range(state["noise"], state["signal_var"])
-    cut = figures.rounded_transition(cuts, bayes, name, on_cut, state["alpha"], top, ends)
+    cut = figures.rounded_transition(cuts, bayes, name, on_cut, state["alpha"], top)
     rest = View(
         _verdict(name, here, lasso),
         {"errors": cut},

@@ -17,6 +17,7 @@ from sparsephase.app.pages.recipes import python_lines, simulate_command
 from sparsephase.app.pages.transition import words
 from sparsephase.app.parameters import (
     ALPHA,
+    OF_ENSEMBLE,
     RECOVERY_PENALTY,
     RHO,
     SEED,
@@ -26,6 +27,7 @@ from sparsephase.app.parameters import (
     N,
     curve_name,
     ensemble_from,
+    penalty_numbers,
 )
 from sparsephase.app.requests import Arrays, Calculation, Row
 from sparsephase.app.tasks.boundaries import boundary, reach, vamp_reach
@@ -56,6 +58,7 @@ EXPONENT = Number(
     scale="log",
     slider=(0.8, 5),
 )
+_OF_THE_PROBLEM = {"penalty", *OF_ENSEMBLE, *(n.name for n in penalty_numbers(regression=False))}
 SMALLEST_N = replace(
     N, label="Smallest", help="N, 2N and 4N are simulated.", default=250, high=N.high // 4
 )
@@ -79,9 +82,7 @@ def _window(alphas: tuple[float, ...], reached: float) -> tuple[float, float]:
 def _final_errors(
     penalty: Penalty, ensemble: Ensemble, results: Results, setting: Setting, solver: str
 ) -> Arrays:
-    start = max(setting.window[0], ALPHA.low)
-    if setting.reached <= start:
-        return {"alpha": np.empty(0), "mse": np.empty(0)}
+    start = max(setting.window[0], min(ALPHA.low, setting.reached / 2))
 
     def below(count: int, steps: int) -> Calculation:
         gaps = (setting.reached - start) * np.linspace(1, 0.08, count) ** 2
@@ -161,6 +162,7 @@ def view(state: State, results: Results) -> View:
     near = rows_of("recovery", rows)
     fit = _fit(near, results)
     centre = round(reached, 4)
+    theory = [common.boundary_command(one, ensemble) for one in reversed(drawn.values())]
     return View(
         words.verdict(state, setting, fit, lasso),
         {
@@ -176,10 +178,10 @@ def view(state: State, results: Results) -> View:
             ),
         },
         content={"collapse-buttons": _buttons(fit)},
-        notes=notes + words.simulation_notes(rows, fit, solver),
+        notes=notes + words.simulation_notes(rows, fit, setting, state["max_iterations"]),
         job=job,
         adapted={"alpha_c": {"default": centre, "slider": setting.window}},
-        commands=_commands(job, fit is not None) if job else [],
+        commands=[*theory, *(_commands(job, fit is not None) if job else [])],
         python=python_lines(job) if job else "",
     )
 
@@ -197,7 +199,12 @@ PAGE = Page(
             ],
         ),
         Section(
-            "Collapse", [ALPHA_C, EXPONENT, html.Div(id="collapse-buttons", className="buttons")]
+            "Collapse",
+            [
+                Control(ALPHA_C, reset_by=_OF_THE_PROBLEM),
+                EXPONENT,
+                html.Div(id="collapse-buttons", className="buttons"),
+            ],
         ),
         Section(
             "Simulation",

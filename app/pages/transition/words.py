@@ -7,7 +7,9 @@ from sparsephase.app.pages import common
 from sparsephase.app.parameters import in_sentence
 from sparsephase.app.requests import Row
 from sparsephase.app.tasks.joined import rows_of
+from sparsephase.app.tasks.recovery import ITERATIONS
 from sparsephase.app.ui.page import State
+from sparsephase.app.wording import stated
 from sparsephase.solvers.experiments.scaling import Estimate, Scaling
 from sparsephase.theory import L1, MATRICES
 
@@ -25,7 +27,7 @@ def verdict(state: State, setting: Setting, fit: Scaling | None, lasso: float) -
             f"and β = {_with_interval(fit.exponent, 2)}; "
             f"theory puts {setting.solver}'s transition at {setting.reached:.4f}."
         )
-    start = f"At ρ = {state['rho']:g}, theory says that"
+    start = f"At ρ = {stated(state['rho'])}, theory says that"
     if setting.is_hard:
         return (
             f"{start} the signal is stable under {name} above α_c = {setting.stable:.4f}, "
@@ -43,16 +45,25 @@ def matrix_notes(state: State) -> list[str]:
     )
 
 
-def simulation_notes(rows: list[Row], fit: Scaling | None, solver: str) -> list[str]:
+def _limit_notes(near: list[Row], reached: float, limit: int) -> list[str]:
+    """A run below the transition is bound to fail, but one above it may only have been stopped."""
+    above = [row for row in near if row["alpha"] > reached]
+    runs, stopped = (sum(row[key] for row in above) for key in ("trials", "out_of_iterations"))
+    # Near the transition, a finite N fails some runs at any limit.
+    if stopped <= (runs / 2 if limit >= ITERATIONS.default else 0):
+        return []
+    return [
+        f"The limit of {limit:,} iterations stopped {stopped:,} of the {runs:,} runs above "
+        "theory's transition, which can move the simulated one up. Raise it under More."
+    ]
+
+
+def simulation_notes(
+    rows: list[Row], fit: Scaling | None, setting: Setting, limit: int
+) -> list[str]:
     notes = []
     if near := rows_of("recovery", rows):
-        runs, diverged, unfinished = (
-            sum(row[key] for row in near) for key in ("trials", "diverged", "out_of_iterations")
-        )
-        notes.append(
-            f"Of {runs:,} {solver} runs, {diverged:,} diverged and {unfinished:,} stalled, "
-            "as is usual below the transition."
-        )
+        notes += [common.failures_note(near, setting.solver), *_limit_notes(near, setting.reached, limit)]
         if fit is None:
             notes.append("Too few points lie inside the transition for a fit.")
         else:
