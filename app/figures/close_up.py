@@ -10,7 +10,21 @@ from numpy.typing import NDArray
 from sparsephase.app.figures.axes import from_zero
 from sparsephase.app.requests import Arrays
 from sparsephase.app.ui.colors import ACCENT, INK, MUTED, tint
-from sparsephase.app.ui.figure import Axis, Figure, Trace, area, cursor, decades, line, points, rule
+from sparsephase.app.ui.figure import (
+    Axis,
+    Figure,
+    Mark,
+    Trace,
+    area,
+    cursor,
+    decades,
+    explained,
+    line,
+    notice,
+    points,
+    rule,
+)
+from sparsephase.app.wording import rounded
 from sparsephase.theory.penalties import Floats
 
 #: The signal's plot ends after this many non-zeros, so that each can be told from the next.
@@ -44,6 +58,13 @@ def _outcomes(x: NDArray[np.number], x0: Floats, estimate: Floats, color: str) -
     ]
 
 
+def _blown_up(estimate: Floats, x0: Floats) -> list[Mark]:
+    """Says so if most of the non-zero estimates lie beyond the axis."""
+    beyond = np.count_nonzero(~(np.abs(estimate) <= _value_range(x0)[1]))
+    words = f"The run has blown up:\n{beyond:,} estimates lie beyond the axis."
+    return [notice(words)] * bool(beyond > np.count_nonzero(estimate) / 2)
+
+
 def signal(seen: Arrays, row: int, color: str) -> Figure:
     whole = seen["x0"]
     count = int(np.flatnonzero(whole)[:_NON_ZEROS_SHOWN][-1]) + 1
@@ -62,6 +83,7 @@ def signal(seen: Arrays, row: int, color: str) -> Figure:
             points(places, values, "True signal", INK, symbol="circle-open", size=10),
             *_outcomes(index, x0, seen["estimate"][row, :count], color),
         ],
+        _blown_up(seen["estimate"][row], whole),
     )
 
 
@@ -75,6 +97,7 @@ def estimate(seen: Arrays, row: int, color: str) -> Figure:
             line(ends, ends, "Exact", MUTED, dash="dot", width=1.2),
             *_outcomes(x0, x0, seen["estimate"][row], color),
         ],
+        _blown_up(seen["estimate"][row], x0),
     )
 
 
@@ -98,13 +121,19 @@ def error(runs: Sequence[Run], row: int, color: str) -> Figure:
             ),
         ]
     top = power * (1000 if others else 3)  # room to see one of two diverge
-    return Figure(
+    # A state evolution that diverges would take the axis along.
+    ends = decades(np.minimum(0.8 * theory, 1000 * power), top, most=16)
+    marks = [rule(x=row + 1), *[cursor(row + 1, mse[row])] * bool(0 < mse[row] < math.inf)]
+    if max(mse.size, np.isfinite(theory).sum()) < theory.size / 20:
+        marks.append(notice(f"{label} stops at iteration {mse.size},\nand its theory ends too."))
+    figure = Figure(
         "Error at each iteration",
         Axis("Iteration", (0, 1.02 * theory.size + 0.5), sets="step"),
-        Axis("Mean squared error", decades(0.8 * theory, top, most=16), log=True),
+        Axis("Mean squared error", ends, log=True),
         traces,
-        [rule(x=row + 1), *[cursor(row + 1, mse[row])] * bool(0 < mse[row] < math.inf)],
+        marks,
     )
+    return explained(figure, traces[1:3], f"{label}'s error lies beyond the axis.")
 
 
 def histogram(run: Run, row: int, color: str) -> Figure:
@@ -120,9 +149,9 @@ def histogram(run: Run, row: int, color: str) -> Figure:
 
     # A prediction narrower than the grid would fall between its points.
     predicted = gaussian(np.maximum(s_theory / s, 1e-6))
-    title = f"Noise on {run.label}'s input: s = {s:.3g}"
-    return Figure(
-        title if math.isnan(s_theory) else f"{title}, predicted {s_theory:.3g}",
+    title = f"Noise on {run.label}'s input: s = {rounded(s)}"
+    figure = Figure(
+        title if math.isnan(s_theory) else f"{title}, predicted {rounded(s_theory)}",
         Axis("(r − x₀)/s", (z[0], z[-1])),
         from_zero("Density", 0.7),
         [
@@ -131,3 +160,4 @@ def histogram(run: Run, row: int, color: str) -> Figure:
             line(z, gaussian(1), "Gaussian of width s", MUTED, dash="dot", width=1.4),
         ],
     )
+    return explained(figure, figure.traces[1:2], "State evolution predicts nothing here.")

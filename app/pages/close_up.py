@@ -29,6 +29,7 @@ from sparsephase.app.tasks.recovery import PASSER
 from sparsephase.app.ui.colors import color_of
 from sparsephase.app.ui.controls import attributes
 from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
+from sparsephase.app.wording import rounded
 from sparsephase.solvers.experiments.trials import PASSERS, RECOVERED_MSE, passer
 from sparsephase.solvers.status import Status
 from sparsephase.theory import MATRICES
@@ -67,18 +68,18 @@ def _verdict(state: State, run: figures.Run, row: int) -> str:
     seen = run.seen
     mse, predicted = seen["mse"][row], seen["mse_theory"][row]
     start = "At" if state["onsager"] or run.label != "AMP" else "Without the Onsager term, at"
-    theory = "gives none" if np.isnan(predicted) else f"predicts {predicted:.3g}"
+    theory = "gives none" if np.isnan(predicted) else f"predicts {rounded(predicted)}"
     largest = np.abs(seen["estimate"][row][seen["x0"] == 0]).max(initial=0)
     # On the way to exact recovery, many zeros are still on their way to 0.
     fading = not state["regression"] and 0 < largest < _SPECK * np.abs(seen["x0"]).max()
     false = (
-        f"no false positive above {largest:.1e}"
+        f"no false positive above {rounded(largest, 2)}"
         if fading
         else counted(seen["false_positives"][row], "false positive")
     )
     return (
-        f"{start} iteration {row + 1} {run.label}'s error is {mse:.3g} where theory {theory}, with "
-        f"{false} and "
+        f"{start} iteration {row + 1} {run.label}'s error is {rounded(mse)} "
+        f"where theory {theory}, with {false} and "
         f"{seen['misses'][row]:,} of {np.count_nonzero(seen['x0']):,} non-zeros missed."
     )
 
@@ -107,6 +108,11 @@ def view(state: State, results: Results) -> View:
     notes = [*(_ending(state, one) for one in runs), *common.matrix_notes(state)]
     if (size := min(one.seen["x0"].size for one in runs)) != state["n"]:
         notes.insert(0, f"A preview at N = {size}, while N = {state['n']:,} is computed.")
+    if state["regression"]:
+        notes.append(
+            "This page's error is the mean squared error. Regression's ε_x is half of it: "
+            f"{rounded(seen['mse'][row] / 2)} here."
+        )
     on_error = [
         "Nothing is damped here. One problem strays from the prediction, less so at larger N."
     ]

@@ -10,6 +10,7 @@ from sparsephase.app.requests import Row
 from sparsephase.app.sheets import to_csv
 from sparsephase.app.ui.figure import Figure, Trace, is_data
 from sparsephase.app.ui.rendering import Look, markup, render
+from sparsephase.app.ui.state import of_the_run
 
 SIZE = {"width": 720, "height": 560}
 
@@ -56,8 +57,8 @@ def figure_csv(figure: Figure, settings: Mapping[str, Any]) -> bytes:
     usual: Row = dict.fromkeys(["series", "x", "y", "z", "y_low", "y_high"])
     usual |= {"x_label": figure.x.title, "y_label": figure.y.title, **settings}
     rows = [row for trace in filter(is_data, figure.traces) for row in _trace_rows(figure, trace)]
-    if "trials" in settings:  # simulated points state the trials that ran; theory has no size
-        rows = [row if "trials" in row else {"n": None, "trials": None} | row for row in rows]
+    theory = dict.fromkeys(of_the_run(settings))
+    rows = [row if "trials" in row else theory | row for row in rows]
     usual |= {k: None for row in rows for k, v in row.items() if k not in usual and v is not None}
     last = {"version": version("sparsephase")}
     return to_csv([{k: row.get(k, v) for k, v in usual.items()} | last for row in rows])

@@ -10,7 +10,7 @@ from sparsephase.app.fields import Choice, Number, Parameter
 from sparsephase.app.ui.colors import MUTED, PAPER
 from sparsephase.app.ui.figure import Axis, Figure, Trace, decoration, line, points, with_settings
 from sparsephase.app.ui.page import State
-from sparsephase.app.ui.state import Reading
+from sparsephase.app.ui.state import Reading, of_the_run
 from sparsephase.app.wording import stated
 from sparsephase.theory.penalties import Floats
 
@@ -56,7 +56,7 @@ def _curves(figure: Figure, pinned: Figure | None) -> list[Trace]:
 
 
 def _ghost(curve: Trace, pin: Pin, figure: Figure) -> Trace:
-    varying = (figure.x.setting, figure.y.setting, "n", "trials")
+    varying = (figure.x.setting, figure.y.setting, *of_the_run(pin.settings))
     held = {name: value for name, value in pin.settings.items() if name not in varying}
     named = {"name": f"{curve['name']} (pin {pin.number}: {pin.about})", "showlegend": False}
     return with_settings(curve | named | _FAINT, **held | curve.get("settings", {}))

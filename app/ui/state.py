@@ -48,6 +48,13 @@ def as_text(value: Any) -> str:
     return f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
+def of_the_run(settings: Mapping[str, Any]) -> list[str]:
+    """The settings that only simulated points have. Theory in terms of ρ has no size either."""
+    if "trials" not in settings:
+        return []
+    return ["n", "trials"] if "rho" in settings else ["trials"]
+
+
 def query_text(values: Mapping[str, Any]) -> str:
     return urlencode({name: as_text(value) for name, value in values.items()})
 

@@ -18,6 +18,7 @@ from sparsephase.app.tasks.close_up import CloseUp
 from sparsephase.app.ui.exports import figure_csv
 from sparsephase.app.ui.page import Results
 from sparsephase.app.views import read_link
+from sparsephase.app.wording import rounded
 
 
 def random_value(parameter, rng):
@@ -75,9 +76,16 @@ def test_the_close_up_is_reproduced_by_its_command_and_its_python(tmp_path):
     exec(view.python, names := {})
     assert isinstance(names["request"], CloseUp)
     error = names["result"]["mse"][2]
-    assert f"error is {error:.3g} " in view.verdict
+    assert f"error is {rounded(error)} " in view.verdict
     arguments = [*shlex.split(view.commands[0]), "--data-dir", str(tmp_path)]
     assert f"{error:.6g}" in CliRunner().invoke(main, arguments).output
+
+
+def test_the_close_up_gives_the_error_in_regressions_units_too():
+    view = dragged_to(close_up.PAGE, {"regression": "1", "n": 100})
+    mse = float(re.search(r"error is ([\d.]+)", view.verdict)[1])
+    eps_x = float(re.search(r"ε_x is half of it: (\S+) here", " ".join(view.notes))[1])
+    assert eps_x == pytest.approx(mse / 2, rel=0.01)
 
 
 class ReadyStore(EmptyStore):

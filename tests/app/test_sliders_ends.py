@@ -21,6 +21,8 @@ LINKS = [
     "penalties",
     "penalties?experiment=minima",
     "penalties?experiment=noise",
+    "close-up",
+    "close-up?regression=1",
     "shapes",
 ]
 GUIDES = {"Exact", "No bias", "α = ρ", "Stems"}
@@ -77,6 +79,14 @@ class Computing(EmptyStore):
 
     def stored(self, calculation):
         return calculation.compute() if calculation.kind == self.kind else None
+
+
+def test_a_run_that_blows_up_says_so_and_keeps_its_start_in_view():
+    figures = dragged_to(find_page("close-up"), {"alpha": 0.02}).figures
+    assert any(map(is_notice, figures["estimate"].marks))
+    assert figures["error"].shows(figures["error"].traces[0])[0]
+    usual = dragged_to(find_page("close-up"), {}).figures.values()
+    assert not any(is_notice(mark) for figure in usual for mark in figure.marks)
 
 
 @pytest.mark.parametrize("end", ["signal_var=0.01", "signal_var=1000"])

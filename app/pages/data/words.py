@@ -9,6 +9,7 @@ from sparsephase.app.sheets import to_csv
 from sparsephase.app.tables.messages import Message
 from sparsephase.app.tables.table import counted
 from sparsephase.app.tasks.fits import Model
+from sparsephase.app.wording import rounded
 from sparsephase.solvers.fitting.fit import path_notices
 from sparsephase.solvers.fitting.fitted import Fit
 
@@ -47,17 +48,12 @@ def notices(of_design: list[dict[str, Any]], fit: Fit | None) -> tuple[list[str]
     return [reworded.get(text, text) for text in fit.notices if text not in of_path], of_path
 
 
-def _rounded(value: float, digits: int = 3) -> str:
-    short = f"{value:.{digits}g}"
-    return f"{float(short):,.0f}" if "e+" in short and abs(value) < 1e9 else short
-
-
 def verdict(fit: Fit, index: int, model: Model) -> str:
     family = model.penalty
-    place = f"λ = {_rounded(fit.lams[index])}" + f", a = {model.a:.3g}" * (family.has_a())
+    place = f"λ = {rounded(fit.lams[index])}" + f", a = {rounded(model.a)}" * (family.has_a())
     predictors = counted(model.shape[1], "predictor")
     keeps = f"At {place}, {family.label} keeps {fit.sizes[index]:,} of {predictors}"
-    error = f"{_rounded(fit.cv[index])}\u00a0±\u00a0{_rounded(fit.cv_se[index], 2)}"
+    error = f"{rounded(fit.cv[index])}\u00a0±\u00a0{rounded(fit.cv_se[index], 2)}"
     error += f" by {fit.chosen_by}"
     if fit.best is None or not fit.converged[index]:
         return f"{keeps}, but the fit did not converge."
@@ -68,7 +64,7 @@ def verdict(fit: Fit, index: int, model: Model) -> str:
     elif index == fit.one_se:
         said = f": the sparsest model within one standard error of the best, at {error}"
     else:
-        said = f", with an error of {error}; the best has {_rounded(fit.cv[fit.best])}"
+        said = f", with an error of {error}; the best has {rounded(fit.cv[fit.best])}"
     return f"{keeps}{said}.{'' if fit.stable[index] else ' Local minima compete here.'}"
 
 
@@ -116,12 +112,12 @@ def coefficients(
         "rows": [
             {
                 "name": name,
-                "value": _rounded(value, 4),
+                "value": rounded(value, 4),
                 "bar": effect and round(effect / largest, 2),
                 "share": "" if share is None else f"{share:.0%}",
                 "discovered": rate is not None and rate <= (fit.fdr or 0),
             }
-            | ({} if truth is None else {"truth": f"{truth.get(name, 0):.3g}"})
+            | ({} if truth is None else {"truth": rounded(truth.get(name, 0))})
             for name, value, effect, share, rate in map(dict.values, rows[:MOST_LISTED])
         ],
         "claimed": _claimed(fit) if fit.fdr else "Testing the columns…",

@@ -63,7 +63,10 @@ def simulation_notes(
 ) -> list[str]:
     notes = []
     if near := rows_of("recovery", rows):
-        notes += [common.failures_note(near, setting.solver), *_limit_notes(near, setting.reached, limit)]
+        notes += [
+            common.failures_note(near, setting.solver),
+            *_limit_notes(near, setting.reached, limit),
+        ]
         if fit is None:
             notes.append("Too few points lie inside the transition for a fit.")
         else:
