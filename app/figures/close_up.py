@@ -124,8 +124,6 @@ def error(runs: Sequence[Run], row: int, color: str) -> Figure:
     # A state evolution that diverges would take the axis along.
     ends = decades(np.minimum(0.8 * theory, 1000 * power), top, most=16)
     marks = [rule(x=row + 1), *[cursor(row + 1, mse[row])] * bool(0 < mse[row] < math.inf)]
-    if max(mse.size, np.isfinite(theory).sum()) < theory.size / 20:
-        marks.append(notice(f"{label} stops at iteration {mse.size},\nand its theory ends too."))
     figure = Figure(
         "Error at each iteration",
         Axis("Iteration", (0, 1.02 * theory.size + 0.5), sets="step"),
@@ -133,7 +131,11 @@ def error(runs: Sequence[Run], row: int, color: str) -> Figure:
         traces,
         marks,
     )
-    return explained(figure, traces[1:3], f"{label}'s error lies beyond the axis.")
+    if mse[-1] <= ends[1]:
+        return figure
+    later = slice(theory.size // 20, None)
+    rest = points(steps[: mse.size][later], mse[later], label)
+    return explained(figure, [rest], f"{label}'s error rises beyond the axis at once.")
 
 
 def histogram(run: Run, row: int, color: str) -> Figure:
