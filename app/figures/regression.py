@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparsephase.app.figures.axes import ceiling, from_zero
+from sparsephase.app.figures.rates import with_fdr
 from sparsephase.app.figures.settings import NO_PENALTY, of_penalty, of_rows, of_solutions
 from sparsephase.app.parameters import LAM, A, has_a, label_of
 from sparsephase.app.requests import Arrays, Row
@@ -81,12 +82,6 @@ def is_hard(solved: Arrays) -> NDArray[np.bool_]:
     return (solved["phase"] == Phase.STABLE) & ~solved["reachable"]
 
 
-def _with_fdr(trace: Trace, fdr: Floats) -> Trace:
-    """A small FP is easily taken for few false discoveries, so the true share goes with it."""
-    hover = "%{fullData.name}<br>%{x:.4g}, %{y:.4g}<br>FDR = %{customdata:.1%}<extra></extra>"
-    return trace | {"customdata": np.atleast_1d(fdr), "hovertemplate": hover}
-
-
 def theory_lines(name: str, curve: Arrays, x: str, y: str, *, legend: bool = True) -> list[Trace]:
     """A penalty's replica curve: solid, or dashed where out of reach, or dotted where unstable."""
     text, color = label_of(name), color_of(name)
@@ -101,7 +96,7 @@ def theory_lines(name: str, curve: Arrays, x: str, y: str, *, legend: bool = Tru
         )
     ]
     traces = [of_solutions(trace, name, curve) for trace in traces]
-    return [_with_fdr(trace, curve["fdr"]) if y in _RATES else trace for trace in traces]
+    return [with_fdr(trace, curve["fdr"]) if y in _RATES else trace for trace in traces]
 
 
 def _beside_lasso(name: str, curves: dict[str, Arrays], x: str, y: str) -> list[Trace]:
@@ -123,7 +118,7 @@ def row_points(rows: Sequence[Row], x: str, y: str, name: str, color: str, **sty
     )
     if f"{x}_se" in rows[0]:
         trace["error_x"] = trace["error_y"] | {"array": column(rows, f"{x}_se")}
-    return _with_fdr(trace, column(rows, "fdr")) if y in _RATES else trace
+    return with_fdr(trace, column(rows, "fdr")) if y in _RATES else trace
 
 
 def _simulated(name: str, rows: Sequence[Row], x: str, y: str) -> list[Trace]:
@@ -217,7 +212,7 @@ def roc(name: str, curves: dict[str, Arrays], rows: Sequence[Row], here: Arrays)
     for text, (dx, dy) in zip(by_height, (upper, lower), strict=True):
         fp, tp = (float(best[text][key]) for key in ("fp", "tp"))
         marker = points(fp, tp, text, INK, size=4, legend=False)
-        traces.append(_with_fdr(of_solutions(marker, name, best[text]), best[text]["fdr"]))
+        traces.append(with_fdr(of_solutions(marker, name, best[text]), best[text]["fdr"]))
         if not np.isnan(fp):
             marks.append(pointer(fp, tp, text, INK, -55 if fp > 0.6 * top else dx, dy))
     if here["phase"][0] != Phase.NONE:

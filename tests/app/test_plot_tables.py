@@ -4,6 +4,7 @@ import csv
 
 import numpy as np
 import pytest
+from dragging import EmptyStore
 
 from sparsephase.app.ui.exports import figure_csv
 from sparsephase.app.ui.page import Results
@@ -12,14 +13,11 @@ from sparsephase.app.views import read_link
 from sparsephase.theory import PENALTIES, Ensemble, solve_replica
 
 
-class Cancelled:
+class Cancelled(EmptyStore):
     """A store in which every job stopped after so many trials a point."""
 
     def __init__(self, trials):
         self.trials = trials
-
-    def stored(self, calculation):
-        return None
 
     def status(self, key):
         return "cancelled"

@@ -144,8 +144,9 @@ def test_a_view_is_brief_in_a_notebook_and_converts():
 
 
 def test_a_plot_saves_as_an_image():
-    run("view shapes --panel penalty --out plot.svg")
-    assert ">The penalty<" in Path("plot.svg").read_text("utf-8")
+    run("view shapes?pin=a%3D9&zoom=penalty:2.2,2.8,,&enlarge=penalty --out plot.svg")
+    picture = Path("plot.svg").read_text("utf-8")
+    assert all(f">{words}<" in picture for words in ("The penalty", "Pin 1: a = 9", "2.4"))
     run("view shapes --out plot.PDF")
     assert Path("plot.PDF").read_bytes().startswith(b"%PDF")
 
