@@ -18,10 +18,12 @@ from sparsephase.theory.saddle import problem
 from sparsephase.theory.signals import Signal, as_signal
 from sparsephase.theory.tabular import Row
 
-VERSION = 1
+VERSION = 2
 
 LEAST_SAMPLES, MOST_SAMPLES = 5, 10**6
 SNRS = (1e-6, 1e4)
+#: No column of noise, among any number of candidates, passes so many deviations.
+CLEAR_OF_NOISE = 8.0
 #: A study with k effects behaves as if it had a few samples more or fewer, by a share that falls
 #: as 1/√k. This is that share's deviation at k = 1, set by simulation.
 LUCK = 0.5
@@ -162,7 +164,7 @@ def _outcomes(
 ) -> list[tuple[Replica, float]]:
     """The replica solutions of luckier and unluckier studies, with their weights."""
     p = problem(penalty, scenario.ensemble(), 0.25)
-    lams = lam_ladder(5 * p.scale, 10 if rough else 24)
+    lams = lam_ladder(CLEAR_OF_NOISE * p.scale, 10 if rough else 24)
     alphas = (p.alpha * math.exp(z * LUCK / math.sqrt(scenario.k)) for z, _ in lucks)
     tables = (anneal(lams, penalty.a, p._replace(alpha=alpha)) for alpha in alphas)
     return [(Replica.of(t, p.rho), weight) for t, (_, weight) in zip(tables, lucks, strict=True)]
@@ -234,7 +236,8 @@ def search(
             return None
         met, missed = (value, missed) if verdict else (met, value)
         if met is None or missed is None:
-            value, factor = scenario.step(value, factor if met is None else 1 / factor), factor**2
+            value = scenario.step(value, factor if met is None else 1 / factor)
+            factor = min(factor**2, 3)
         elif abs(math.log(met / missed)) > tolerance:
             value = scenario.nearest(math.sqrt(met * missed))
     return met
@@ -329,8 +332,8 @@ def around(scenario: Scenario, value: float | None, count: int) -> tuple[Floats,
 
     They run on past those ends, so that the curves of several penalties can share an axis.
     """
-    middle = value or _first_guess(scenario)
     reach = (4 if scenario.unknown == "snr" else 2) ** (1 if value else 3)
+    middle = value or scenario.step(scenario.limits()[1], 1 / reach)
     powers = np.sinh(np.linspace(-2.4, 2.4, count)) / 2
     values = np.unique([scenario.nearest(middle * reach**power) for power in powers])
     return values, np.array([scenario.nearest(middle * factor) for factor in (1 / reach, reach)])

@@ -1,6 +1,6 @@
 """``sparsephase plan``."""
 
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -28,12 +28,8 @@ from sparsephase.app.tasks.planning import Pilot, PilotDiagram, PlanSimulation, 
 from sparsephase.app.tasks.tables import read_report
 from sparsephase.solvers.planning.pilot import INVENTED
 from sparsephase.solvers.planning.plan import Family, scenario_for, settle, starts
-from sparsephase.theory import PENALTIES, SIGNALS
+from sparsephase.theory import PENALTIES
 from sparsephase.theory.planning import predict
-
-_SIGNAL = replace(
-    tasks.SIZES, options=dict.fromkeys(["equal", *SIGNALS], ""), help="The effects' sizes."
-)
 
 
 @click.command()
@@ -44,7 +40,7 @@ _SIGNAL = replace(
 @option(tasks.SAMPLES, default=None, help="Samples. Leave it out to find the least.")
 @option(tasks.POWER)
 @option(tasks.FDR)
-@option(_SIGNAL)
+@option(tasks.SIZES, help="The effects' sizes.")
 @option(tasks.SIZE, many=True)
 @option(tasks.CORRELATION, help="Columns i and j correlate at this to the power |i − j|.")
 @option(PENALTY, many=True, default=None, show_default="all")
@@ -67,7 +63,7 @@ def plan(as_json: bool, out: Path | None, **given: Any) -> None:
     """How many samples a study needs; or with --m, how many or how weak effects it can find."""
     if given["r2"] and given["snr"]:
         raise InputError("Give --snr or --r2, not both.")
-    if given["effects"] and given["signal"] != _SIGNAL.default:
+    if given["effects"] and given["signal"] != tasks.SIZES.default:
         raise InputError("Give --signal or --effects, not both.")
     if given["diagram"] and not given["pilot"]:
         raise InputError("--diagram needs --pilot.")

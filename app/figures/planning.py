@@ -141,7 +141,7 @@ def assumptions(key: str, lead: Row, each: Sequence[Assumption]) -> Figure:
                 points(one.value, y, one.label, color, symbol=symbol, size=10, legend=False),
             ]
         ink = INK if one.is_own else MUTED
-        marks.append(label(one.value or low, y, text, ink, xanchor="left", xshift=8))
+        marks.append(label(one.value or 1.01 * low, y, text, ink, xanchor="left", xshift=8))
     names = {"tickvals": list(range(len(each))), "ticktext": [one.label for one in each]}
     return Figure(
         f"What the assumptions do, with {penalty_label(lead['penalty'])}",

@@ -1,6 +1,7 @@
 """Requests for a study's plan: theory's forecast, its simulation, and a pilot table's diagram."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache
 from typing import Any, Self, TypeVar
@@ -38,14 +39,21 @@ from sparsephase.theory.planning import Scenario
 Q = TypeVar("Q", bound="Question")
 
 
-class _Sizes(Labels):
-    """The signals, with "equal" for ±1."""
+class Sizes(Labels):
+    """The signals, with "equal" for ±1, and then these further options."""
+
+    def __init__(self, **more: str) -> None:
+        super().__init__(SIGNALS)
+        self._more = more
 
     def __getitem__(self, name: str) -> str:
-        return "Equal" if name == "equal" else super().__getitem__(name)
+        return ({"equal": "Equal"} | self._more).get(name) or super().__getitem__(name)
 
-    def __iter__(self) -> Any:
-        return iter(["equal", *(name for name in SIGNALS if name != "binary")])
+    def __iter__(self) -> Iterator[str]:
+        return iter(["equal", *(name for name in SIGNALS if name != "binary"), *self._more])
+
+    def __len__(self) -> int:
+        return len(SIGNALS) + len(self._more)
 
 
 def _count(name: str, label: str, help: str, default: int, *ends: int) -> Number:
@@ -89,7 +97,7 @@ SIZES = replace(
     label="Effect sizes",
     help="Uneven effects include small ones, which are hard to find.",
     default="equal",
-    options=_Sizes(SIGNALS),
+    options=Sizes(),
 )
 SIZE = Number(
     name="effects",
@@ -147,6 +155,7 @@ def _pilot(source: Pilot) -> tuple[Matrix, list[Any]]:
     target = source.target or customary_target(table) or ""
     design = make_design(*with_response(table, replace(source, target=target)))
     notices = [say(f"Left out as the response: {quoted(target)}.")] * (target != source.target)
+    notices += [say("No response is named, so every column is a candidate.")] * (not target)
     with refusing("The "):
         matrix = pilot_matrix(np.delete(design.X, design.unpenalised, axis=1))
     return matrix, notices + design.messages

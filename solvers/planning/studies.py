@@ -16,8 +16,8 @@ from sparsephase.theory.tabular import Row, Rows
 
 #: No generated study has more cells than this, which take 1.2 GB.
 MOST_CELLS = 150_000_000
-#: Nor are m and k followed further than this factor from theory's answer.
-FARTHEST = 12
+#: Nor is m followed further than this factor from theory's answer, but in small studies.
+FARTHEST, SMALL_CELLS = 12, 2_000_000
 SNRS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
 
 _planted = lru_cache(4096)(lambda kind, *where: kind.of(*where))
@@ -94,8 +94,8 @@ class PlanCheck(Study):
 
         def is_met(value: float) -> bool | None:
             there = scenario.at(value)
-            ease = {"m": value / start, "k": start / value}.get(scenario.unknown or "", 1)
-            if there.m * there.n > MOST_CELLS or ease > FARTHEST:
+            is_far = scenario.unknown == "m" and value > FARTHEST * start
+            if there.m * there.n > (SMALL_CELLS if is_far else MOST_CELLS):
                 return None
             series, trials = measure(PowerTrials, value)
             if trials is None:
@@ -122,6 +122,7 @@ class PlanCheck(Study):
             "trials": row.get("trials"),
             "fit_power": fitted.get("power"),
             "fit_fdr": fitted.get("fdr"),
+            "last_tried": None if value else next(reversed(course.points), None),
             "unconverged": sum(one["trials"] - one["converged"] for one in counted),
         }
         return course

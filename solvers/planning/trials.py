@@ -58,7 +58,8 @@ class PowerTrials(Planted):
     version = joint_version(planning.VERSION, instances.VERSION, descent.VERSION)
 
     def lams(self) -> Floats:
-        top = max(5 * self.ensemble.rms_y(), 3 * math.sqrt(self.ensemble.signal_var))
+        clear = planning.CLEAR_OF_NOISE * self.ensemble.rms_y()
+        top = max(clear, 3 * math.sqrt(self.ensemble.signal_var))
         return lam_ladder(top, 32)
 
     def run(self, trial: int) -> Arrays:

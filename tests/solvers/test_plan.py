@@ -101,6 +101,12 @@ def test_a_pilot_needs_more_samples_the_more_alike_its_columns():
     assert alike["m"] > 1.5 * plain["m"]
 
 
+def test_columns_that_repeat_each_other_never_meet_the_goal():
+    X = blocks(30, 10, 0).repeat(4, axis=1)
+    (row,) = plan_study(k=2, pilot=X, penalty=Mcp, trials=12)
+    assert row["theory_snr"] < 10 and row["snr"] is None and row["last_tried"] == 1e4
+
+
 def test_a_diagram_is_full_at_few_strong_effects_and_empty_at_many_weak_ones():
     rows = pilot_diagram(blocks(40, 100, 0), Mcp(), trials=8)
     power = {(row["k"], row["snr"]): row["power"] for row in rows}

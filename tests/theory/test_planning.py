@@ -17,9 +17,10 @@ from sparsephase.theory.planning import (
 
 
 @pytest.mark.parametrize("signal", ["equal", "gaussian"])
-def test_with_weak_effects_the_plan_is_that_of_z_tests(signal):
+@pytest.mark.parametrize("n", [2000, 10**8])
+def test_with_weak_effects_the_plan_is_that_of_z_tests(signal, n):
     """The other effects add no noise worth counting, so each column is tested on its own."""
-    n, k, snr, power, fdr = 2000, 50, 0.004, 0.5, 0.1
+    k, snr, power, fdr = 50, 0.005, 0.5, 0.1
     cut = norm.isf(fdr / (1 - fdr) * k * power / (n - k) / 2)
     size = cut if signal == "equal" else np.sqrt((cut / norm.isf(power / 2)) ** 2 - 1)
     row = predict(Mcp, Scenario(n, k, snr, power=power, fdr=fdr, signal=signal))

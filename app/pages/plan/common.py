@@ -8,7 +8,7 @@ from sparsephase.app.fields import Number
 from sparsephase.app.pages.recipes import command_line
 from sparsephase.app.parameters import SEED
 from sparsephase.app.requests import Row
-from sparsephase.app.tasks.planning import SIZE, SIZES, STUDIES, PlanSimulation, Question
+from sparsephase.app.tasks.planning import SIZE, SIZES, STUDIES, PlanSimulation, Question, Sizes
 from sparsephase.app.ui.page import Control, Results, State
 from sparsephase.app.ui.state import as_text
 from sparsephase.solvers.planning.studies import Course
@@ -29,7 +29,7 @@ class Listed(Number):
 
 
 SIZE_CONTROLS = (
-    Control(replace(SIZES, options={**SIZES.options, "list": "A list"})),
+    Control(replace(SIZES, options=Sizes(list="A list"))),
     Control(
         replace(Listed(**vars(SIZE)), default="3,1,1"),
         when=lambda state: state["signal"] == "list",

@@ -28,10 +28,15 @@ def best_row(scenario: Scenario, rows: Sequence[Row]) -> Row | None:
     return min((row for row in rows if row[key]), key=lambda row: sign * row[key], default=None)
 
 
-def _unmet(scenario: Scenario, is_simulated: bool) -> str:
+def _unmet(scenario: Scenario, rows: Sequence[Row]) -> str:
     goal = f"{percent(scenario.power)} power at a false-discovery rate of {percent(scenario.fdr)}"
-    if is_simulated:
-        return f"This goal was not met: no simulated study that was tried had {goal}."
+    if tried := [row["last_tried"] for row in rows if row.get("last_tried")]:
+        easiest = {
+            "m": f"up to {max(tried):,} samples",
+            "k": "even a single effect",
+            "snr": f"a signal-to-noise ratio of up to {max(tried):,g}",
+        }[scenario.unknown or ""]
+        return f"This goal was not met: with {easiest}, no simulation had {goal}."
     why = {
         "m": f"not even {MOST_SAMPLES:,} samples give",
         "k": "even with a single effect, these samples do not give",
@@ -47,7 +52,7 @@ def verdict(scenario: Scenario, rows: Sequence[Row], is_guide: bool) -> str:
     if best is None and not scenario.unknown:
         return f"No effect can be found at a false-discovery rate of {percent(scenario.fdr)}."
     if best is None:
-        return _unmet(scenario, is_simulated)
+        return _unmet(scenario, rows)
     value, show = best[key], percent if key == "power" else about
     sentence, other = {
         "m": (f"about {show(value)} samples", "needs {}"),
