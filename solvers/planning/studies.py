@@ -145,8 +145,8 @@ class PlanCheck(Study):
 def effect_counts(m: int, n: int) -> list[int]:
     """From one effect to more than a table of this shape could bear."""
     most = max(min(m // 4, n // 2), 1)
-    if most <= 24:
-        return [k for k in (1, 2, 3, 4, 6, 8, 12, 16, 24) if k <= most]
+    if most <= 48:
+        return [k for k in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48) if k <= most]
     factor = math.ceil(most ** (1 / 8))
     return [factor**i for i in range(9) if factor**i <= most]
 
