@@ -60,10 +60,14 @@ class Design:
         )
 
     def labels(self) -> list[str]:
-        return self.names or [f"x{j + 1}" for j in range(self.X.shape[1])]
+        return self.names or default_names(self.X.shape[1])
 
     def check_finite(self) -> None:
         check_finite(self.symbol, self.X)
+
+
+def default_names(count: int) -> list[str]:
+    return [f"x{j + 1}" for j in range(count)]
 
 
 def column_names(table: Any) -> list[str] | None:
@@ -80,6 +84,8 @@ def as_floats(name: str, values: ArrayLike) -> Floats:
     array = np.asarray(values)
     if array.dtype.kind == "c":
         raise ValueError(f"{name} must be real, not complex")
+    if array.dtype.kind in "mM":  # a missing time would be the least integer
+        return np.where(np.isnat(array), np.nan, array.astype(np.float64))
     try:
         array = array.astype(np.float64, copy=not array.flags.aligned)
     except (TypeError, ValueError) as error:
@@ -109,13 +115,14 @@ def _chosen(selection: Selection | None, names: list[str] | None, count: int) ->
     mask = np.zeros(count, bool)
     if selection is None:
         return mask
-    given = np.array([selection] if isinstance(selection, str | int) else list(selection))
+    given = np.array([selection] if np.isscalar(selection) else list(selection))
     if given.dtype == bool and given.size == count:
         return given
-    if given.dtype.kind == "U" and (unknown := sorted(set(given.tolist()) - set(names or ()))):
-        raise ValueError(f"unpenalised names “{unknown[0]}”, but no column has that name")
     if given.dtype.kind == "U":
-        return np.isin(names or [], given)
+        names = names or default_names(count)
+        if unknown := set(given.tolist()) - set(names):
+            raise ValueError(f"unpenalised names “{min(unknown)}”, but no column has that name")
+        return np.isin(names, given)
     if given.size and not (given.dtype.kind in "iu" and 0 <= given.min() <= given.max() < count):
         raise ValueError(
             f"unpenalised must hold column numbers from 0 to {count - 1}, column names, "

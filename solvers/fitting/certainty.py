@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sparsephase.solvers.design import Design
 from sparsephase.solvers.fitting.cross_validation import Split
 from sparsephase.solvers.fitting.discoveries import Finding, find
-from sparsephase.solvers.fitting.judge import Judge, best_model
+from sparsephase.solvers.fitting.judge import Judge
 from sparsephase.solvers.fitting.standardise import LEAST_ROWS, Table
 from sparsephase.theory.penalties import Floats, Penalty
 
@@ -44,8 +44,7 @@ def findings(
             return []
         table = _group_means(table)
         judge = Judge(table, penalty, False, seed)
-    path, _, errors, _ = judge.to_the_minimum
-    best = best_model(path, errors, len(table.design.y))
+    path, best = judge.to_the_minimum.path, judge.best_model(judge.to_the_minimum)
     if best is None:
         return []
     return find(

@@ -12,7 +12,7 @@ from sparsephase.solvers.descent.loo import Tally
 from sparsephase.solvers.descent.path import Descent, Path, sort_lams
 from sparsephase.solvers.design import Design, Flags, Indices, Selection
 from sparsephase.solvers.fitting.standardise import Standardised, Table
-from sparsephase.theory.penalties import Floats, Penalty
+from sparsephase.theory.penalties import Floats, Penalty, as_penalty
 from sparsephase.theory.tabular import Tabular
 
 
@@ -155,7 +155,7 @@ def cross_validate(
     Each fit is annealed from λ_max, unless ``random_start`` numbers a random starting point, from
     which every λ is solved on its own. The other options are ``fit_path``'s.
     """
-    penalty.check_regression()
+    (penalty := as_penalty(penalty)).check_regression()
     design = Design.of(X, y, unpenalised=unpenalised, groups=groups)
     table = Table(design, intercept, standardised, fill_missing)
     split, (falling, places) = Split(table, folds, seed), sort_lams(lams)

@@ -1,6 +1,7 @@
 """Fitting a data set along a λ path, with a notice of whatever needs care."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,11 +12,11 @@ from sparsephase.solvers.design import Design, Selection
 from sparsephase.solvers.fitting.certainty import findings, frequencies
 from sparsephase.solvers.fitting.discoveries import LARGEST_FDR
 from sparsephase.solvers.fitting.fitted import Fit
-from sparsephase.solvers.fitting.judge import Judge, best_model, least_error
+from sparsephase.solvers.fitting.judge import Judge, least_error
 from sparsephase.solvers.fitting.standardise import Standardised, Table
 from sparsephase.solvers.fitting.walk import USUAL_POINTS, with_loo
 from sparsephase.solvers.status import Status
-from sparsephase.theory.penalties import Penalty
+from sparsephase.theory.penalties import Penalty, as_penalty
 
 
 def fit_path(
@@ -50,7 +51,9 @@ def fit_path(
         seed: Fixes the folds and the resamples.
     """
     design = Design.of(X, y, unpenalised=unpenalised, names=names, groups=groups)
-    penalty.check_regression()
+    (penalty := as_penalty(penalty)).check_regression()
+    if repeated := [name for name, count in Counter(design.names).items() if count > 1]:
+        raise ValueError(f"more than one column is named “{repeated[0]}”: rename, or pass names")
     if cheap_loo and not penalty.is_lasso():
         raise ValueError("the cheaper LOO form is for ℓ1 only, with no ridge")
     if fdr is not None and not 0 < fdr <= LARGEST_FDR:
@@ -91,7 +94,7 @@ def fit_path(
         means=whole.means,
         spreads=whole.norms / math.sqrt(rows),
         notices=notices,
-        best=best_model(path, errors, rows),
+        best=judge.best_model(judged),
         frequency=frequency,
         fdr=fdr,
         findings=findings(table, judge, penalty, seed, notices) if fdr else (),

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sparsephase.solvers.descent.path import Path
-from sparsephase.solvers.design import Flags, as_floats, column_names
+from sparsephase.solvers.design import Flags, as_floats, default_names
 from sparsephase.solvers.fitting.cross_validation import scheme
 from sparsephase.solvers.fitting.discoveries import Finding
 from sparsephase.theory.penalties import Floats
@@ -92,23 +92,29 @@ class Fit(Path):
     def predict(self, X: ArrayLike, model: Literal["best", "one_se"] | int = "best") -> Floats:
         """The response that one model predicts for each row. A missing cell counts as its mean.
 
-        A data frame's columns are matched by name, if the fit has its names.
+        A data frame's columns, or the cells of one of its rows, are matched by name.
         """
         index = getattr(self, model) if model in ("best", "one_se") else model
         if not isinstance(index, int | np.integer):
             raise ValueError(f"model must be a point's index, or a chosen model: “{model}” is not")
-        names = column_names(X)
-        if names is not None and not set(names).isdisjoint(self.names):
-            places = {name: j for j, name in enumerate(names)}
-            if absent := [name for name in self.names if name not in places]:
-                raise ValueError(f"X has no column “{absent[0]}”")
-            X = X[[X.columns[places[name]] for name in self.names]]  # type: ignore
-        cells = as_floats("X", X)
+        cells = as_floats("X", self._in_order(X))
         if cells.ndim not in (1, 2) or cells.shape[-1] != len(self.names):
             raise ValueError(f"X must have {len(self.names)} columns, not shape {cells.shape}")
         used = np.flatnonzero(self.coef[index])
         cells = np.where(np.isnan(cells[..., used]), self.means[used], cells[..., used])
         return self.intercept[index] + cells @ self.coef[index, used]
+
+    def _in_order(self, X: Any) -> Any:
+        """By position only if X or the fit was given no names."""
+        labels = X.keys() if hasattr(X, "keys") else getattr(X, "columns", ())
+        found = {str(label): label for label in labels}
+        is_named = self.names != default_names(len(self.names))
+        is_named &= any(isinstance(label, str) for label in labels)
+        if not is_named and found.keys().isdisjoint(self.names):
+            return X
+        if absent := [name for name in self.names if name not in found]:
+            raise ValueError(f"X has no column “{absent[0]}”")
+        return X[[found[name] for name in self.names]]
 
     def without_unused(self) -> "Fit":
         """The same fit, less the columns that are in no model and no finding."""

@@ -34,15 +34,6 @@ def least_error(cv: Floats, trusted: Flags, slack: float = 1e-9) -> int | None:
     return int(np.argmax(errors <= errors.min() * (1 + slack))) if errors.min() < math.inf else None
 
 
-def best_model(path: Path, errors: CrossValidation, rows: int) -> int | None:
-    """The point of least error among those that converged, on the table and in every fold; but
-    the empty model, if the path begins with it and nothing clearly beats it."""
-    least = least_error(errors.cv, path.converged & (errors.unconverged == 0))
-    if least is None or path.lams[0] < path.lam_max:
-        return least
-    return least if errors.cv[least] * EVIDENCE ** (2 / rows) < errors.cv[0] else 0
-
-
 class Judged(NamedTuple):
     """A path in the solver's units, whose ``cv`` is approximate LOO."""
 
@@ -106,6 +97,34 @@ class Judge:
         if not walk.stable()[-1]:
             walk.go_on()  # it may settle again
         return self._judged(walk, np.searchsorted(-walk.path.lams, -lams), follower, False)
+
+    def best_model(self, judged: Judged) -> int | None:
+        """The point of least error among those that converged, on the table and in every fold; but
+        the empty model, if the path begins with it and nothing clearly beats it."""
+        path, errors = judged.path, judged.errors
+        least = least_error(errors.cv, path.converged & (errors.unconverged == 0))
+        if least is None or path.lams[0] < path.lam_max:
+            return least
+        needed = EVIDENCE ** (2 / self._independent_rows())
+        return least if errors.cv[least] * needed < errors.cv[0] else 0
+
+    def _independent_rows(self) -> float:
+        """What the rows are worth as evidence: their number over Kish's design effect, which is
+        how much the groups raise the variance of a column's product with the response."""
+        groups, units, engine = self._table.groups, self._table.units, self.descent.engine
+        rows = engine.y.size
+        if groups is None:
+            return rows
+        from scipy.sparse import csr_array
+
+        weights = csr_array((engine.y, (groups, np.arange(rows))))
+        sums = weights @ engine.A
+        means = sums.sum(axis=0) / rows
+        by_group = np.sum((sums - np.outer(np.bincount(groups), means)) ** 2, axis=0)
+        by_row = np.einsum("i,ij,ij->j", engine.y**2, engine.A, engine.A) - rows * means**2
+        varies = by_row > 0
+        effect = np.mean(by_group[varies] / by_row[varies]) if varies.any() else 0.0
+        return max(rows / max(float(effect) * units / (units - 1), 1.0), units)
 
     def _follower(self, folds: int) -> Follower:
         return Follower(Split(self._table, folds, self._seed), self._penalty)

@@ -64,6 +64,8 @@ class Table:
         for name, values in (("X", ends), ("y", design.y)):
             if np.abs(values).max() > LARGEST_VALUE:
                 raise ValueError(f"{name} holds infinity or a value beyond {LARGEST_VALUE:g}")
+        if 0 < np.abs(design.y).max() < 1 / LARGEST_VALUE:
+            raise ValueError(f"y holds no value beyond {1 / LARGEST_VALUE:g}: rescale it")
         self.design, self.intercept, self.unit_norm = design, bool(intercept), bool(unit_norm)
         self._columns = read_only(columns_of(design.X))
         self._probe = np.random.default_rng(0).standard_normal(rows)

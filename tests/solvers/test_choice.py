@@ -195,3 +195,20 @@ def test_a_data_frame_keeps_its_names():
     with pytest.raises(ValueError, match="no column “site”"):
         fit.predict(frame[["dose", "age"]])
     assert list(fit.to_frame()["cv"]) == list(fit.cv) and len(repr(fit)) < 150
+
+
+def test_rows_that_repeat_each_other_are_no_more_evidence_than_one():
+    groups = np.repeat(np.arange(20), 10)
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        X, y = rng.normal(size=(20, 100)), rng.normal(size=20)
+        fit = fit_path(X[groups], y[groups], L1(), groups=groups)
+        assert (fit.best > 0) == (fit.cv.min() * 20 ** (2 / 20) < fit.cv[0])
+
+
+def test_an_effect_within_a_few_large_groups_is_still_found():
+    rng, sites = np.random.default_rng(0), np.repeat(np.arange(6), 40)
+    X = rng.normal(size=(240, 20))
+    y = X[:, 0] + 2 * rng.normal(size=6)[sites] + rng.normal(size=240)
+    fit = fit_path(X, y, Mcp(), groups=sites)
+    assert fit.coef[fit.best, 0] > 0.5

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import Lasso
@@ -240,3 +241,32 @@ def test_bad_input_names_its_cause(change, cause):
     X, y = sample()
     with pytest.raises(ValueError, match=cause):
         fit_path(**{"X": X, "y": y, "penalty": Scad()} | change)
+
+
+def test_named_cells_are_never_predicted_by_their_position():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(30, 3)), columns=["a", "b", "c"])
+    fit = fit_path(frame, 3 * frame["a"] + rng.normal(size=30), L1())
+    right = fit.predict(frame.to_numpy())
+    assert_allclose(fit.predict(frame.iloc[0, ::-1]), right[0])
+    assert_allclose(fit.predict(pd.DataFrame(frame.to_numpy())), right)
+    with pytest.raises(ValueError, match="no column “a”"):
+        fit.predict(frame.rename(columns=str.upper))
+    with pytest.raises(ValueError, match="more than one column is named “a”"):
+        fit_path(frame.rename(columns={"b": "a"}), right, L1())
+
+
+def test_a_missing_time_and_a_vanishing_response_are_refused():
+    times = np.arange(10).astype("datetime64[D]")[:, None]
+    with pytest.raises(ValueError, match="rescale it"):
+        fit_path(times, 1e-100 * np.arange(10), L1())
+    times[3] = "NaT"
+    with pytest.raises(ValueError, match=r"X\[3, 0\] is NaN"):
+        fit_path(times, np.arange(10), L1())
+
+
+@pytest.mark.parametrize("third", [np.int64(2), "x3", ["x3"]])
+def test_an_unpenalised_column_of_an_array_has_a_number_and_a_name(third):
+    rng = np.random.default_rng(0)
+    fit = fit_path(rng.normal(size=(30, 4)), rng.normal(size=30), L1(), unpenalised=third)
+    assert np.flatnonzero(fit.coef[0]).tolist() == [2]
