@@ -27,7 +27,7 @@ def fdr(rho: float, tp: Floats, fp: Floats) -> Floats:
     return false / np.maximum(false + rho * tp, 1e-300)
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Ensemble:
     """α = M/N, the fraction ρ of non-zeros, the noise variance, the non-zeros' law and A's."""
 
@@ -57,8 +57,6 @@ class Ensemble:
             object.__setattr__(self, "signal", law.name)
         if MATRICES.get(self.family.name) == self.family:
             object.__setattr__(self, "matrix", self.family.name)
-        for parameter in {CONDITION, CORRELATION} - {self.family.parameter}:
-            object.__setattr__(self, parameter.name, parameter.default)
 
     @property
     def family(self) -> Matrix:
@@ -73,6 +71,12 @@ class Ensemble:
         """Its fields, but for the parameters of other matrices."""
         others = {one.name for one in {CONDITION, CORRELATION} - {self.family.parameter}}
         return {name: value for name, value in vars(self).items() if name not in others}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Ensemble) and self.settings() == other.settings()
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.settings().items()))
 
     def __repr__(self) -> str:
         return f"Ensemble({', '.join(f'{k}={v!r}' for k, v in self.settings().items())})"

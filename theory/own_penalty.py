@@ -28,6 +28,11 @@ _compile = njit(error_model="numpy")
 _NEAR = 1e-9
 #: Kernels hold only addresses, so the functions must be kept alive here.
 _COMPILED: list[Any] = []
+#: Numba's own are for arrays.
+_ON_NUMBERS: dict[Any, Any] = {
+    np.where: _compile(lambda holds, x, y: x if holds else y),
+    np.clip: _compile(lambda x, low, high: min(max(x, low), high)),
+}
 
 
 def compile_penalty(cls: type[Penalty]) -> Traits:
@@ -114,10 +119,12 @@ def _with_callees_compiled(function: Any, callers: tuple[Any, ...] = ()) -> Any:
     names, callers = function.__code__.co_names, (*callers, function)
 
     def compiled(thing: Any) -> Any:
+        if thing is np.where or thing is np.clip:
+            return _ON_NUMBERS[thing]
         if inspect.isfunction(thing) and thing not in callers:
             is_numpys = thing.__module__.partition(".")[0] == np.__name__
             return thing if is_numpys else _compile(_with_callees_compiled(thing, callers))
-        if isinstance(thing, type) and issubclass(thing, Penalty):
+        if thing is np or (isinstance(thing, type) and issubclass(thing, Penalty)):
             namespace = ModuleType(thing.__name__)
             used = (name for name in names if hasattr(thing, name))
             vars(namespace).update({name: compiled(getattr(thing, name)) for name in used})

@@ -3,7 +3,6 @@
 All have J′(0+) = λ, and the built-in ones tend to ℓ1 as a → ∞. Their formulas take w ≥ 0.
 """
 
-import inspect
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
@@ -81,33 +80,35 @@ class Penalty(ABC):
     a_offset: ClassVar[float] = 0.0
     piecewise_quadratic: ClassVar[bool] = False
 
-    def __init__(self, lam: float | None = None, a: float | None = None, ridge: float = 0) -> None:
-        # Written out, so that a subclass's own defaults count even if it is no dataclass.
-        vars(self).update(lam=self.lam if lam is None else lam, a=self.a if a is None else a)
-        vars(self).update(ridge=ridge)
+    def __init__(
+        self, lam: float | None = None, a: float | None = None, ridge: float | None = None
+    ) -> None:
+        # Written out, so that a subclass's own defaults count however it states them.
+        for name, given in ("lam", lam), ("a", a), ("ridge", ridge):
+            vars(self)[name] = float(getattr(self, name) if given is None else given) + 0.0  # no −0
         self.__post_init__()
 
     def __init_subclass__(cls) -> None:
         own = vars(cls)
+        # Unpickling a notebook's class makes an empty one first, which must not take its name.
+        is_empty = all(name.startswith("_") for name in own)
         cls.name = own.get("name", cls.__name__.lower())
         cls.label = own.get("label", cls.__name__)
-        for formula in FORMULAS:
-            if inspect.isfunction(own.get(formula)):
-                setattr(cls, formula, staticmethod(own[formula]))
-        _DEFINED[cls.name] = cls
+        cls.__init__ = cls.__init__  # type: ignore[method-assign]  # or @dataclass would write one
+        for formula in own.keys() & FORMULAS:
+            setattr(cls, formula, staticmethod(getattr(cls, formula)))
+        if not is_empty:
+            _DEFINED[cls.name] = cls
 
     def __post_init__(self) -> None:
         for symbol, least in (("lam", 0.0), ("a", self.least_a(regression=False))):
-            number = float(getattr(self, symbol))
-            if not least < number < math.inf:
+            if not least < (number := getattr(self, symbol)) < math.inf:
                 raise ValueError(
                     f"{symbol} must be a finite number above {least:g} for {self.label}, "
                     f"not {number:g}"
                 )
-            object.__setattr__(self, symbol, number)
         if not 0 <= self.ridge < math.inf:
             raise ValueError(f"ridge must be a finite number, 0 or above, not {self.ridge:g}")
-        object.__setattr__(self, "ridge", self.ridge + 0.0)
 
     @staticmethod
     @abstractmethod
@@ -164,7 +165,8 @@ class Penalty(ABC):
     def parameters(cls, *, regression: bool) -> tuple[Parameter, ...]:
         """What a user sets, with this penalty's own defaults and least values."""
         low = round(cls.least_a(regression=regression) + A.low, 6)
-        return (LAM, *[A._replace(default=cls.a, low=low)] * cls.has_a(), RIDGE)
+        a, ridge = A._replace(default=cls.a, low=low), RIDGE._replace(default=cls.ridge)
+        return (LAM, a, ridge) if cls.has_a() else (LAM, ridge)
 
     @classmethod
     def of(cls, *, regression: bool, **given: float | None) -> Self:

@@ -54,6 +54,7 @@ class Signal:
             raise ValueError("a component is exactly 0: this is the law of the non-zeros alone")
         weight, mean, variance = table.T
         weight = weight / weight.sum()
+        _check_size(np.hypot(mean, np.sqrt(variance)))
         power = float(weight @ (mean**2 + variance))
 
         def draw(rng: np.random.Generator, count: int) -> Floats:
@@ -72,6 +73,7 @@ class Signal:
         given = np.sort(given[given != 0])
         if not (given.size and np.isfinite(given).all()):
             raise ValueError("values must be finite, and not all 0")
+        _check_size(abs(given))
         power = float(np.mean(given**2))
         unit = given / math.sqrt(power)
 
@@ -90,6 +92,11 @@ class Signal:
     def __repr__(self) -> str:
         parts = f"{len(self.mixture)} components, mean square {self.mean_square:.4g}"
         return f"<Signal {self.name}: {parts}>"
+
+
+def _check_size(sizes: Floats) -> None:
+    if not 1e-100 < sizes.max() < 1e100:
+        raise ValueError(f"a signal of size {sizes.max():g} cannot be squared safely: rescale it")
 
 
 def _fingerprint(numbers: Floats) -> str:

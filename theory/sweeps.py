@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from sparsephase.theory.bayes import alpha_bayes
 from sparsephase.theory.boundary import alpha_c, fpr, kappa
-from sparsephase.theory.matrices import Matrix
 from sparsephase.theory.model import Ensemble
 from sparsephase.theory.penalties import Penalty
 from sparsephase.theory.reachable import alpha_amp
@@ -36,11 +35,14 @@ def combinations(**lists: Any) -> Iterator[tuple[Row, Row]]:
 
 
 def _cell(value: Any) -> Any:
-    return value.name if isinstance(value, Penalty | Signal | Matrix) else value
+    """A penalty, a signal or a matrix stands in a table by its name."""
+    return getattr(value, "name", value)
 
 
-def varied(penalty: Penalty, values: Row, *, regression: bool) -> Penalty:
-    """The penalty with these of its parameters changed."""
+def varied(penalty: Penalty | type[Penalty], values: Row, *, regression: bool) -> Penalty:
+    """The penalty with these of its parameters changed. A class starts from its defaults."""
+    if isinstance(penalty, type):
+        penalty = penalty.of(regression=regression)
     if values.keys() <= vars(penalty).keys():
         return replace(penalty, **values)
     return penalty.of(regression=regression, **{"ridge": penalty.ridge} | values)

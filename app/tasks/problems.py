@@ -51,7 +51,7 @@ MOST_POINTS = 10_000
 #: What every simulation takes, after its own parameters.
 RUN = (TRIALS, SEED, SIGNAL_VAR, SIGNAL, *OF_MATRIX)
 _OF_PENALTY = [field.name for field in fields(Penalty)]
-_DEFAULTS = {field.name: field.default for field in (*fields(Penalty), *fields(Ensemble))}
+_DEFAULTS: Row = {field.name: field.default for field in (*fields(Penalty), *fields(Ensemble))}
 _NOT_REGISTERED = (
     "Workers and the store do not know the {} “{}”. Use it in this process, with "
     "sparsephase.solvers.simulate_recovery and the like, or put it in a plugin."
@@ -64,6 +64,7 @@ _REGISTRIES: dict[str, tuple[Parameter, Row]] = {
     "matrix": (MATRIX, MATRICES),
 }
 _OF_MODEL = ("signal", "matrix")
+_OF_FAMILIES = {parameter.name for parameter in OF_MATRIX} - {MATRIX.name}
 
 
 def _encode(choice: str, thing: Any) -> str:
@@ -115,6 +116,10 @@ def flatten(values: Row, ignored: Collection[str] = ()) -> Row:
     flat = {name: _plain(value) for name, value in (flat | rest).items() if name not in ignored}
     for name in flat.keys() & _OF_MODEL:
         flat[name] = _each(partial(_encode, name), _each(partial(_registered, name), flat[name]))
+    if isinstance(flat.get("matrix"), str):  # another matrix's parameter must not change a key
+        own = _registered("matrix", flat["matrix"]).parameter
+        others = (name for name in _OF_FAMILIES if not (own and own.name == name))
+        flat |= {k: float(_DEFAULTS[k]) for k in others if isinstance(flat.get(k), int | float)}
     return flat
 
 
@@ -250,7 +255,9 @@ class Setting(Request):
             return {name: self.options.pop(name) for name in alone}
 
         with refusing():
-            model, changes = single(OF_ENSEMBLE), single(numbers)
+            # Beside a list of matrices their parameters stay options, so that none is lost.
+            apart = _OF_FAMILIES if isinstance(self.options.get("matrix"), tuple) else set()
+            model, changes = single({*OF_ENSEMBLE} - apart), single(numbers)
             self.ensemble = ensemble_from({k: model[k] for k in model.keys() - {*self.spans}})
             self.penalty = _each(partial(self._penalty, changes), chosen)
             self.check()

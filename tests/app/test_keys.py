@@ -106,3 +106,12 @@ def test_only_what_is_registered_is_stored_and_it_may_be_added_late(monkeypatch)
     monkeypatch.setitem(SIGNALS, "two", Signal.from_values([1, 4], name="two"))
     with pytest.raises(InputError, match="as it was then"):
         decode(encoded)
+
+
+def test_a_condition_number_counts_only_for_its_matrix_even_in_a_list():
+    assert Regression(L1(), NOISY, condition=1000) == Regression(L1(), NOISY)
+    job = Regression(L1(), NOISY, matrix=("gaussian", "conditioned"), condition=1000)
+    for same in job, decode(job.encode()), Regression(**job.stated()):
+        plain, conditioned = (batch.experiment for batch in same.plan(None))
+        assert plain == Regression(L1(), NOISY).plan(None)[0].experiment
+        assert conditioned.series.ensemble.condition == 1000

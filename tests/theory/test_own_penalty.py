@@ -2,8 +2,10 @@ import math
 import pickle
 from dataclasses import dataclass, replace
 
+import cloudpickle
 import numpy as np
 import pytest
+from numba import njit
 from numpy.testing import assert_allclose
 from own_penalties import Arctan, BareScad, Log, WideMcp
 from plain_descent import kkt_residuals, sample
@@ -14,7 +16,7 @@ from sparsephase.solvers import SparseRegressor, amp, fit_path, make_instance, s
 from sparsephase.theory import L1, Ensemble, Horseshoe, Mcp, Penalty, Scad
 from sparsephase.theory.channel import averages
 from sparsephase.theory.contract import examine
-from sparsephase.theory.penalties import BUILT_IN
+from sparsephase.theory.penalties import BUILT_IN, as_penalty
 
 USUAL = Ensemble(0.5, 0.2, 0.1, 5)
 
@@ -160,3 +162,38 @@ def test_a_field_that_no_formula_can_see_is_refused():
         Wider()
     with pytest.raises(TypeError, match="curvature"):
         type("Half", (Penalty,), {"value": Log.value, "slope": Log.slope})()
+
+
+@pytest.mark.parametrize("decorate", [dataclass(frozen=True), lambda same: same])
+def test_a_subclass_of_a_built_in_penalty_has_its_own_defaults(decorate):
+    @decorate
+    class Gentle(Scad):
+        a, ridge = 5, 0.5
+
+    assert Gentle() == Gentle.of(regression=True) == Gentle(1, 5, 0.5) != Gentle(ridge=0)
+
+
+def test_formulas_may_use_numpys_choices_or_be_compiled_already():
+    class Chosen(Penalty):
+        value = njit(Mcp.value)
+        slope = njit(Mcp.slope)
+
+        def curvature(w, lam, a):
+            return np.clip(np.where(w < a * lam, -1 / a, 1.0), -1, 0)
+
+    r = np.linspace(-5, 5, 41)
+    assert_allclose(Chosen().score(r), Mcp().score(r))
+    assert_allclose(Chosen().cost(r), Mcp().cost(r))
+
+
+def test_a_notebooks_class_keeps_its_name_when_it_is_sent_to_workers():
+    class Sent(Mcp):
+        a = 7
+
+    assert pickle.loads(cloudpickle.dumps(Sent())) == as_penalty("sent") == Sent(a=7)
+
+
+def test_a_class_stands_for_its_default_penalty():
+    X, y = sample(2, 50, 20)
+    assert_allclose(fit_path(X, y, Scad).cv, fit_path(X, y, Scad()).cv)
+    assert theory.replica_table([L1, Scad], USUAL) == theory.replica_table([L1(), Scad()], USUAL)

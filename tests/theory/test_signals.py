@@ -73,3 +73,10 @@ def test_the_bayes_error_of_a_mixture_is_that_of_the_posterior_mean(s):
 def test_bad_input_names_its_cause(make, cause):
     with pytest.raises(ValueError, match=cause):
         make()
+
+
+@pytest.mark.parametrize("size", [1e-200, 1e200])
+def test_a_signal_whose_square_is_out_of_range_is_refused(size):
+    for make in Signal.from_values, lambda sizes: Signal.from_mixture(1, sizes):
+        with pytest.raises(ValueError, match="rescale it"):
+            make([size, 2 * size])

@@ -89,3 +89,9 @@ def test_a_parameter_of_another_family_changes_nothing():
         replace(USUAL, matrix="conditioned", condition=0.5)
     with pytest.raises(ValueError, match="real matrix"):
         Matrix.of(np.eye(3) * 1j)
+
+
+def test_a_condition_number_waits_for_its_matrix():
+    waiting = replace(USUAL, condition=1000)
+    assert waiting == USUAL and hash(waiting) == hash(USUAL)
+    assert replace(waiting, matrix="conditioned").matrix_setting == 1000
