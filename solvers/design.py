@@ -12,7 +12,7 @@ from sparsephase.theory.penalties import Floats
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 #: Some of a matrix's columns: by number, by name, or as a mask.
-Selection = Iterable[int] | Iterable[str] | Flags
+ColumnChoice = Iterable[int] | Iterable[str] | Flags
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Design:
         X: ArrayLike,
         y: ArrayLike,
         *,
-        unpenalised: Selection | None = None,
+        unpenalised: ColumnChoice | None = None,
         names: Sequence[str] | None = None,
         groups: ArrayLike | None = None,
         symbol: str = "X",
@@ -111,7 +111,7 @@ def check_finite(name: str, array: Floats) -> None:
         raise ValueError(f"{name} must hold finite numbers, but {name}{place} is {found}")
 
 
-def _chosen(selection: Selection | None, names: list[str] | None, count: int) -> Flags:
+def _chosen(selection: ColumnChoice | None, names: list[str] | None, count: int) -> Flags:
     mask = np.zeros(count, bool)
     if selection is None:
         return mask

@@ -20,7 +20,7 @@ from sparsephase.app.cli.table_options import (
 from sparsephase.app.fields import InputError, Number
 from sparsephase.app.parameters import PENALTY, SEED, A
 from sparsephase.app.requests import Row
-from sparsephase.app.tables.design import Design
+from sparsephase.app.tables.design import EncodedTable
 from sparsephase.app.tables.fitting import fit_design, read_predictors
 from sparsephase.app.tables.table import printable
 from sparsephase.app.tasks.fits import FDR, FOLDS, INTERCEPT, STANDARDISE, LiteralCv
@@ -129,7 +129,9 @@ def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
         click.echo(f"\n{_how_sure(result)}")
 
 
-def _literal_cv(file: Path, design: Design, penalty: Penalty, result: Fit, given: Row) -> list[Row]:
+def _literal_cv(
+    file: Path, design: EncodedTable, penalty: Penalty, result: Fit, given: Row
+) -> list[Row]:
     job = LiteralCv(
         **vars(design.selection),
         **{name: given[name] for name in ("intercept", "standardise", "folds", "random_starts")},

@@ -11,7 +11,7 @@ import click
 
 from sparsephase.app.cli.options import stack
 from sparsephase.app.store.store import Store
-from sparsephase.app.tables.design import POLICIES, Design, Selection
+from sparsephase.app.tables.design import POLICIES, EncodedTable, Selection
 from sparsephase.app.tables.fitting import read_design
 from sparsephase.app.tables.sources import upload_file
 
@@ -58,7 +58,7 @@ reading_options = stack(
 )
 
 
-def given_design(file: Path, given: Mapping[str, Any]) -> Design:
+def given_design(file: Path, given: Mapping[str, Any]) -> EncodedTable:
     """The design that these options describe."""
     return read_design(file, **{field.name: given[field.name] for field in fields(Selection)})
 

@@ -42,7 +42,7 @@ class Selection(Reading):
 
 
 @dataclass
-class Design:
+class EncodedTable:
     """Rows of numbers, ready to fit. X holds NaN where a number is missing."""
 
     X: Floats
@@ -74,7 +74,7 @@ def with_response(table: Table, selection: Selection) -> tuple[Table, Selection]
     return wider, replace(selection, target=name)
 
 
-def make_design(table: Table, selection: Selection) -> Design:
+def make_design(table: Table, selection: Selection) -> EncodedTable:
     def find(setting: str) -> set[int]:
         names = getattr(selection, setting)
         names = [names] if isinstance(names, str) else names or ()
@@ -110,7 +110,7 @@ def make_design(table: Table, selection: Selection) -> Design:
     if with_units:
         units = (f"{column.name} in {column.unit}" for column in with_units)
         notices.append(say(f"Read the numbers beside their units: {listed(units, 8)}."))
-    return Design(
+    return EncodedTable(
         X=encoding.apply(table, rows),
         y=y,
         names=distinct([name for term in terms for name in term.names()]),

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from sparsephase.app.fields import InputError
 from sparsephase.app.parameters import PENALTY, penalty_from
-from sparsephase.app.tables.design import Design, Selection, make_design
+from sparsephase.app.tables.design import EncodedTable, Selection, make_design
 from sparsephase.app.tables.files import read_table
 from sparsephase.app.tables.messages import TableError
 from sparsephase.app.tables.table import counted, quoted
@@ -19,7 +19,7 @@ from sparsephase.theory import Penalty
 from sparsephase.theory.penalties import Floats
 
 
-def read_design(file: str | PathLike[str], target: str, **settings: Any) -> Design:
+def read_design(file: str | PathLike[str], target: str, **settings: Any) -> EncodedTable:
     """A file as ``X``, ``y``, ``names`` and ``notices``. ``Selection`` lists the settings."""
     selection = Selection(target=target, **settings)
     return make_design(read_table(Path(file), selection), selection)
@@ -30,7 +30,7 @@ class Predictors(NamedTuple):
     notices: list[str]
 
 
-def read_predictors(file: str | PathLike[str], design: Design, **reading: Any) -> Predictors:
+def read_predictors(file: str | PathLike[str], design: EncodedTable, **reading: Any) -> Predictors:
     """Every row of another file, encoded as the design's own, for ``Fit.predict``.
 
     It is read with the design's settings, but for its sheet and any given here.
@@ -54,7 +54,9 @@ def read_predictors(file: str | PathLike[str], design: Design, **reading: Any) -
     return Predictors(X, [f"{quoted(path.name)}: {notice}" for notice in notices])
 
 
-def fit_design(design: Design, penalty: Penalty, lams: ArrayLike | None = None, **how: Any) -> Fit:
+def fit_design(
+    design: EncodedTable, penalty: Penalty, lams: ArrayLike | None = None, **how: Any
+) -> Fit:
     """``fit_path`` with the design's names and notices."""
     try:
         fit = fit_path(

@@ -36,7 +36,7 @@ from sparsephase.solvers.fitting.cross_validation import (
 from sparsephase.solvers.fitting.discoveries import LARGEST_FDR, Finding
 from sparsephase.solvers.fitting.fitted import Fit
 from sparsephase.solvers.fitting.judge import FOLDS as USUAL_FOLDS
-from sparsephase.solvers.fitting.standardise import Table
+from sparsephase.solvers.fitting.standardise import Dataset
 from sparsephase.theory import Penalty, Scad, at_crossings, phase_map, solve_replica
 
 INTERCEPT = Flag(
@@ -200,10 +200,10 @@ class Splitting(Model):
         object.__setattr__(self, "units", self.units or self.prepared().units)
         object.__setattr__(self, "folds", fold_count(self.units, self.folds))
 
-    def prepared(self) -> Table:
+    def prepared(self) -> Dataset:
         found = self.design()
         design = Design.of(found.X, found.y, unpenalised=found.unpenalised, groups=found.groups)
-        return Table(design, self.intercept, self.standardise, fill=True)
+        return Dataset(design, self.intercept, self.standardise, fill=True)
 
 
 @dataclass(frozen=True, kw_only=True)

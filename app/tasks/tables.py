@@ -11,7 +11,7 @@ import orjson
 from sparsephase.app.fields import Choice
 from sparsephase.app.parameters import SEED
 from sparsephase.app.requests import Arrays, Calculation, Request
-from sparsephase.app.tables.design import Design, Selection, make_design
+from sparsephase.app.tables.design import EncodedTable, Selection, make_design
 from sparsephase.app.tables.messages import TableError
 from sparsephase.app.tables.sources import (
     READER_VERSION,
@@ -131,12 +131,12 @@ class Variables(Source, Selection):
     def variables(self) -> "Variables":
         return self.derive(Variables)
 
-    def design(self) -> Design:
+    def design(self) -> EncodedTable:
         return _design(self.variables())
 
 
 @lru_cache(maxsize=1)
-def _design(chosen: Variables) -> Design:
+def _design(chosen: Variables) -> EncodedTable:
     return make_design(chosen.table(), chosen)
 
 

@@ -12,7 +12,7 @@ from sparsephase.solvers.descent.engine import Engine
 from sparsephase.solvers.descent.leverages import loo_terms
 from sparsephase.solvers.descent.loo import Tally, leave_out_lone_columns
 from sparsephase.solvers.descent.unpenalised import Projection
-from sparsephase.solvers.design import Design, Flags, Indices, Selection, as_floats, as_vector
+from sparsephase.solvers.design import ColumnChoice, Design, Flags, Indices, as_floats, as_vector
 from sparsephase.solvers.status import Status
 from sparsephase.theory.penalties import Floats, Penalty
 from sparsephase.theory.tabular import Tabular
@@ -137,7 +137,7 @@ class Descent:
         return terms
 
 
-def lam_max(A: ArrayLike, y: ArrayLike, unpenalised: Selection | None = None) -> float:
+def lam_max(A: ArrayLike, y: ArrayLike, unpenalised: ColumnChoice | None = None) -> float:
     """The least λ at which every penalised coefficient is 0."""
     design = Design.of(A, y, unpenalised=unpenalised, symbol="A")
     design.check_finite()
@@ -158,7 +158,7 @@ def solve_path(
     penalty: Penalty,
     lams: ArrayLike | None = None,
     *,
-    unpenalised: Selection | None = None,
+    unpenalised: ColumnChoice | None = None,
     start: ArrayLike | None = None,
     anneal: bool = True,
     loo: bool = False,

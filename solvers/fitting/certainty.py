@@ -9,14 +9,14 @@ from sparsephase.solvers.design import Design
 from sparsephase.solvers.fitting.cross_validation import Split
 from sparsephase.solvers.fitting.discoveries import Finding, find
 from sparsephase.solvers.fitting.judge import Judge
-from sparsephase.solvers.fitting.standardise import LEAST_ROWS, Table
+from sparsephase.solvers.fitting.standardise import LEAST_ROWS, Dataset
 from sparsephase.theory.penalties import Floats, Penalty
 
 USUAL_RESAMPLES = 50
 
 
 def frequencies(
-    table: Table, penalty: Penalty, lams: Floats, resamples: int, seed: int, notices: list[str]
+    table: Dataset, penalty: Penalty, lams: Floats, resamples: int, seed: int, notices: list[str]
 ) -> NDArray[np.float32]:
     """The share of half-samples that select each column at each λ. They come in disjoint pairs."""
     counts, failures = np.zeros((lams.size, table.design.X.shape[1]), np.float32), 0
@@ -33,7 +33,7 @@ def frequencies(
 
 
 def findings(
-    table: Table, judge: Judge, penalty: Penalty, seed: int, notices: list[str]
+    table: Dataset, judge: Judge, penalty: Penalty, seed: int, notices: list[str]
 ) -> list[Finding]:
     """From the best model of the default path, whichever λ were asked for."""
     if table.groups is not None:
@@ -52,10 +52,10 @@ def findings(
     )
 
 
-def _group_means(table: Table) -> Table:
+def _group_means(table: Dataset) -> Dataset:
     assert table.groups is not None
     design, order, sizes = table.design, table.groups.argsort(), np.bincount(table.groups)
     cells = np.column_stack([np.where(np.isnan(design.X), table.whole.means, design.X), design.y])
     means = np.add.reduceat(cells[order], sizes.cumsum() - sizes) / sizes[:, None]
     collapsed = Design.of(means[:, :-1], means[:, -1], unpenalised=design.unpenalised)
-    return Table(collapsed, table.intercept, table.unit_norm, fill=False)
+    return Dataset(collapsed, table.intercept, table.unit_norm, fill=False)

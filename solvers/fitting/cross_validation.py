@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from sparsephase.solvers.descent.loo import Tally
 from sparsephase.solvers.descent.path import Descent, Path, sort_lams
-from sparsephase.solvers.design import Design, Flags, Indices, Selection
-from sparsephase.solvers.fitting.standardise import Standardised, Table
+from sparsephase.solvers.design import ColumnChoice, Design, Flags, Indices
+from sparsephase.solvers.fitting.standardise import Dataset, Standardised
 from sparsephase.theory.penalties import Floats, Penalty, as_penalty
 from sparsephase.theory.tabular import Tabular
 
@@ -71,7 +71,7 @@ def scheme(folds: int, rows: int) -> str:
 class Split:
     """A table's rows dealt into folds by a seed. The rows of a group stay together."""
 
-    def __init__(self, table: Table, folds: int | None, seed: int) -> None:
+    def __init__(self, table: Dataset, folds: int | None, seed: int) -> None:
         self.table, self.seed = table, seed
         if table.units < 2:
             raise ValueError("cross-validation needs at least 2 groups, and all rows are in one")
@@ -146,7 +146,7 @@ def cross_validate(
     random_start: int = 0,
     intercept: bool = True,
     standardised: bool = True,
-    unpenalised: Selection = (),
+    unpenalised: ColumnChoice = (),
     groups: ArrayLike | None = None,
     fill_missing: bool = False,
 ) -> CrossValidation:
@@ -157,7 +157,7 @@ def cross_validate(
     """
     (penalty := as_penalty(penalty)).check_regression()
     design = Design.of(X, y, unpenalised=unpenalised, groups=groups)
-    table = Table(design, intercept, standardised, fill_missing)
+    table = Dataset(design, intercept, standardised, fill_missing)
     split, (falling, places) = Split(table, folds, seed), sort_lams(lams)
     errors = [split.fold(k, penalty, falling, None, random_start)[0] for k in range(split.count)]
     found = CrossValidation.of(falling, errors)

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sparsephase.solvers.design import Selection, as_floats
+from sparsephase.solvers.design import ColumnChoice, as_floats
 from sparsephase.solvers.fitting.fit import fit_path
 from sparsephase.solvers.fitting.standardise import LEAST_ROWS
 from sparsephase.theory.penalties import Floats, Penalty, as_penalty
@@ -45,7 +45,7 @@ class SparseRegressor(RegressorMixin, BaseEstimator):
         select: str = "best",
         fit_intercept: bool = True,
         standardise: bool = True,
-        unpenalised: Selection = (),
+        unpenalised: ColumnChoice = (),
     ) -> None:
         self.penalty = penalty
         self.a = a

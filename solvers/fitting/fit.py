@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sparsephase.solvers.descent.path import sort_lams
-from sparsephase.solvers.design import Design, Selection
+from sparsephase.solvers.design import ColumnChoice, Design
 from sparsephase.solvers.fitting.certainty import findings, frequencies
 from sparsephase.solvers.fitting.discoveries import LARGEST_FDR
 from sparsephase.solvers.fitting.fitted import Fit
 from sparsephase.solvers.fitting.judge import Judge, least_error
-from sparsephase.solvers.fitting.standardise import Standardised, Table
+from sparsephase.solvers.fitting.standardise import Dataset, Standardised
 from sparsephase.solvers.fitting.walk import USUAL_POINTS, with_loo
 from sparsephase.solvers.status import Status
 from sparsephase.theory.penalties import Penalty, as_penalty
@@ -27,7 +27,7 @@ def fit_path(
     *,
     intercept: bool = True,
     standardised: bool = True,
-    unpenalised: Selection = (),
+    unpenalised: ColumnChoice = (),
     groups: ArrayLike | None = None,
     fill_missing: bool = False,
     cheap_loo: bool = False,
@@ -60,7 +60,7 @@ def fit_path(
         raise ValueError(f"fdr must be above 0 and at most {LARGEST_FDR}, not {fdr}")
     if resamples < 0:
         raise ValueError(f"resamples must not be negative, not {resamples}")
-    table = Table(design, intercept, standardised, fill_missing)
+    table = Dataset(design, intercept, standardised, fill_missing)
     judge = Judge(table, penalty, cheap_loo, seed)
     judged = judge.to_the_minimum if lams is None else judge.at(sort_lams(lams)[0])
 
@@ -118,7 +118,7 @@ def _column_notices(whole: Standardised, names: list[str]) -> list[str]:
     return notices
 
 
-def _row_notices(table: Table) -> list[str]:
+def _row_notices(table: Dataset) -> list[str]:
     if table.twins is None:
         return []
     sizes = np.bincount(table.twins)

@@ -12,7 +12,7 @@ from sparsephase.solvers.design import Flags, Indices
 from sparsephase.solvers.fitting.cross_validation import CrossValidation, Follower, Split
 from sparsephase.solvers.fitting.least_squares import LeastSquares
 from sparsephase.solvers.fitting.stability import CALM_STEPS, least_curvature
-from sparsephase.solvers.fitting.standardise import Table
+from sparsephase.solvers.fitting.standardise import Dataset
 from sparsephase.solvers.fitting.walk import USUAL_POINTS, Walk
 from sparsephase.theory.penalties import Floats, Penalty
 
@@ -48,7 +48,7 @@ class Judged(NamedTuple):
 class Judge:
     """Approximate LOO where it can be shown to hold, and literal cross-validation elsewhere."""
 
-    def __init__(self, table: Table, penalty: Penalty, cheap: bool, seed: int) -> None:
+    def __init__(self, table: Dataset, penalty: Penalty, cheap: bool, seed: int) -> None:
         whole = table.whole
         rows, free = len(whole.design.y), int(whole.design.unpenalised.sum())
         if free + whole.centred >= rows:

@@ -45,7 +45,7 @@ class Standardised:
         return self.centred * (self.y_mean - coef @ self.means), coef
 
 
-class Table:
+class Dataset:
     """A design that is fit to be standardised, whole or a training set at a time."""
 
     def __init__(self, design: Design, intercept: bool, unit_norm: bool, fill: bool) -> None:

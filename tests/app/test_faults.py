@@ -101,7 +101,7 @@ def test_the_next_server_finishes_what_a_stopped_one_began(tmp_path, victims):
         code = server.process.wait(60)
         assert_all_end(family)
         if victims in ("SIGTERM", "Ctrl-C"):
-            assert code == 0 and len(server.log().splitlines()) == 2
+            assert code == 0 and len(server.log().splitlines()) == 3
     with ToyServer(tmp_path) as server:
         work.check_finish(server.client())
 

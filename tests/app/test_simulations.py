@@ -227,7 +227,7 @@ def test_a_recovered_close_up_has_no_false_positive_or_miss():
         (CloseUp, {"n": 5000}, "n must be"),
         (CloseUp, {"alpha": (0.3, 0.4)}, "no list"),
         (Recovery, {"noise": 0.1}, "noise must be 0"),
-        (Recovery, {"solver": "amp"}, "takes no solver"),
+        (Recovery, {"starts": 3}, "takes no starts"),
         (Recovery, {"penalty": "scad", "tau": 2}, "tau is not a parameter"),
         (RecoveryPlane, {"rho": 0.1}, "takes no rho"),
         (RecoveryPlane, {"n": (100, 200)}, "no values of n"),

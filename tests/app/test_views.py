@@ -32,6 +32,8 @@ SMALL = [
     "penalties?n=20&trials=1&experiment=noise",
     "close-up?n=100&steps=12",
     "data?check=folds&folds=3",
+    "image?size=64&alpha=0.5",
+    "plan?n=100&k=4&trials=4",
     "lesson-bias-4?n=30&trials=2",
 ]
 LESSON = """

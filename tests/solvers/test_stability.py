@@ -7,7 +7,7 @@ from sparsephase.solvers.examples import correlated_sample, slides_sample
 from sparsephase.solvers.experiments.instances import make_instance
 from sparsephase.solvers.fitting.cross_validation import cross_validate
 from sparsephase.solvers.fitting.fit import fit_path
-from sparsephase.solvers.fitting.standardise import Table
+from sparsephase.solvers.fitting.standardise import Dataset
 from sparsephase.solvers.fitting.walk import Walk
 from sparsephase.theory import L1, PENALTIES, Ensemble, Scad
 
@@ -21,7 +21,7 @@ def published_rule_keeps(fit):
 
 
 def standardised_descent(X, y):
-    return Descent(Table(Design.of(X, y), True, True, False).whole.design)
+    return Descent(Dataset(Design.of(X, y), True, True, False).whole.design)
 
 
 def strong_signal(rows, columns):
