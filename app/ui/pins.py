@@ -89,7 +89,7 @@ def _badges(figure: Figure, number: int, own: Sequence[Trace], others: Sequence[
 def _widened(axis: Axis, others: Sequence[Axis]) -> Axis:
     if axis.range is None:
         return axis
-    ends = [end for one in (axis, *others) for end in one.range or ()]
+    ends = [end for one in (axis, *others) if one.log == axis.log for end in one.range or ()]
     low, high = min(ends), max(ends)
     return replace(axis, range=(low, high) if axis.range[0] < axis.range[1] else (high, low))
 

@@ -102,7 +102,7 @@ def _map_ticks(ends: tuple[float, float], zoom: tuple[float, float] | None) -> d
 
 def _log_spacing(low: float, high: float) -> dict[str, Any]:
     """Left to itself, Plotly labels every digit of a short log axis, one on top of the next."""
-    span = math.log10(high / low)
+    span = math.log10(high) - math.log10(low)
     if span > 2.5:
         return {"nticks": min(math.floor(span / 0.71), 6), "tickformat": "~g" if low > 5e-4 else ""}
     return {"nticks": max(math.floor(span / 0.31), 3)}
