@@ -50,7 +50,10 @@ def test_a_whole_lesson_works_offline(tab, tmp_path):
 
 def test_a_lessons_maths_is_all_set_and_its_html_stays_text():
     steps = [step for lesson in read_library().lessons().values() for step in lesson.steps]
-    assert not re.search(r"[\\$]|<code", "".join(map(step_html, steps)))
+    for step in steps:  # maths that cannot be set comes out as code
+        written = f"{step.text}{step.task}{step.note}".count("`") // 2
+        assert not re.search(r"[\\$]", words := step_html(step))
+        assert words.count("<code") == written
     words = step_html(replace(steps[0], text=r"<img src=x> $\text{<img src=x>} < 1$"))
     assert "<math" in words and "<img" not in words
 
