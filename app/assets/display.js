@@ -81,7 +81,7 @@ window.sparsephase ??= {};
 
     fail(message) {
       byId("page").classList.add("stale");
-      fill(byId("errors"), [message], listItem);
+      fill(byId("complaints"), [message], listItem);
     },
 
     update(reply) {
@@ -90,7 +90,7 @@ window.sparsephase ??= {};
       byId("page").dataset.settled = !reply.pending && !sparsephase.exchange.next;
       if (reply.refusal || reply.submitted) this.refusal = reply.refusal;
       fill(byId("verdict"), reply.verdict);
-      fill(byId("errors"), [...reply.errors, ...(this.refusal ? [this.refusal] : [])], listItem);
+      fill(byId("complaints"), [...reply.errors, ...(this.refusal ? [this.refusal] : [])], listItem);
       fill(byId("notes"), reply.notes, listItem);
       fill(byId("links"), Object.entries(reply.links), relatedLink);
       fill(byId("pins"), reply.pins, pinButton);

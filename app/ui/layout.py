@@ -121,7 +121,7 @@ def page_layout(page: Page) -> Component:
     main = [
         *page.above,
         summary,
-        html.Ul(id="errors", **attributes(aria_live="assertive")),
+        html.Ul(id="complaints", **attributes(aria_live="assertive")),
         html.Div(id="pins", className="tools"),
         html.Div([_panel(name) for name in page.panels], className=f"panels {page.grid}"),
         html.Ul(id="notes"),

@@ -109,7 +109,7 @@ def test_every_page_offers_it_and_an_edit_does_not_reach_a_running_server(
         for page in "recovery", "transition", "close-up", "data", "regression":
             tab.open(f"{page}?penalty=log")
             assert tab.page.is_checked("input[name=penalty][value=log]")
-            assert "Log <i>" in tab.text("body") and tab.text("ul#errors") == ""
+            assert "Log <i>" in tab.text("body") and tab.text("#complaints") == ""
         tab.open("regression?penalty=log&signal=two-sizes&n=100&trials=2").simulate()
         tab.page.click("[data-command=reproduce]")
         tab.page.wait_for_selector("#recipe[open]")

@@ -65,12 +65,12 @@ def test_both_diagrams_lead_here(tab, start, carried):
     tab.page.wait_for_selector("#page-close-up")
     tab.settle()
     assert {name: tab.page.input_value(f"#box-{name}") for name in carried} == carried
-    assert tab.text("#errors") == ""
+    assert tab.text("#complaints") == ""
     assert_allclose(against_theory(tab)[:3], 1, rtol=0.3)
 
 
 def test_an_impossible_problem_is_refused_by_name(tab):
-    assert "no non-zero" in tab.open("close-up?rho=0.001&n=20").text("#errors")
+    assert "no non-zero" in tab.open("close-up?rho=0.001&n=20").text("#complaints")
 
 
 def test_an_ill_conditioned_matrix_breaks_amp_and_not_vamp(tab):

@@ -107,16 +107,18 @@ def test_a_click_on_the_map_moves_the_sliders(tab):
 
 def test_bad_values_are_named_and_stay_text(tab):
     tab.open("regression?rho=7&penalty=<img src=x>")
-    assert "rho must be a number from 0.001 to 0.99, not “7”" in tab.text("#errors")
-    assert "<img src=x>" in tab.text("#errors") and tab.page.is_disabled("#submit")
-    assert "alpha must be a number" in tab.open("regression").type("alpha", "much").text("#errors")
-    assert tab.type("alpha", 0.4).text("#errors") == ""
-    assert "a must be a number from 2.001" in tab.type("a", 1.5).text("#errors")
+    assert "rho must be a number from 0.001 to 0.99, not “7”" in tab.text("#complaints")
+    assert "<img src=x>" in tab.text("#complaints") and tab.page.is_disabled("#submit")
+    assert "alpha must be a number" in tab.open("regression").type("alpha", "much").text(
+        "#complaints"
+    )
+    assert tab.type("alpha", 0.4).text("#complaints") == ""
+    assert "a must be a number from 2.001" in tab.type("a", 1.5).text("#complaints")
 
 
 def test_changing_the_penalty_brings_a_into_its_range(tab):
     tab.open("regression?penalty=mcp&a=1.5").choose("penalty", "scad")
-    assert tab.query()["a"] == "2.001" and tab.text("#errors") == ""
+    assert tab.query()["a"] == "2.001" and tab.text("#complaints") == ""
 
 
 def test_clicks_and_the_axes_follow_the_chosen_plane(tab):
@@ -128,7 +130,7 @@ def test_clicks_and_the_axes_follow_the_chosen_plane(tab):
     clicked = [float(tab.query()[name]) for name in ("rho", "noise")]
     assert clicked == pytest.approx([0.5, 0.01], rel=0.05)
     assert tab.settle().choose("x_axis", "noise").query()["y_axis"] == "alpha"
-    assert tab.text("#errors") == ""
+    assert tab.text("#complaints") == ""
 
 
 def test_regressions_plots_all_fit_a_low_screen(tab):
@@ -136,3 +138,10 @@ def test_regressions_plots_all_fit_a_low_screen(tab):
     frames = tab.open("regression").page.locator(".nsewdrag").all()
     boxes = [frame.bounding_box() for frame in frames]
     assert max(box["y"] + box["height"] for box in boxes) < 680 and boxes[-1]["height"] > 250
+
+
+def test_no_two_elements_share_an_id(tab):
+    ids = tab.open("recovery?noise=0.01").page.evaluate(
+        "[...document.querySelectorAll('[id]:not(svg *)')].map(element => element.id)"
+    )
+    assert "errors" in ids and len(ids) == len(set(ids))

@@ -41,7 +41,7 @@ def test_an_uploaded_picture_is_private_is_no_table_and_can_be_deleted(tab, brow
     with browser.new_context() as context:
         other = Tab(context.new_page(), tab.url).open("image?size=64")
         other.page.evaluate("photo => sparsephase.set({photo})", photo)
-        assert "another browser" in other.settle().text("#errors")
+        assert "another browser" in other.settle().text("#complaints")
         assert other.page.request.get(tab.url + "picture/upload").json()["files"] == []
 
     tab.page.on("dialog", lambda dialog: dialog.accept())

@@ -16,7 +16,7 @@ def check_step(tab, path, step):
         page.wait_for_selector(".step mjx-container svg")
     page.wait_for_function("!document.querySelector('.step').innerText.includes('$')")
     assert page.locator(".step [data-mml-node=merror]").count() == 0
-    assert tab.text("#errors") == ""
+    assert tab.text("#complaints") == ""
     assert tab.text("#verdict")
 
     def shown(kind):
@@ -67,7 +67,7 @@ def test_a_teacher_adds_a_lesson_to_a_running_server(browser, tmp_path):
         tab = Tab(browser.new_page(), url)
         (folder / "Week 1.toml").write_text(lesson.replace("shapes", "shape"))
         assert "Week 1.toml: Step 1: “shape” is not a page" in tab.open("learn").text(".faults")
-        assert "Week 1.toml" in tab.open("lesson-week-1-1").text("#errors")
+        assert "Week 1.toml" in tab.open("lesson-week-1-1").text("#complaints")
         (folder / "Week 1.toml").write_text(lesson)
         tab.open("learn").page.click(f".lessons a:has-text('{words}')")
         tab.page.wait_for_selector(".step p")

@@ -65,6 +65,6 @@ def test_scad_beats_the_lasso_at_low_noise_only(tab):
 
 def test_caveats_and_bad_values_are_named(tab):
     tab.open("penalties?a=1.5&matrix=correlated")
-    assert "a must be a number from 2.001" in tab.text("#errors")
+    assert "a must be a number from 2.001" in tab.text("#complaints")
     assert "an approximation" in tab.text("#notes")
     assert set(LABELS) <= set(tab.traces("roc"))

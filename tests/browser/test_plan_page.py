@@ -18,7 +18,7 @@ def test_a_plan_follows_its_controls_and_is_simulated(tab):
     assert any(name.startswith("False") for name in tab.traces("runs"))
     tab.page.click("text=Explore this point")
     tab.page.wait_for_selector("#page-regression")
-    assert tab.settle().text("#errors") == "" and tab.query()["correlation"] == "0.6"
+    assert tab.settle().text("#complaints") == "" and tab.query()["correlation"] == "0.6"
 
 
 def test_your_data_leads_to_what_the_table_could_detect(tab, browser, tmp_path):

@@ -62,7 +62,7 @@ def test_on_a_phone_labels_keep_apart_and_a_slider_is_by_its_plot(tab):
 
 
 def test_a_mistyped_link_is_not_taken_in_silence(tab):
-    errors = tab.open("regression/?alhpa=0.7&hide=rhoo&utm_source=mail").text("#errors")
+    errors = tab.open("regression/?alhpa=0.7&hide=rhoo&utm_source=mail").text("#complaints")
     assert "SCAD" in tab.text("#verdict") and tab.page.url.startswith(f"{tab.url}regression?")
     assert "“alhpa”" in errors and "mean alpha?" in errors and "mean rho?" in errors
     assert "utm" not in errors

@@ -62,7 +62,7 @@ def test_caveats_and_bad_values_are_named(tab):
     tab.open("transition?tau=0.1&matrix=correlated&exponent=0")
     assert "AMP finds it only above" in tab.text("#verdict")
     assert "an approximation" in tab.text("#notes")
-    assert "exponent must be" in tab.text("#errors")
+    assert "exponent must be" in tab.text("#complaints")
 
     tab.open("transition?rho=0.001&n=20")
     assert "no non-zero" in tab.text("#notes")
