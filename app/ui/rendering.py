@@ -259,6 +259,6 @@ def legend(data: list[Trace]) -> list[dict[str, str]]:
             swatch, color = trace["marker"].get("symbol", "area"), trace["marker"]["color"]
         else:
             swatch, color = trace["line"].get("dash", "solid"), trace["line"]["color"]
-        swatch += " faint" * ("opacity" in trace)
+        swatch += " faint" * (trace.get("opacity", 1) < 1)
         entries.append({"name": trace["name"], "color": color, "swatch": swatch})
     return entries

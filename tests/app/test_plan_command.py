@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from sparsephase.app.cli import main
-from sparsephase.solvers import plan_study
+from sparsephase.solvers import pilot_diagram, plan_study
 from sparsephase.theory import L1, Mcp
 
 
@@ -49,6 +49,8 @@ def test_a_pilot_needs_no_response_and_invented_rows_are_announced(run, tmp_path
     (row,) = json.loads(done.stdout)
     assert row == pytest.approx(plan_study(k=3, snr=1, pilot=X, penalty=Mcp, trials=6)[0])
     assert row["m"] > 20 and "Rows past the pilot's 20 are invented" in done.stderr
+    diagram = json.loads(run("--diagram --penalty mcp --trials 2", "--pilot", str(file)).stdout)
+    assert diagram == [pytest.approx(cell) for cell in pilot_diagram(X, Mcp(), trials=2)]
 
 
 @pytest.mark.parametrize(
