@@ -34,6 +34,15 @@ def least_error(cv: Floats, trusted: Flags, slack: float = 1e-9) -> int | None:
     return int(np.argmax(errors <= errors.min() * (1 + slack))) if errors.min() < math.inf else None
 
 
+def _has_risen(errors: Floats, error_bars: Floats) -> bool:
+    """Whether the last known error lies well after the least, and an error bar above it."""
+    known = np.isfinite(errors)
+    if (best := least_error(errors, known)) is None:
+        return False
+    last = np.flatnonzero(known)[-1]
+    return bool(last - best > CALM_STEPS and errors[last] > errors[best] + error_bars[best])
+
+
 class Judged(NamedTuple):
     """A path in the solver's units, whose ``cv`` is approximate LOO."""
 
@@ -55,6 +64,7 @@ class Judge:
             raise ValueError(f"{free} unpenalised columns need more than {rows} rows")
         self.descent = Descent(whole.design)
         self._table, self._penalty, self._seed = table, penalty, seed
+        self._is_large = min(table.design.X.shape) > 500
         self._walk = partial(Walk, self.descent, penalty, whole.centred, cheap)
         self._end = LeastSquares(self.descent, whole.used, whole.centred, penalty.ridge)
         # It holds if there is one minimum at every λ, and no row that can pull it far.
@@ -73,7 +83,7 @@ class Judge:
         equal columns, enter only at a much smaller λ. So the formula scouts ahead until the fit is
         dense, and the folds, which cost ten times as much, follow as far as it saw any hope.
         """
-        least = CALM_STEPS if min(self._table.design.X.shape) > 500 else USUAL_POINTS
+        least = CALM_STEPS if self._is_large else USUAL_POINTS
         walk = self._walk(least if self.descent.lam_max else 1)
         while True:
             scouted = np.where(walk.stable(), walk.path.cv, math.inf)
@@ -181,4 +191,7 @@ class Judge:
         end, rounding = self._end.training_error, 1e-20 * np.mean(design.y**2)
         if math.isclose(training, end, rel_tol=GAIN, abs_tol=rounding) or path.lam_max == 0:
             return True
-        return 2 * path.sizes.max() >= self._table.units and self._best_behind(errors) is not None
+        # Among local minima, a large table's last steps would cost twenty times all the others.
+        share = 4 if self._is_large and _has_risen(errors, path.cv_se) else 2
+        is_dense = share * path.sizes.max() >= self._table.units
+        return bool(is_dense and self._best_behind(errors) is not None)

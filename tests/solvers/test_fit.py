@@ -8,6 +8,7 @@ from sklearn.preprocessing import StandardScaler
 from sparsephase.solvers.descent.path import Descent
 from sparsephase.solvers.examples import correlated_sample
 from sparsephase.solvers.fitting.fit import fit_path
+from sparsephase.solvers.fitting.walk import Walk
 from sparsephase.solvers.status import Status
 from sparsephase.theory import L1, PENALTIES, Mcp, Scad
 
@@ -218,6 +219,20 @@ def test_a_minimum_at_the_edge_is_reported():
 def test_a_large_fit_stops_once_it_is_well_past_its_best():
     fit = fit_path(*sample(600, 700, noise=3), L1())
     assert fit.best + 12 < fit.lams.size < 100 and "stops after" in fit.notices[-1]
+
+
+@pytest.mark.parametrize(("effects", "noise"), [(10, 1), (200, 0.01)])
+def test_a_large_fit_crosses_the_local_minima_only_if_its_error_has_not_risen(
+    effects, noise, monkeypatch
+):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((520, 1200))
+    y = X[:, :effects] @ rng.standard_normal(effects) + noise * rng.standard_normal(520)
+    sizes, go_on = [], Walk.go_on
+    monkeypatch.setattr(Walk, "go_on", lambda w: (go_on(w), sizes.extend(w.path.sizes))[0])
+    fit = fit_path(X, y, Mcp())
+    assert fit.cv[fit.best] < noise**2
+    assert (max(sizes) < 200) == (effects == 10)
 
 
 @pytest.mark.parametrize(
