@@ -22,6 +22,7 @@ from sparsephase.app.ui.figure import (
     notice,
     points,
     rule,
+    with_settings,
 )
 from sparsephase.solvers.planning.studies import SNRS, Course
 from sparsephase.theory import L1
@@ -43,9 +44,10 @@ def _theory(x: np.ndarray, y: np.ndarray, name: str, is_guide: bool, legend: boo
     return trace | {"opacity": 0.5 if is_guide else 1}
 
 
-def _simulated(x: list[float], y: list[float], course: Course, **style: Any) -> Trace:
+def _simulated(x: list[float], y: list[float], course: Course, trials: Any, **style: Any) -> Trace:
     name = course.penalty.name
-    return points(x, y, f"{penalty_label(name)}, simulated", color_of(name), legend=False, **style)
+    trace = points(x, y, f"{penalty_label(name)}, simulated", color_of(name), legend=False, **style)
+    return with_settings(trace, trials=trials)
 
 
 def _plain_ticks(low: float, high: float) -> dict[str, object]:
@@ -79,7 +81,8 @@ def power(
     answer, tried = lead[key], [list(course.points) for course in courses]
     for course in (course for course in courses if course.points):
         found, error = ([p[k] or 0 for p in course.points.values()] for k in ("power", "power_se"))
-        traces.append(_simulated(list(course.points), found, course, error=error))
+        trials = [point["trials"] for point in course.points.values()]
+        traces.append(_simulated(list(course.points), found, course, trials, error=error))
     seen = np.concatenate([*(one["span"] for one in curves.values()), *tried])
     marks = [
         rule(y=scenario.power),
@@ -105,7 +108,8 @@ def tradeoff(
     traces = [_theory(p["fdr"], p["power"], name, is_guide, False) for name, p in paths.items()]
     for course in courses:
         if path := course.tradeoffs.get(value):
-            traces.append(_simulated(_RATES, [path.best(rate).power for rate in _RATES], course))
+            found = [path.best(rate).power for rate in _RATES]
+            traces.append(_simulated(_RATES, found, course, course.points[value]["trials"]))
     return Figure(
         f"The trade-off with {where.format(value).replace('1 effects', '1 effect', value == 1)}",
         Axis("False-discovery rate", (0, 0.51), sets="fdr", plotly=_PERCENT),
