@@ -67,9 +67,3 @@ def test_a_cancelled_run_along_lambda_states_its_trials():
     simulated = [row for row in rows if row["series"] == "MCP, simulated"]
     assert {(row["penalty"], row["n"], row["trials"]) for row in simulated} == {("mcp", "30", "1")}
     assert len({row["lam"] for row in simulated}) == len(simulated) > 3
-
-
-def test_a_plans_simulated_rows_count_their_trials():
-    rows = table("plan?n=100&k=4&trials=2", "power", trials=2)
-    counts = {(row["series"].endswith("simulated"), row["trials"]) for row in rows}
-    assert counts == {(True, "2"), (False, "")}

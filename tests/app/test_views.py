@@ -97,6 +97,13 @@ def test_no_link_is_offered_for_an_upload(server):
     assert "data?" not in str(recipe(address.page, address.reading, view))
 
 
+def test_a_plans_simulated_rows_count_their_trials(tmp_path):
+    open_view("plan?n=100&k=4&trials=4", simulate=True).save(tmp_path / "power.csv")
+    rows = csv.DictReader((tmp_path / "power.csv").read_text("utf-8-sig").splitlines())
+    counts = {(row["series"].endswith("simulated"), row["trials"]) for row in rows}
+    assert counts == {(True, "4"), (False, "")}
+
+
 def test_a_view_simulates_only_when_asked():
     link = "regression?n=30&trials=2&seed=11"
     assert open_view(link).rows == []
