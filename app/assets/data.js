@@ -41,21 +41,7 @@ window.sparsephase ??= {};
 
   // A page that only borrows the tables neither reads nor changes the model kept with them.
   sparsephase.Uploads = ({ data: { borrowed } }) => {
-    const [{ tables, limit, error, progress }, setState] = React.useState({ tables: [] });
-    const update = (changes) => setState((state) => ({ ...state, error: null, progress: null, ...changes }));
-
-    async function add(file) {
-      if (file.size > limit) return update({ error: `The file is larger than the limit of ${count(limit / 2 ** 20)} MiB.` });
-      const reply = await call("POST", { name: file.name }, file, (progress) => update({ progress }));
-      if (reply.added) show(reply.added);
-      update(reply);
-    }
-
-    async function remove({ id, name }) {
-      if (!confirm(`Delete ${name} and its results from the server?`)) return;
-      if (id === current()) show(null);
-      update(await call("DELETE", { id }));
-    }
+    const [uploads, update] = sparsephase.files.useUploads("upload", current, show);
 
     async function choose(id) {
       sparsephase.display.waiting(true);
@@ -88,7 +74,7 @@ window.sparsephase ??= {};
     }, []);
 
     const words = { noun: "table", formats: "CSV, TSV, xlsx, npz, mat", examples: "Generated examples" };
-    return h(sparsephase.files.List, { files: tables, chosen: current(), error, progress, add, choose, remove, ...words });
+    return h(sparsephase.files.List, { ...uploads, files: uploads.tables, choose, ...words });
   };
 
   const READING = [

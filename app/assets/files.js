@@ -15,7 +15,28 @@ window.sparsephase ??= {};
     });
   }
 
-  function List({ files, chosen, error, progress, add, choose, remove, noun, formats, accept, examples }) {
+  // What the server last said at a route, and the two changes that every kind of upload has.
+  function useUploads(route, current, show) {
+    const [state, setState] = React.useState({});
+    const update = (changes) => setState((before) => ({ ...before, error: null, progress: null, ...changes }));
+
+    async function add(file) {
+      if (file.size > state.limit) return update({ error: `The file is larger than the limit of ${(state.limit / 2 ** 20).toLocaleString("en")} MiB.` });
+      const reply = await call(route, "POST", { name: file.name }, file, (progress) => update({ progress }));
+      if (reply.added) show(reply.added);
+      update(reply);
+    }
+
+    async function remove({ id, name }) {
+      if (!confirm(`Delete ${name} and its results from the server?`)) return;
+      if (id === current()) show(null);
+      update(await call(route, "DELETE", { id }));
+    }
+
+    return [{ ...state, chosen: current(), add, remove }, update];
+  }
+
+  function List({ files = [], chosen, error, progress, add, choose, remove, noun, formats, accept, examples }) {
     const [picker, list] = [React.useRef(), React.useRef()];
     const take = ([file]) => file && add(file);
 
@@ -52,5 +73,5 @@ window.sparsephase ??= {};
       chosen && h("button", { className: "examples", onClick: () => choose(null) }, examples));
   }
 
-  sparsephase.files = { call, List };
+  sparsephase.files = { call, useUploads, List };
 })();

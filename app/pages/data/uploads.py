@@ -13,7 +13,7 @@ from flask import request
 from sparsephase.app.fields import InputError
 from sparsephase.app.jobs.client import Client
 from sparsephase.app.pages.data.controls import choices_for
-from sparsephase.app.requests import decode
+from sparsephase.app.requests import Row, decode
 from sparsephase.app.server.visitors import viewer, visitor
 from sparsephase.app.store.faults import cannot_save
 from sparsephase.app.store.uploads import TABLE
@@ -58,13 +58,14 @@ def own_table_name(client: Client, upload: str) -> str:
         raise InputError("This upload is not finished.") from None
 
 
-def _tables(client: Client) -> list[dict[str, str]]:
-    tables = []
-    for upload in client.uploads.list(visitor(), TABLE):
-        tables.append({"id": upload, "name": "(unfinished upload)"})
+def listed(client: Client, kind: str, name_of: Callable[[Client, str], str]) -> list[Row]:
+    """The visitor's uploads of one kind, as ``assets/files.js`` shows them."""
+    files = []
+    for upload in client.uploads.list(visitor(), kind):
+        files.append({"id": upload, "name": "(unfinished upload)"})
         with suppress(InputError):
-            tables[-1]["name"] = own_table_name(client, upload)
-    return tables
+            files[-1]["name"] = name_of(client, upload)
+    return files
 
 
 def _keep(client: Client, upload: str) -> None:
@@ -108,7 +109,7 @@ def _answer(client: Client) -> dict[str, Any]:
         reply["kept"] = _kept(client, upload)
     elif job := request.args.get("job"):
         reply["job"] = _table_of_job(client, job)
-    return reply | {"tables": _tables(client), "limit": MOST_BYTES}
+    return reply | {"tables": listed(client, TABLE, own_table_name), "limit": MOST_BYTES}
 
 
 def add_upload_route(

@@ -1,7 +1,6 @@
 """The route by which a browser adds, lists and deletes its own pictures."""
 
 import io
-from contextlib import suppress
 from typing import Any
 
 from dash import Dash
@@ -9,7 +8,7 @@ from flask import request
 
 from sparsephase.app.fields import InputError, refusing
 from sparsephase.app.jobs.client import Client
-from sparsephase.app.pages.data.uploads import add_upload_route
+from sparsephase.app.pages.data.uploads import add_upload_route, listed
 from sparsephase.app.server.visitors import viewer, visitor
 from sparsephase.app.store.faults import cannot_save
 from sparsephase.app.tables.table import printable
@@ -51,16 +50,12 @@ def own_picture_name(client: Client, upload: str) -> str:
 
 
 def _answer(client: Client) -> dict[str, Any]:
-    reply: dict[str, Any] = {"files": [], "limit": MOST_BYTES}
+    reply: dict[str, Any] = {}
     if request.method == "POST":
         reply["added"] = _receive(client)
     elif request.method == "DELETE":
         client.delete_upload(visitor(), request.args.get("id", ""))
-    for upload in client.uploads.list(visitor(), _KIND):
-        reply["files"].append({"id": upload, "name": "(unfinished upload)"})
-        with suppress(InputError):
-            reply["files"][-1]["name"] = own_picture_name(client, upload)
-    return reply
+    return reply | {"files": listed(client, _KIND, own_picture_name), "limit": MOST_BYTES}
 
 
 def register(app: Dash, client: Client) -> None:
