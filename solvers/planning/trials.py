@@ -102,8 +102,8 @@ class PowerTrials(Planted):
         return powers - np.outer(plain - share_above(self.ensemble, self._cut(), 1.0), slopes)
 
     def tradeoff(self, trials: Arrays) -> Tradeoff:
-        rates = trials["false"] / np.maximum(trials["true"] + trials["false"], 1)
-        return Tradeoff(self.lams(), self.powers(trials).mean(0).clip(0, 1), rates.mean(0))
+        power = self.powers(trials).mean(0).clip(0, 1)
+        return Tradeoff(self.lams(), power, _false_shares(trials).mean(0))
 
     def rows(self, trials: Arrays) -> list[Row]:
         choice = self.tradeoff(trials).best(self.fdr)
@@ -130,12 +130,15 @@ class FitTrials(Planted):
         return {name: np.array(value) for name, value in outcome.items()}
 
     def rows(self, trials: Arrays) -> list[Row]:
-        rates = trials["false"] / np.maximum(trials["true"] + trials["false"], 1)
-        shares = {"power": trials["true"] / self.k, "fdr": rates}
+        shares = {"power": trials["true"] / self.k, "fdr": _false_shares(trials)}
         return [means(shares, shares) | _counts(trials)]
 
     def cost(self) -> Cost:
         return study_cost(self.m, self.n, 30)
+
+
+def _false_shares(trials: Arrays) -> Floats:
+    return trials["false"] / np.maximum(trials["true"] + trials["false"], 1)
 
 
 def _counts(trials: Arrays) -> Row:
