@@ -6,7 +6,6 @@ from pathlib import Path
 from types import ModuleType
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sparsephase.app.tables.messages import TableError, say
 from sparsephase.app.tables.table import Reading, Table, check_bytes, counted, quoted
@@ -15,6 +14,9 @@ from sparsephase.theory.penalties import Floats
 # Each reader is imported on demand: their libraries are slow to load.
 _READERS = {".xlsx": "workbook", ".xlsm": "workbook", ".npz": "arrays", ".mat": "arrays"}
 _NOT_READ = {".xls", ".ods", ".npy", ".pkl", ".pickle", ".parquet", ".json", ".rds", ".gz", ".zip"}
+#: How far a total may lie from the sum of its parts, as a share of it.
+_ROUNDING = 1e-4
+_LONGEST_GROUP = 50_000
 
 
 def read_table(path: Path, reading: Reading, every_row: bool = False) -> Table:
@@ -62,7 +64,14 @@ def _skip_filler(table: Table) -> None:
     first, last = table.row_numbers[rows[[0, -1]]]
     if gaps := int(last - first + 1 - rows.size):
         table.notices.append(say(f"Skipped {counted(gaps, 'empty row')}."))
-    if (total := _row_of_totals(table, rows)) is not None:
+    numeric = [j for j, column in enumerate(table.columns) if column.kind == "number"][:9]
+    cells = table.values[:, numeric][rows]
+    if (one := _subtotal(cells, 0)) and (other := _subtotal(cells, one + 1)):
+        first, second = table.row_numbers[rows[[one, other]]]
+        raise TableError(
+            f"Rows {first} and {second} are subtotals of the rows above them. Remove all subtotals."
+        )
+    if (total := _row_of_totals(cells)) is not None:
         rows, skipped = (rows[:total], rows[total:]) if total else (rows[1:], rows[:1])
         below = f", and {counted(skipped.size - 1, 'row')} below it" * (skipped.size > 1)
         row = table.row_numbers[skipped[0]]
@@ -72,10 +81,20 @@ def _skip_filler(table: Table) -> None:
         table.row_numbers = table.row_numbers[rows]
 
 
-def _row_of_totals(table: Table, rows: NDArray[np.intp]) -> int | None:
+def _subtotal(cells: Floats, start: int) -> int | None:
+    """The first row that is the total of three or more: of all from ``start`` up to it."""
+    group = cells[start:][: _LONGEST_GROUP + 1]
+    with np.errstate(all="ignore"):
+        sums, totals = np.nancumsum(group[:-1], axis=0)[2:], group[3:]
+        equal = np.abs(sums - totals) < _ROUNDING * np.abs(totals)
+        # Counts of one digit add up by chance.
+        telling = equal & ((totals % 1 > 0) | (np.abs(totals) >= 10))
+    likely = start + 3 + np.flatnonzero((equal.sum(axis=1) > 1) & telling.any(axis=1))[:3]
+    return next((int(i) for i in likely if _add_up(cells[start:i], cells[i])), None)
+
+
+def _row_of_totals(cells: Floats) -> int | None:
     """Its place among the rows: the first, or the last but for means and footnotes."""
-    numeric = [j for j, column in enumerate(table.columns) if column.kind == "number"][:9]
-    cells = table.values[:, numeric][rows]
     for i in (*np.flatnonzero(np.isfinite(cells).any(axis=1))[-3:].tolist(), 0):
         parts = cells[:i] if i else cells[1:]
         if len(parts) > 4 and _add_up(parts, cells[i]):
@@ -86,7 +105,7 @@ def _row_of_totals(table: Table, rows: NDArray[np.intp]) -> int | None:
 def _add_up(parts: Floats, totals: Floats) -> bool:
     """Whether at least two columns do, and more than do not."""
     with np.errstate(all="ignore"):
-        equal = np.abs(np.nansum(parts, axis=0) - totals) <= 1e-4 * np.abs(totals)
+        equal = np.abs(np.nansum(parts, axis=0) - totals) <= _ROUNDING * np.abs(totals)
         # A lone value, or small whole numbers of either sign, add up to many an ordinary row.
         telling = (totals % 1 > 0) | (np.abs(totals) > np.fmax.reduce(np.abs(parts)))
     telling &= np.count_nonzero(np.abs(parts) > 0, axis=0) > 1

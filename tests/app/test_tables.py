@@ -541,6 +541,20 @@ def test_a_level_is_spelt_alike_all_through_a_long_file(tmp_path):
     assert read_design(path, "y").names == ["site02", "siteA", "siteB"]
 
 
+@pytest.mark.parametrize("foot", [[], [VALUES.sum(axis=0)]], ids=["alone", "with a grand total"])
+def test_subtotals_are_refused(tmp_path, foot):
+    rows = [row for group in np.split(VALUES, [7, 10, 11]) for row in (*group, group.sum(axis=0))]
+    (path := tmp_path / "t.csv").write_text(text([ROWS[0], *rows, *foot]), "utf-8")
+    with pytest.raises(InputError, match="Rows 9 and 13 are subtotals"):
+        read_design(path, "y")
+
+
+def test_counts_that_happen_to_add_up_twice_are_no_subtotals(tmp_path):
+    rows = [["y", "x"], *[[1, 0], [0, 1], [1, 1], [2, 2]] * 2, [0, 3]]
+    (path := tmp_path / "t.csv").write_text(text(rows))
+    assert len(read_design(path, "y").y) == 9
+
+
 def test_small_whole_numbers_that_happen_to_add_up_are_no_totals(tmp_path):
     rows = [["y", "x"], *[[1, -1], [-1, 1]] * 4, [1, 1], [1, 1]]
     (path := tmp_path / "t.csv").write_text(text(rows))
