@@ -1,4 +1,7 @@
-"""Averages over the scalar channel r = x0 + s·z, for θ inside the continuity limit."""
+"""Averages over the scalar channel r = x0 + s·z, for θ inside the continuity limit.
+
+Each is a sum over parts in which r is a Gaussian, plus a Laplace variable of scale b if b > 0.
+"""
 
 import math
 
@@ -7,9 +10,10 @@ import numpy as np
 from sparsephase.theory.jit import kernel
 from sparsephase.theory.penalties import Floats, Form
 from sparsephase.theory.score import curvature, next_knot, shrink, slope
+from sparsephase.theory.signals import LAPLACE
 
 #: Raise this when the method's numbers change, so that stored results are not reused.
-VERSION = 1
+VERSION = 2
 
 Three = tuple[float, float, float]
 Five = tuple[float, float, float, float, float]
@@ -23,6 +27,7 @@ def _unit_rule(order: int) -> Floats:
 
 _SHORT_RULE, _PANEL_RULE = _unit_rule(4), _unit_rule(8)
 _REACH = 7.0  # standard deviations; the mass beyond is 1e-12
+_STRIDE = 2.4  # standard deviations that one panel spans
 #: A Gaussian this narrow against its mean is a point to 1e-12, while its nodes' r − mean cancels.
 _POINT = 1e-6
 
@@ -64,18 +69,66 @@ def _moments(start: Three, end: Three, span: float, sd: float) -> Three:
     return m0, m1 * sd, m2 * sd * sd
 
 
+@kernel
+def _wing(z: float, c: float) -> float:
+    """exp(c²/2 + cz)·Φ(c + z)/2."""
+    x = c + z
+    if x < 30:
+        return math.exp(c * (c / 2 + z)) * (tail(x) if x > -8.3 else 1.0) / 2
+    v = 1 / (x * x)  # the first factor would overflow, so expand Mills's ratio
+    return density(z) * (1 - v * (1 - 3 * v * (1 - 5 * v * (1 - 7 * v * (1 - 9 * v))))) / (2 * x)
+
+
 @kernel(forceinline=True)
-def _closed_form(form: Form, lam: float, a: float, theta: float, mean: float, sd: float) -> Five:
+def _wings(z: float, c: float) -> tuple[float, float]:
+    """b·p and b²·p′ for the density p of r = Laplace + N(0, sd²), at r = z·sd ≥ 0 and c = sd/b."""
+    if z == math.inf:
+        return 0.0, 0.0
+    positive, negative = _wing(-z, c), _wing(z, c) if z < c + 8.3 else 0.0
+    return positive + negative, negative - positive
+
+
+@kernel
+def _laplace_moments(z: float, span: float, sd: float, b: float, gaussian: Three) -> Three:
+    """``_moments`` from z ≥ 0 with a Laplace variable added, given those without it.
+
+    The density is p = p₀ + b²p″, so integration by parts leaves only terms at the two ends.
+    """
+    c, width = sd / b, span * sd
+    if width > 0.02 * b:
+        (low, low_slope), (high, high_slope) = _wings(z, c), _wings(z + span, c)
+        width = width if high else 0.0
+        m0 = gaussian[0] + high_slope - low_slope
+        m1 = gaussian[1] + width * high_slope - b * (high - low)
+        return m0, m1, gaussian[2] + width * (width * high_slope - 2 * b * high) + 2 * b * b * m0
+    m0 = m1 = m2 = done = 0.0  # the closed form would cancel
+    rule = _SHORT_RULE if span < 0.2 else _PANEL_RULE
+    while done < span:
+        end = min(done + _STRIDE, span) if z + done < _REACH else span
+        for i in range(rule.shape[1]):
+            u = done + (end - done) * rule[0, i]
+            mass = (end - done) * rule[1, i] * c * _wings(z + u, c)[0]
+            m0, m1, m2 = m0 + mass, m1 + mass * u, m2 + mass * u * u
+        done = end
+    return m0, m1 * sd, m2 * sd * sd
+
+
+@kernel(forceinline=True)
+def _closed_form(
+    form: Form, lam: float, a: float, theta: float, mean: float, sd: float, b: float
+) -> Five:
     """``active_side`` for a piecewise quadratic penalty, one linear piece of η at a time."""
     mass = gain = gain_squared = force_squared = output_squared = 0.0
     w, low = 0.0, _edge((theta * lam - mean) / sd)
-    while w < math.inf and low[0] <= 38:
+    while w < math.inf and (low[0] <= 38 or b > 0):
         end = next_knot(form, w, lam, a)
         force, bend = slope(form, w, lam, a), curvature(form, w, lam, a)
         steep = 1 / (1 + theta * bend)
         span = (end - w) / (steep * sd)
         high = _edge(low[0] + span)
         m0, m1, m2 = _moments(low, high, span, sd)
+        if b > 0:
+            m0, m1, m2 = _laplace_moments(low[0], span, sd, b, (m0, m1, m2))
         mass += m0
         gain += steep * m0
         gain_squared += steep * steep * m0
@@ -86,10 +139,12 @@ def _closed_form(form: Form, lam: float, a: float, theta: float, mean: float, sd
 
 
 @kernel(fastmath={"contract", "arcp"})
-def _quadrature(form: Form, lam: float, a: float, theta: float, mean: float, sd: float) -> Five:
+def _quadrature(
+    form: Form, lam: float, a: float, theta: float, mean: float, sd: float, b: float
+) -> Five:
     """``active_side`` for any penalty, integrated over the output w, with r = w + θJ′(w).
 
-    Panels grow geometrically from w = 0, where η′ peaks, until the Gaussian limits their width.
+    Panels grow geometrically from w = 0, where η′ peaks, until the density limits their width.
     """
     if sd < _POINT * (mean - theta * lam):
         x = shrink(form, mean, theta, lam, a)
@@ -100,30 +155,53 @@ def _quadrature(form: Form, lam: float, a: float, theta: float, mean: float, sd:
     # Right at the continuity limit only E[η′] is used, and that has no peak to resolve.
     grading = 0.4 * form.a_scale * a * lam * (flatness if 1e-8 < flatness < 1 else 1.0)
     w = shrink(form, max(mean - _REACH * sd, 0.0), theta, lam, a)
-    last = shrink(form, max(mean + _REACH * sd, 0.0), theta, lam, a)
+    last = shrink(form, max(mean + _REACH * math.sqrt(sd * sd + 16 * b * b), 0.0), theta, lam, a)
     while w < last:
-        stride = shrink(form, w + theta * slope(form, w, lam, a) + 2.4 * sd, theta, lam, a)
+        r = w + theta * slope(form, w, lam, a)
+        # Past the Gaussian's reach, only the Laplace's exponential is left.
+        r += 6 * b + r / 2 if b > 0 and r > _REACH * sd else _STRIDE * sd
+        stride = shrink(form, r, theta, lam, a)
         end = min(3 * w + 2 * grading, stride, next_knot(form, w, lam, a), last)
         if end <= w:
             break
         for i in range(_PANEL_RULE.shape[1]):
             x = w + (end - w) * _PANEL_RULE[0, i]
             force, run = slope(form, x, lam, a), 1 + theta * curvature(form, x, lam, a)
-            weight = (end - w) * _PANEL_RULE[1, i] * density((x + theta * force - mean) / sd) / sd
+            z = (x + theta * force - mean) / sd
+            height = _wings(z, sd / b)[0] / b if b > 0 else density(z) / sd
+            weight = (end - w) * _PANEL_RULE[1, i] * height
             gain += weight
             gain_squared += weight / run
             force_squared += weight * run * force * force
             output_squared += weight * run * x * x
         w = end
-    return tail((theta * lam - mean) / sd), gain, gain_squared, force_squared, output_squared
+    z = (theta * lam - mean) / sd
+    mass = tail(z) - (_wings(z, sd / b)[1] if b > 0 else 0.0)
+    return mass, gain, gain_squared, force_squared, output_squared
+
+
+@kernel(forceinline=True)
+def _side(form: Form, lam: float, a: float, theta: float, mean: float, sd: float, b: float) -> Five:
+    if form.piecewise_quadratic:
+        return _closed_form(form, lam, a, theta, mean, sd, b)
+    return _quadrature(form, lam, a, theta, mean, sd, b)
 
 
 @kernel
 def active_side(form: Form, lam: float, a: float, theta: float, mean: float, sd: float) -> Five:
     """E[·; η > 0] of 1, η′, η′², J′(η)² and η², for r ~ N(mean, sd²)."""
-    if form.piecewise_quadratic:
-        return _closed_form(form, lam, a, theta, mean, sd)
-    return _quadrature(form, lam, a, theta, mean, sd)
+    return _side(form, lam, a, theta, mean, sd, 0.0)
+
+
+@kernel
+def _laplace_scale(mixture: Floats) -> float:
+    """b if this mixture stands for a Laplace law, and otherwise 0."""
+    power = mixture[0, 2] / LAPLACE[0, 2]
+    for row in range(len(LAPLACE)):
+        scaled = abs(mixture[row, 2] - power * LAPLACE[row, 2]) < 1e-12 * mixture[row, 2]
+        if not (scaled and mixture[row, 0] == LAPLACE[row, 0] and mixture[row, 1] == 0):
+            return 0.0
+    return math.sqrt(power / 2)
 
 
 @kernel
@@ -134,18 +212,22 @@ def averages(
 
     The non-zeros' error comes from Stein's identity, which needs only the law of r.
     """
-    fp, gain, gain_squared, _, mse = active_side(form, lam, a, theta, 0.0, s)
+    fp, gain, gain_squared, _, mse = _side(form, lam, a, theta, 0.0, s, 0.0)
     zeros = 2 * (1 - rho)
     mse, gain, gain_squared, tp = zeros * mse, zeros * gain, zeros * gain_squared, 0.0
-    for row in range(non_zeros.shape[0]):
-        mean, sd = non_zeros[row, 1], math.sqrt(non_zeros[row, 2] + s * s)
+    b = _laplace_scale(non_zeros) if len(non_zeros) == len(LAPLACE) else 0.0
+    for row in range(1 if b > 0 else len(non_zeros)):
+        share, variance = (1.0, 0.0) if b > 0 else (non_zeros[row, 0], non_zeros[row, 2])
+        mean, sd = non_zeros[row, 1], math.sqrt(variance + s * s)
         sides = 1 if mean == 0 else 2
-        weight = 2 * non_zeros[row, 0] / sides
-        for _side in range(sides):
-            mass, g1, g2, force_squared, _ = active_side(form, lam, a, theta, mean, sd)
+        weight = 2 * share / sides
+        for _sign in range(sides):
+            mass, g1, g2, force_squared, _ = _side(form, lam, a, theta, mean, sd, b)
             zero, threshold = _edge(-mean / sd), _edge((theta * lam - mean) / sd)
-            zeroed = _moments(zero, threshold, theta * lam / sd, sd)[2]
-            shrinkage_squared = theta * theta * force_squared + zeroed
+            zeroed = _moments(zero, threshold, theta * lam / sd, sd)
+            if b > 0:
+                zeroed = _laplace_moments(0.0, theta * lam / sd, sd, b, zeroed)
+            shrinkage_squared = theta * theta * force_squared + zeroed[2]
             mse += rho * weight * (shrinkage_squared + s * s * (2 * g1 - 0.5))
             gain += rho * weight * g1
             gain_squared += rho * weight * g2

@@ -130,6 +130,10 @@ def _laplace_mixture() -> Floats:
     return np.column_stack([weight / weight.sum(), np.zeros_like(u), variance])
 
 
+#: At a mean square of 1. ``channel`` knows it at any scale, and takes the law's exact form.
+LAPLACE = _laplace_mixture()
+
+
 def _gaussian(rng: np.random.Generator, count: int) -> Floats:
     return rng.standard_normal(count)
 
@@ -148,7 +152,7 @@ SIGNALS = {
     for signal in (
         Signal("gaussian", "Gaussian", np.array([[1.0, 0.0, 1.0]]), _gaussian),
         Signal("binary", "±1", np.array([[1.0, 1.0, 0.0]]), _binary),
-        Signal("laplace", "Laplace", _laplace_mixture(), _laplace),
+        Signal("laplace", "Laplace", LAPLACE, _laplace),
     )
 }
 

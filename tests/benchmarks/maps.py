@@ -2,6 +2,8 @@
 
 import time
 import warnings
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import quadrature
@@ -32,7 +34,10 @@ def run(data):
             continue
         a_values = np.geomspace(1.001 * family.least_a(), 1000, 100)
         phase_map(family, ENSEMBLE, LAMS, a_values[::33])
-        ours, plane = best_time(lambda f=family, a=a_values: phase_map(f, ENSEMBLE, LAMS, a))
+        ours, plane = best_time(partial(phase_map, family, ENSEMBLE, LAMS, a_values))
         rows = [_by_scipy(family, a_values[i], plane.solutions.s[i]) for i in SAMPLED_ROWS]
         note = f"SciPy timed on {len(rows)} of the 100 rows"
         yield Row(f"{family.label} map, 100×100", ours, "SciPy", 100 * np.mean(rows), 1000, note)
+        laplace = replace(ENSEMBLE, signal="laplace")
+        seconds, _ = best_time(partial(phase_map, family, laplace, LAMS, a_values))
+        yield Row(f"{family.label} map, Laplace signal", seconds, "Gaussian signal", ours, 1 / 3)
