@@ -16,6 +16,7 @@ from sparsephase.theory import (
     matrices,
     penalties,
 )
+from sparsephase.theory.losses import LOSSES, SQUARED
 
 
 def as_number(declared: penalties.Parameter) -> Number:
@@ -84,6 +85,13 @@ MATRIX = Choice(
     help="The kind of measurement matrix.",
     default="gaussian",
     options=Labels(MATRICES),
+)
+LOSS = Choice(
+    name="loss",
+    label="Loss",
+    help="Squared for a measured response; logistic for a yes or no, which has its own noise.",
+    default=SQUARED.name,
+    options=Labels(LOSSES),
 )
 CONDITION = as_number(matrices.CONDITION)
 CORRELATION = Number(**matrices.CORRELATION._asdict())

@@ -14,7 +14,13 @@ from sparsephase.theory.matrices import MATRICES, Matrix
 from sparsephase.theory.model import Ensemble, fdr
 from sparsephase.theory.penalties import L1, PENALTIES, Horseshoe, Mcp, Penalty, Scad
 from sparsephase.theory.reachable import alpha_amp, best_tau
-from sparsephase.theory.replica import Phase, Replica, has_other_solutions, solve_replica
+from sparsephase.theory.replica import (
+    LogisticReplica,
+    Phase,
+    Replica,
+    has_other_solutions,
+    solve_replica,
+)
 from sparsephase.theory.scale_priors import ConditionError, prior_kappa
 from sparsephase.theory.signals import SIGNALS, Signal
 from sparsephase.theory.state_evolution import state_evolution
@@ -29,6 +35,7 @@ __all__ = [
     "ConditionError",
     "Ensemble",
     "Horseshoe",
+    "LogisticReplica",
     "Matrix",
     "Mcp",
     "Penalty",

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sparsephase.theory.channel import density
 from sparsephase.theory.jit import kernel
 from sparsephase.theory.model import Ensemble, checked_rho
+from sparsephase.theory.outcomes import chance_table, information
 from sparsephase.theory.penalties import Floats
 from sparsephase.theory.roots import root_finder
 from sparsephase.theory.signals import Signal, non_zeros
@@ -115,8 +116,23 @@ def _fixed_point_mmse(
     return math.exp(2 * u) * _relative_mmse(math.exp(u), rho, mixture)
 
 
+def _logistic_mmse(ensemble: Ensemble) -> float:
+    """State evolution from zero, in which 1/s² is what a row's y tells of its predictor."""
+    ensemble.check_theory()
+    alpha, rho, law = ensemble.alpha, float(ensemble.rho), ensemble.non_zeros()
+    mmse = whole = rho * ensemble.signal_var
+    for _ in range(2000):
+        s = information(chance_table(), math.sqrt((whole - mmse) / alpha), mmse / alpha) ** -0.5
+        mmse, before = min(s * s * _relative_mmse(s, rho, law), mmse), mmse
+        if mmse >= (1 - 1e-9) * before:
+            break
+    return mmse
+
+
 def bayes_error(ensemble: Ensemble) -> float:
     """The ε_x that Bayes-optimal AMP (or VAMP, if A is not Gaussian) reaches from zero."""
+    if ensemble.is_logistic:
+        return _logistic_mmse(ensemble) / 2
     alpha, rho, noise = float(ensemble.alpha), float(ensemble.rho), float(ensemble.noise)
     return (
         _fixed_point_mmse(

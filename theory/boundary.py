@@ -22,9 +22,13 @@ _FAR = 39.0  # Φ underflows beyond this threshold
 
 
 def kappa(
-    penalty: Penalty, signal_var: float | None = None, signal: Signal | str = "gaussian"
+    penalty: Penalty | type[Penalty],
+    signal_var: float | None = None,
+    signal: Signal | str = "gaussian",
 ) -> float:
     """κ = E[J′(|x0|)² | x0 ≠ 0]/λ², the bias left on the non-zeros. ℓ1 has κ = 1."""
+    if isinstance(penalty, type):
+        penalty = penalty.of(regression=False)
     lam, a = penalty.lam, penalty.a
     total = 0.0
     for weight, mean, variance in non_zeros(signal, signal_var):
@@ -78,13 +82,15 @@ def _solve(rho: ArrayLike, kappa: float, alpha: ArrayLike) -> Floats:
     return _recovery(rhos.ravel(), float(kappa), alphas.ravel()).reshape(2, *rhos.shape)
 
 
-def _kappa_of(penalty: Penalty | float, signal_var: float | None, signal: Signal | str) -> float:
-    return kappa(penalty, signal_var, signal) if isinstance(penalty, Penalty) else penalty
+def _kappa_of(
+    penalty: Penalty | type[Penalty] | float, signal_var: float | None, signal: Signal | str
+) -> float:
+    return kappa(penalty, signal_var, signal) if isinstance(penalty, Penalty | type) else penalty
 
 
 def alpha_c(
     rho: ArrayLike,
-    penalty: Penalty | float = 1.0,
+    penalty: Penalty | type[Penalty] | float = 1.0,
     signal_var: float | None = None,
     signal: Signal | str = "gaussian",
 ) -> Floats:
@@ -98,7 +104,7 @@ def alpha_c(
 def fpr(
     alpha: ArrayLike,
     rho: ArrayLike,
-    penalty: Penalty | float = 1.0,
+    penalty: Penalty | type[Penalty] | float = 1.0,
     signal_var: float | None = None,
     signal: Signal | str = "gaussian",
 ) -> Floats:

@@ -17,6 +17,7 @@ VERSION = 2
 
 Three = tuple[float, float, float]
 Five = tuple[float, float, float, float, float]
+Six = tuple[float, float, float, float, float, float]
 
 
 def _unit_rule(order: int) -> Floats:
@@ -116,9 +117,9 @@ def _laplace_moments(z: float, span: float, sd: float, b: float, gaussian: Three
 @kernel(forceinline=True)
 def _closed_form(
     form: Form, lam: float, a: float, theta: float, mean: float, sd: float, b: float
-) -> Five:
+) -> Six:
     """``active_side`` for a piecewise quadratic penalty, one linear piece of η at a time."""
-    mass = gain = gain_squared = force_squared = output_squared = 0.0
+    mass = gain = gain_squared = force_squared = output_squared = work = 0.0
     w, low = 0.0, _edge((theta * lam - mean) / sd)
     while w < math.inf and (low[0] <= 38 or b > 0):
         end = next_knot(form, w, lam, a)
@@ -134,14 +135,15 @@ def _closed_form(
         gain_squared += steep * steep * m0
         force_squared += force**2 * m0 + 2 * force * bend * steep * m1 + (bend * steep) ** 2 * m2
         output_squared += w * w * m0 + 2 * w * steep * m1 + steep * steep * m2
+        work += w * force * m0 + (force + w * bend) * steep * m1 + bend * steep * steep * m2
         w, low = end, high
-    return mass, gain, gain_squared, force_squared, output_squared
+    return mass, gain, gain_squared, force_squared, output_squared, work
 
 
 @kernel(fastmath={"contract", "arcp"})
 def _quadrature(
     form: Form, lam: float, a: float, theta: float, mean: float, sd: float, b: float
-) -> Five:
+) -> Six:
     """``active_side`` for any penalty, integrated over the output w, with r = w + θJ′(w).
 
     Panels grow geometrically from w = 0, where η′ peaks, until the density limits their width.
@@ -149,8 +151,9 @@ def _quadrature(
     if sd < _POINT * (mean - theta * lam):
         x = shrink(form, mean, theta, lam, a)
         steep = 1 / (1 + theta * curvature(form, x, lam, a))
-        return 1.0, steep, steep * steep, slope(form, x, lam, a) ** 2, x * x
-    gain = gain_squared = force_squared = output_squared = 0.0
+        force = slope(form, x, lam, a)
+        return 1.0, steep, steep * steep, force * force, x * x, x * force
+    gain = gain_squared = force_squared = output_squared = work = 0.0
     flatness = 1 + theta * curvature(form, 0.0, lam, a)
     # Right at the continuity limit only E[η′] is used, and that has no peak to resolve.
     grading = 0.4 * form.a_scale * a * lam * (flatness if 1e-8 < flatness < 1 else 1.0)
@@ -174,22 +177,23 @@ def _quadrature(
             gain_squared += weight / run
             force_squared += weight * run * force * force
             output_squared += weight * run * x * x
+            work += weight * run * x * force
         w = end
     z = (theta * lam - mean) / sd
     mass = tail(z) - (_wings(z, sd / b)[1] if b > 0 else 0.0)
-    return mass, gain, gain_squared, force_squared, output_squared
+    return mass, gain, gain_squared, force_squared, output_squared, work
 
 
 @kernel(forceinline=True)
-def _side(form: Form, lam: float, a: float, theta: float, mean: float, sd: float, b: float) -> Five:
+def _side(form: Form, lam: float, a: float, theta: float, mean: float, sd: float, b: float) -> Six:
     if form.piecewise_quadratic:
         return _closed_form(form, lam, a, theta, mean, sd, b)
     return _quadrature(form, lam, a, theta, mean, sd, b)
 
 
 @kernel
-def active_side(form: Form, lam: float, a: float, theta: float, mean: float, sd: float) -> Five:
-    """E[·; η > 0] of 1, η′, η′², J′(η)² and η², for r ~ N(mean, sd²)."""
+def active_side(form: Form, lam: float, a: float, theta: float, mean: float, sd: float) -> Six:
+    """E[·; η > 0] of 1, η′, η′², J′(η)², η² and η·J′(η), for r ~ N(mean, sd²)."""
     return _side(form, lam, a, theta, mean, sd, 0.0)
 
 
@@ -212,7 +216,7 @@ def averages(
 
     The non-zeros' error comes from Stein's identity, which needs only the law of r.
     """
-    fp, gain, gain_squared, _, mse = _side(form, lam, a, theta, 0.0, s, 0.0)
+    fp, gain, gain_squared, _, mse, _ = _side(form, lam, a, theta, 0.0, s, 0.0)
     zeros = 2 * (1 - rho)
     mse, gain, gain_squared, tp = zeros * mse, zeros * gain, zeros * gain_squared, 0.0
     b = _laplace_scale(non_zeros) if len(non_zeros) == len(LAPLACE) else 0.0
@@ -222,7 +226,7 @@ def averages(
         sides = 1 if mean == 0 else 2
         weight = 2 * share / sides
         for _sign in range(sides):
-            mass, g1, g2, force_squared, _ = _side(form, lam, a, theta, mean, sd, b)
+            mass, g1, g2, force_squared, _, _ = _side(form, lam, a, theta, mean, sd, b)
             zero, threshold = _edge(-mean / sd), _edge((theta * lam - mean) / sd)
             zeroed = _moments(zero, threshold, theta * lam / sd, sd)
             if b > 0:
@@ -234,3 +238,27 @@ def averages(
             tp += weight * mass
             mean = -mean
     return mse, gain, gain_squared, tp, 2 * fp
+
+
+@kernel
+def overlaps(
+    form: Form, lam: float, a: float, theta: float, k: float, s: float, rho: float, law: Floats
+) -> Six:
+    """E[η·x0], E[η²], E[η′], E[η′²], TP and FP, for r = k·x0 + s·z.
+
+    By Stein's identity E[η·k·x0] = E[η·r] − s²·E[η′], and r = η + θJ′(η) where η is not 0.
+    """
+    fp, gain, gain_squared, _, power, _ = _side(form, lam, a, theta, 0.0, s, 0.0)
+    zeros, overlap, tp = 2 * (1 - rho), 0.0, 0.0
+    power, gain, gain_squared = zeros * power, zeros * gain, zeros * gain_squared
+    b = k * _laplace_scale(law) if len(law) == len(LAPLACE) else 0.0
+    for row in range(1 if b > 0 else len(law)):
+        share, variance = (1.0, 0.0) if b > 0 else (law[row, 0], k * k * law[row, 2])
+        mean, sd = k * law[row, 1], math.sqrt(variance + s * s)
+        weight = share if mean else 2 * share
+        for sign in range(2 if mean else 1):
+            mass, g1, g2, _, square, work = _side(form, lam, a, theta, mean * (-1) ** sign, sd, b)
+            overlap += rho * weight * (square + theta * work - s * s * g1) / k
+            power, tp = power + rho * weight * square, tp + weight * mass
+            gain, gain_squared = gain + rho * weight * g1, gain_squared + rho * weight * g2
+    return overlap, power, gain, gain_squared, tp, 2 * fp

@@ -13,17 +13,17 @@ from sparsephase.theory.replica import (
     EPS_X,
     FP,
     LAM,
-    ROWS,
     S_ANNEALED,
     TP,
     A,
+    Problem,
     Replica,
     S,
     anneal,
     empty_lam,
     follow,
+    problem,
 )
-from sparsephase.theory.saddle import Problem, problem
 
 #: What a solution can be. The last is stable, but out of annealing's reach.
 EXISTS, STABLE, HARD = range(3)
@@ -74,7 +74,7 @@ def crossings(table: Floats, state: int, halvings: int, p: Problem) -> Floats:
 
 
 @kernel
-def _best_column(table: Floats, by_r: bool) -> int:
+def _least_column(table: Floats, by_r: bool) -> int:
     """The reachable column of least ε_x or R, or −1.
 
     With a ±1 signal and little noise a whole range ties. Its middle is safest at finite N.
@@ -95,9 +95,9 @@ def minimum(table: Floats, by_r: bool, zooms: int, p: Problem) -> Floats:
 
     Each zoom is three times finer. Unlike a parabola, it also finds a minimum on the AT line.
     """
-    found = np.full(ROWS, np.nan)
+    found = np.full(len(table), np.nan)
     for zoom in range(zooms + 1):
-        best = _best_column(table, by_r)
+        best = _least_column(table, by_r)
         if best < 0:
             break
         found = table[:, best].copy()
@@ -117,6 +117,7 @@ def _whole_range(p: Problem, per_decade: int) -> Floats:
 
 
 def _phase_changes(penalty: Penalty, ensemble: Ensemble, state: int) -> Floats:
+    penalty = as_penalty(penalty)
     penalty.check_regression()
     p = problem(penalty, ensemble)
     table = anneal(_whole_range(p, 100), penalty.a, p)
@@ -142,9 +143,14 @@ def existence_limits(penalty: Penalty, ensemble: Ensemble) -> Floats:
 
 def best_lam(penalty: Penalty, ensemble: Ensemble, *, by_r: bool = False) -> Replica:
     """The reachable point of least ε_x (or least R) at the penalty's a."""
+    return Replica.of(best_column(as_penalty(penalty), ensemble, by_r), ensemble.rho)
+
+
+def best_column(penalty: Penalty, ensemble: Ensemble, by_r: bool = False) -> Floats:
+    """``best_lam``, as a column of ``follow``'s table."""
     penalty.check_regression()
     p = problem(penalty, ensemble)
-    return Replica.of(minimum(anneal(_whole_range(p, 20), penalty.a, p), by_r, 9, p), p.rho)
+    return minimum(anneal(_whole_range(p, 20), penalty.a, p), by_r, 9, p)
 
 
 def least_error(penalty: Penalty, ensemble: Ensemble, *, rough: bool = False) -> Replica:
@@ -153,11 +159,13 @@ def least_error(penalty: Penalty, ensemble: Ensemble, *, rough: bool = False) ->
     As the noise goes to 0 this becomes noiseless recovery with that penalty. ``rough`` takes
     long steps, for a first picture.
     """
+    ensemble.check_squared("recovery")
+    penalty = as_penalty(penalty)
     p = problem(penalty, ensemble, 0.5) if rough else problem(penalty, ensemble)
     top, width = empty_lam(p), penalty.a * penalty.lam
     if penalty.least_a():
         top = min(top, width / (1.001 * penalty.least_a()))
-    bottom = min(0.01 * max(math.sqrt(p.noise), 1e-3 * p.scale), top / 10)
+    bottom = min(0.01 * max(math.sqrt(ensemble.noise), 1e-3 * p.scale), top / 10)
     lams = ladder(top, bottom, 5 if rough else 12)
     best = minimum(anneal(lams, width / lams, p), False, 1 if rough else 7, p)
     if not penalty.is_convex() and not math.isnan(best[LAM]):
@@ -176,7 +184,7 @@ def _minimum_alone(lams: Floats, width: float, zooms: int, p: Problem) -> Floats
     """``minimum`` along aλ = width, with each point annealed at its own a."""
     table = _each_alone(lams, width, p)
     for _ in range(zooms):
-        if (best := _best_column(table, False)) < 0:
+        if (best := _least_column(table, False)) < 0:
             break
         kept = table[:, max(best - 1, 0) : best + 2]
         halfway = _each_alone(np.sqrt(kept[LAM, 1:] * kept[LAM, :-1]), width, p)
@@ -198,7 +206,7 @@ def best_point(
         for count in (25, 7, 7, 7, 7):
             a_values = np.geomspace(*ends, count)
             minima = np.column_stack([minimum(anneal(lams, a, p), False, 6, p) for a in a_values])
-            best = max(_best_column(minima, False), 0)
+            best = max(_least_column(minima, False), 0)
             ends = a_values[max(best - 1, 0)], a_values[min(best + 1, count - 1)]
         a = _safer_a(lams, a_values[best], largest_a, minima[EPS_X, best], p)
     return Replica.of(minimum(anneal(lams, a, p), False, 9, p), p.rho)

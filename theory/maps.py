@@ -12,18 +12,17 @@ from sparsephase.theory.lines import (
     EXISTS,
     HARD,
     STABLE,
+    best_column,
     crossings,
     holds,
     ladder,
     least_error,
     minimum,
 )
-from sparsephase.theory.lines import best_lam as at_best_lam
 from sparsephase.theory.model import Ensemble
 from sparsephase.theory.penalties import Floats, Penalty, as_penalty
 from sparsephase.theory.regions import Region, bisected, region
-from sparsephase.theory.replica import AT, LAM, ROWS, Replica, anneal, empty_lam
-from sparsephase.theory.saddle import Problem, problem
+from sparsephase.theory.replica import AT, LAM, Problem, Replica, anneal, empty_lam, problem
 from sparsephase.theory.tabular import Tabular
 
 #: Each of a map's regions is where a state holds, or where it does not.
@@ -95,15 +94,10 @@ def model_at(penalty: Penalty, ensemble: Ensemble, /, **values: Any) -> tuple[Pe
     return penalty, replace(ensemble, **values) if values else ensemble
 
 
-def _solutions(table: Floats, rhos: Any) -> Replica:
-    """Each may have a ρ of its own."""
-    return Replica.of(table, rhos)
-
-
 def _column(penalty: Penalty, ensemble: Ensemble, best_lam: bool, rough: bool) -> Floats:
     """One point, as a column of ``follow``'s table."""
     if best_lam and not rough:
-        return np.array([*vars(at_best_lam(penalty, ensemble)).values()][:ROWS])
+        return best_column(penalty, ensemble)
     p = problem(penalty, ensemble, 0.5) if rough else problem(penalty, ensemble)
     if not best_lam:
         return anneal(np.array([penalty.lam]), penalty.a, p)[:, 0]
@@ -116,7 +110,7 @@ def solve_each(
 ) -> Replica:
     """Each model's solution, at its own λ or at its best reachable one."""
     table = np.column_stack([_column(*model, best_lam, rough) for model in models])
-    return _solutions(table, np.array([ensemble.rho for _, ensemble in models]))
+    return Replica.of(table, np.array([ensemble.rho for _, ensemble in models]))
 
 
 def _where(tables: Floats, problems: list[Problem], state: int, wanted: bool) -> Region:
@@ -148,15 +142,17 @@ def _along_lam(penalty: Penalty, ensemble: Ensemble, x: Side, y: Side) -> PhaseM
 
     def least(by_r: bool) -> Replica:
         found = [minimum(table, by_r, 3, p) for table, p in zip(tables, problems, strict=True)]
-        return _solutions(np.transpose(found), rhos)
+        return Replica.of(np.transpose(found), rhos)
 
     def in_units(points: Floats) -> list[Floats]:
         return [np.exp(points[0]), other.at(points[1])][::order]
 
     parts: dict[str, Any] = {"least_error": least(False), "least_r": least(True)}
     parts |= {k: _where(tables, problems, *state).moved(in_units) for k, state in _REGIONS.items()}
-    by_row = _solutions(tables.swapaxes(0, 1), rhos[:, None])
-    solved = by_row if lam is x else Replica(*(values.T for values in vars(by_row).values()))
+    by_row = tables.swapaxes(0, 1)
+    solved = (
+        Replica.of(by_row, rhos[:, None]) if lam is x else Replica.of(by_row.swapaxes(1, 2), rhos)
+    )
     return PhaseMap(penalty, ensemble, x, y, solved, **parts)
 
 
@@ -174,8 +170,8 @@ def _point_by_point(
         return _column(*point, best_lam, rough)[:, None].copy()
 
     models = [model(first, second) for second in y.values for first in x.values]
-    arrays = vars(solve_each(models, best_lam=best_lam, rough=rough)).values()
-    table, shape = np.array([*arrays][:ROWS]), (y.values.size, x.values.size)
+    table = np.column_stack([_column(*one, best_lam, rough) for one in models])
+    shape = y.values.size, x.values.size
 
     def where(test: Callable[[Floats], Any]) -> Region:
         inside = test(table).reshape(shape)
@@ -188,7 +184,8 @@ def _point_by_point(
     regions: dict[str, Any] = {name: in_state(*state) for name, state in _REGIONS.items()}
     if best_lam and not rough:
         regions["marginal"] = where(lambda columns: columns[AT] > _MARGINAL)
-    solved = Replica(*(values.reshape(shape) for values in arrays))
+    rhos = np.reshape([one.rho for _, one in models], shape)
+    solved = Replica.of(table.reshape(-1, *shape), rhos)
     return PhaseMap(penalty, ensemble, x, y, solved, best_lam=best_lam, **regions)
 
 

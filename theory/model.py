@@ -1,4 +1,7 @@
-"""The model of both papers: y = A x0 + noise, with A of M × N entries of variance 1/M."""
+"""The model of both papers: y = A x0 + noise, with A of M × N entries of variance 1/M.
+
+With the logistic loss, A x0 holds the log-odds that y is 1 and not 0.
+"""
 
 import math
 from dataclasses import dataclass
@@ -7,6 +10,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sparsephase.theory.losses import LOGISTIC, SQUARED, Loss, as_loss
 from sparsephase.theory.matrices import CONDITION, CORRELATION, MATRICES, Matrix, as_matrix
 from sparsephase.theory.penalties import Floats
 from sparsephase.theory.signals import SIGNALS, Signal, as_signal, mean_square, non_zeros
@@ -41,6 +45,8 @@ class Ensemble:
     #: Each belongs to the matrices of its name, and is ignored with others.
     condition: float = CONDITION.default
     correlation: float = CORRELATION.default
+    #: What is minimised, and how y arises. The logistic loss has its own noise, and ignores σ².
+    loss: Loss | str = SQUARED.name
 
     def __post_init__(self) -> None:
         for name, legal, rule in (
@@ -52,11 +58,36 @@ class Ensemble:
             if not legal:
                 raise ValueError(f"{name} must be {rule}, not {getattr(self, name)}")
         checked_rho(self.rho)
+        object.__setattr__(self, "loss", as_loss(self.loss).name)
+        if self.is_logistic:
+            object.__setattr__(self, "noise", 0.0)
         object.__setattr__(self, "signal_var", mean_square(law := self.law, self.signal_var))
         if SIGNALS.get(law.name) == law:  # one spelling, so that equal ensembles compare equal
             object.__setattr__(self, "signal", law.name)
         if MATRICES.get(self.family.name) == self.family:
             object.__setattr__(self, "matrix", self.family.name)
+
+    @property
+    def is_logistic(self) -> bool:
+        return self.loss == LOGISTIC.name
+
+    @property
+    def has_theory(self) -> bool:
+        """The logistic loss has one only for a matrix of independent entries."""
+        if not self.is_logistic:
+            return True
+        return (spectrum := self.spectrum()).independent_rows and not len(spectrum.shape)
+
+    def check_theory(self) -> None:
+        if not self.has_theory:
+            raise ValueError(
+                "matrix must be gaussian or binary for the theory of the logistic loss, "
+                f"not {self.family.name}"
+            )
+
+    def check_squared(self, what: str) -> None:
+        if self.is_logistic:
+            raise ValueError(f"loss must be {SQUARED.name} for {what}, not {self.loss}")
 
     @property
     def family(self) -> Matrix:
@@ -68,8 +99,9 @@ class Ensemble:
         return float(getattr(self, own.name)) if (own := self.family.parameter) else math.nan
 
     def settings(self) -> dict[str, Any]:
-        """Its fields, but for the parameters of other matrices."""
+        """Its fields, but for the usual loss and for what has no effect."""
         others = {one.name for one in {CONDITION, CORRELATION} - {self.family.parameter}}
+        others.add("noise" if self.is_logistic else "loss")
         return {name: value for name, value in vars(self).items() if name not in others}
 
     def __eq__(self, other: object) -> bool:
@@ -93,7 +125,9 @@ class Ensemble:
         return non_zeros(self.signal, self.signal_var)
 
     def rms_y(self) -> float:
-        """The root mean square of y."""
+        """The root mean square of y, less what the empty estimate predicts."""
+        if self.is_logistic:
+            return 0.5
         return math.sqrt(self.noise + self.rho * self.signal_var / self.alpha)
 
     def first_s(self) -> float:

@@ -13,8 +13,7 @@ from numpy.typing import ArrayLike
 
 from sparsephase.theory.model import Ensemble
 from sparsephase.theory.penalties import Floats, Penalty, as_penalty
-from sparsephase.theory.replica import Replica, anneal
-from sparsephase.theory.saddle import problem
+from sparsephase.theory.replica import Replica, anneal, problem
 from sparsephase.theory.signals import Signal, as_signal
 from sparsephase.theory.tabular import Row
 

@@ -93,7 +93,7 @@ def _bottleneck(least_s: float, setting: _Setting) -> float:
 
 def alpha_amp(
     rho: ArrayLike,
-    penalty: Penalty,
+    penalty: Penalty | type[Penalty],
     signal_var: float | None = None,
     signal: Signal | str = "gaussian",
     *,
@@ -103,6 +103,8 @@ def alpha_amp(
 
     VAMP's line is a little lower, and the same for every matrix of full rank.
     """
+    if isinstance(penalty, type):
+        penalty = penalty.of(regression=False)
     rhos, stable = checked_rho(rho), alpha_c(rho, penalty, signal_var, signal)
     if penalty.is_convex():
         return stable

@@ -66,6 +66,7 @@ def state_evolution(
 
     Damping changes the steps but not their fixed points.
     """
+    ensemble.check_squared("AMP")
     if regression:
         penalty.check_regression()
     alpha, rho, noise = float(ensemble.alpha), float(ensemble.rho), float(ensemble.noise)

@@ -42,6 +42,7 @@ def vamp_evolution(
     anneal: bool = True,
 ) -> Evolution:
     """What ``vamp`` with these options and no damping does as N → ∞, for any matrix."""
+    ensemble.check_squared("VAMP")
     if regression:
         penalty.check_regression()
     alpha, rho, noise = float(ensemble.alpha), float(ensemble.rho), float(ensemble.noise)

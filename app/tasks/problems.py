@@ -13,6 +13,7 @@ from sparsephase.app import plugins
 from sparsephase.app.fields import InputError, Parameter, refusing
 from sparsephase.app.parameters import (
     ALPHA,
+    LOSS,
     MATRIX,
     NOISE,
     OF_ENSEMBLE,
@@ -266,6 +267,8 @@ class Setting(Request):
     def _parser(name: str, takes: dict[str, Parameter]) -> Callable[[Any], Any]:
         if name in _OF_MODEL:
             return lambda given: _registered(name, given).name
+        if name == LOSS.name:
+            return lambda given: LOSS.parse(getattr(given, "name", given))
         if name in takes and name not in (*OF_ENSEMBLE, *_OF_PENALTY):
             return takes[name].parse
         return replace(ALPHA, name=name, low=0, high=math.inf).parse  # no slider binds it

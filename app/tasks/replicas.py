@@ -12,6 +12,7 @@ from sparsephase.app.tasks.problems import calculation
 from sparsephase.solvers.experiments.series import joint_version
 from sparsephase.theory import (
     Ensemble,
+    LogisticReplica,
     Penalty,
     Replica,
     bayes,
@@ -36,7 +37,12 @@ def part(arrays: Arrays, prefix: str) -> Arrays:
 
 
 def as_replica(arrays: Arrays) -> Replica:
-    return Replica(*(arrays[field.name] for field in fields(Replica)))
+    kind = LogisticReplica if is_logistic(arrays) else Replica
+    return kind(*(arrays[field.name] for field in fields(kind)))
+
+
+def is_logistic(solved: Arrays) -> bool:
+    return "test_loss" in solved
 
 
 @calculation("solutions", REPLICA, ignores=("lam",))

@@ -1,4 +1,4 @@
-"""Random problems y = A x0 + noise, which depend on the ensemble, N, a seed and a trial alone."""
+"""Random problems, which depend on the ensemble, N, a seed and a trial alone."""
 
 import math
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparsephase.solvers.message_passing.columns import LARGEST_PACKED, Columns, padded_zeros
+from sparsephase.theory.losses import as_loss
 from sparsephase.theory.model import Ensemble
 from sparsephase.theory.penalties import Floats
 
@@ -44,6 +45,7 @@ def make_instance(ensemble: Ensemble, n: int, seed: int = 0, trial: int = 0) -> 
     """A problem with round(αN) measurements and exactly round(ρN) non-zeros.
 
     Problems of different sizes are independent. The noise and signal variances only scale.
+    With the logistic loss, y is 0 or 1.
     """
     m, k = sizes(ensemble, n)
     rng = np.random.Generator(np.random.SFC64([seed, trial, n, m, k]))
@@ -51,14 +53,17 @@ def make_instance(ensemble: Ensemble, n: int, seed: int = 0, trial: int = 0) -> 
     x0 = np.zeros(n)
     x0[rng.choice(n, k, replace=False)] = ensemble.law.draw(rng, k)
     x0 *= math.sqrt(ensemble.signal_var)
+    columns = _columns(ensemble, rng, n, m)
+    return Instance(columns, x0, as_loss(ensemble.loss).draw(columns.times(x0), noise, rng))
+
+
+def _columns(ensemble: Ensemble, rng: np.random.Generator, n: int, m: int) -> Columns:
     blocks = ensemble.family.columns(rng, n, m, ensemble.matrix_setting)
     if not ensemble.family.roundable:
-        columns = Columns.of(np.concatenate(list(blocks)).T / math.sqrt(m))
-        return Instance(columns, x0, columns.times(x0) + noise)
+        return Columns.of(np.concatenate(list(blocks)).T / math.sqrt(m))
     packed, filled = padded_zeros(n, m, np.int16), 0
     for block in blocks:
         counts = np.rint(block / RESOLUTION).clip(-LARGEST_PACKED, LARGEST_PACKED)
         packed[filled : filled + len(block), :m] = counts
         filled += len(block)
-    columns = Columns(packed, RESOLUTION / math.sqrt(m), m)
-    return Instance(columns, x0, columns.times(x0) + noise)
+    return Columns(packed, RESOLUTION / math.sqrt(m), m)

@@ -55,6 +55,8 @@ class Series(ABC):
         check_count("n", self.n, 1)
         check_count("seed", self.seed, 0)
         sizes(self.ensemble, self.n)
+        if not self.regression:
+            self.ensemble.check_squared("recovery")
 
     @abstractmethod
     def run(self, trial: int) -> Arrays:
