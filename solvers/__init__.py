@@ -53,9 +53,9 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """``SparseRegressor`` needs scikit-learn, which is optional and slow to import."""
-    if name != "SparseRegressor":
+    """The estimators need scikit-learn, which is optional and slow to import."""
+    if name not in ("SparseRegressor", "SparseClassifier"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from sparsephase.solvers.fitting.estimator import SparseRegressor
+    from sparsephase.solvers.fitting import estimator
 
-    return SparseRegressor
+    return getattr(estimator, name)

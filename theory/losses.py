@@ -108,7 +108,7 @@ class Logistic(Loss):
         return mean * (1 - mean)
 
     def draw(self, z: Floats, noise: Floats, rng: np.random.Generator) -> Floats:
-        return 1.0 * (rng.random(z.size) < self.means(z))
+        return (rng.random(z.size) < self.means(z)).astype(np.float64)
 
 
 SQUARED, LOGISTIC = _ALL = Squared(), Logistic()

@@ -69,6 +69,11 @@ _built_in_shrink = _built_in(SHRINK)
 
 
 @_inline
+def value(form: Form, w: float, lam: float, a: float) -> float:
+    return _value(form, w, lam, a) + form.ridge * w * w / 2
+
+
+@_inline
 def slope(form: Form, w: float, lam: float, a: float) -> float:
     return bare_slope(form, w, lam, a) + form.ridge * w
 

@@ -21,6 +21,7 @@ from sparsephase.app.tasks.problems import calculation, flatten, unflatten
 from sparsephase.app.tasks.replicas import REPLICA
 from sparsephase.app.tasks.tables import Variables, pack, unpack
 from sparsephase.solvers import descent, fitting
+from sparsephase.solvers.descent.solutions import Solutions
 from sparsephase.solvers.design import Design
 from sparsephase.solvers.examples import SLIDES_ENSEMBLE
 from sparsephase.solvers.experiments import instances
@@ -132,6 +133,8 @@ class QuickFit(Model, Calculation):
         more = {"fdr": LARGEST_FDR, "resamples": USUAL_RESAMPLES} if self.sure else {}
         fit = fit_design(design, self.penalty, **how | more).without_unused()
         content = vars(fit) | {"findings": [list(finding) for finding in fit.findings]}
+        content["coef"] = fit.coef
+        del content["solutions"]
         arrays = {name: value for name, value in content.items() if isinstance(value, np.ndarray)}
         return arrays | pack({name: content[name] for name in content.keys() - arrays.keys()})
 
@@ -139,6 +142,7 @@ class QuickFit(Model, Calculation):
 def as_fit(arrays: Arrays) -> Fit:
     """The fit that a ``QuickFit`` computed."""
     content = {k: v for k, v in arrays.items() if k != "document"} | unpack(arrays)
+    content["solutions"] = Solutions.of(content.pop("coef"))
     return Fit(**content | {"findings": list(map(Finding._make, content["findings"]))})
 
 

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparsephase.solvers.descent.inverse import Inverse, empty_inverse
-from sparsephase.solvers.descent.loops import aligned, copied_into, inlined, inner, outer
+from sparsephase.solvers.descent.loops import Indices, aligned, copied_into, inlined, inner, outer
 from sparsephase.solvers.descent.newton import ROWS, newton_step
-from sparsephase.solvers.descent.screen import Screen, find_suspects
+from sparsephase.solvers.descent.screen import Screen, find_suspects, residual_into
 from sparsephase.solvers.descent.sweeps import Coordinates, Goal, sweep
 from sparsephase.solvers.descent.working_set import WorkingSet, empty_working_set, fill_gram
+from sparsephase.solvers.status import Status
 from sparsephase.theory.penalties import Floats, Form
 
 #: λ falls by at most this factor at a time.
@@ -20,6 +21,8 @@ LONGEST_STEP = 0.9
 NEAR = 0.95
 #: and may lose its slot below this one.
 FAR = 0.82
+
+CONVERGED, OUT_OF_ITERATIONS = Status.CONVERGED.value, Status.OUT_OF_ITERATIONS.value
 
 
 class Course(NamedTuple):
@@ -32,7 +35,7 @@ class Course(NamedTuple):
     least_tol: float
     max_sweeps: int
     coef: Floats
-    converged: NDArray[np.bool_]
+    status: NDArray[np.int8]
 
 
 @inner
@@ -42,7 +45,7 @@ def goal_at(course: Course, lam: float) -> Goal:
 
 
 @inlined
-def _descend(
+def descend(
     working: WorkingSet,
     inverse: Inverse,
     table: Floats,
@@ -84,15 +87,23 @@ def _nearest_first(screen: Screen, count: int, wanted: int) -> None:
 
 
 @inlined
-def _admit(
+def most_admitted(working: WorkingSet, found: int) -> int:
+    return min(found, 16 + working.size[0] // 4)
+
+
+@inlined
+def admit(
     working: WorkingSet,
     inverse: Inverse,
     screen: Screen,
     coordinates: Coordinates,
     lam: float,
-    count: int,
-) -> bool:
-    """Give the first suspects slots, idle ones first. Returns whether any is past entering."""
+    found: int,
+) -> tuple[Indices, bool]:
+    """Give the nearest suspects slots, idle ones first. Returns those slots, rising, and whether
+    any is past entering."""
+    count = most_admitted(working, found)
+    _nearest_first(screen, found, count)
     slots, s, entering = screen.suspects[:count], 0, False
     for k in range(count):
         while s < working.size[0]:
@@ -108,8 +119,7 @@ def _admit(
         screen.bar[j], slots[k] = math.inf, s
         s += 1
         working.size[0] = max(working.size[0], s)
-    fill_gram(working, screen.columns, slots)
-    return entering
+    return slots, entering
 
 
 @outer
@@ -128,19 +138,20 @@ def _follow(
     budget = course.max_sweeps
     while k < stop:
         x = course.coef[k]
-        budget = _descend(working, inverse, table, coordinates, goal_at(course, lam), budget)
+        budget = descend(working, inverse, table, coordinates, goal_at(course, lam), budget)
         for s in range(working.size[0]):
             x[working.column[s]] = working.x[s]
         if working.size[0] < x.size:
-            found = find_suspects(screen, x, NEAR * lam)
-            count = min(found, 16 + working.size[0] // 4)
-            if working.size[0] + count > working.x.size:
+            residual_into(screen.residuals[1], screen, x)
+            found = find_suspects(screen, screen.residuals[1], NEAR * lam)
+            if working.size[0] + most_admitted(working, found) > working.x.size:
                 return k, lam, True
-            _nearest_first(screen, found, count)
-            if _admit(working, inverse, screen, coordinates, lam, count) and budget >= 0:
+            slots, entering = admit(working, inverse, screen, coordinates, lam, found)
+            fill_gram(working, screen.columns, slots)
+            if entering and budget >= 0:
                 continue
         if lam == course.lams[k]:
-            course.converged[k] = budget >= 0
+            course.status[k] = CONVERGED if budget >= 0 else OUT_OF_ITERATIONS
             k += 1
         if k < course.lams.size:
             lam, budget = max(course.lams[k], LONGEST_STEP * lam), course.max_sweeps

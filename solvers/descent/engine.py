@@ -7,9 +7,10 @@ import numpy as np
 
 from sparsephase.solvers.descent.anneal import LONGEST_STEP, Course, follow, goal_at
 from sparsephase.solvers.descent.loops import columns_of, read_only
-from sparsephase.solvers.descent.screen import empty_screen, survey
+from sparsephase.solvers.descent.screen import empty_screen, surveyed
 from sparsephase.solvers.descent.sweeps import Coordinates, find_entries, plain_descent
 from sparsephase.solvers.descent.working_set import WorkingSet, empty_working_set
+from sparsephase.solvers.status import Status
 from sparsephase.theory.penalties import Floats
 
 _NO_SCREEN = empty_screen(np.empty((0, 0)), np.empty(0))
@@ -28,8 +29,7 @@ class Engine:
                 self.gram, self.gradient = A.T @ A, y @ A
             self.screen, self.stiffness = _NO_SCREEN, self.gram.diagonal().copy()
         else:
-            self.screen = empty_screen(columns_of(A), y)
-            survey(self.screen)
+            self.screen = surveyed(columns_of(A), y)
             self.gradient, self.stiffness = self.screen.gradients.copy(), self.screen.norms**2
 
     @property
@@ -68,7 +68,8 @@ class Engine:
         for k, lam in enumerate(course.lams):
             goal = goal_at(course, lam)
             done = plain_descent(columns, residual, x, coordinates, goal, course.max_sweeps)
-            course.coef[k], course.converged[k] = x, done
+            course.coef[k] = x
+            course.status[k] = Status.CONVERGED if done else Status.OUT_OF_ITERATIONS
 
     def _follow(self, course: Course, coordinates: Coordinates, start: Floats, lam: float) -> None:
         rows, count = self.A.shape

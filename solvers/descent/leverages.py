@@ -12,6 +12,7 @@ import numpy as np
 
 from sparsephase.solvers.descent.inverse import Inverse, add_solution, drop, empty_inverse, revise
 from sparsephase.solvers.descent.loops import Indices, add_rows, inlined, outer
+from sparsephase.solvers.descent.solutions import Solutions
 from sparsephase.theory.penalties import Floats, Form, Penalty
 from sparsephase.theory.score import curvature
 
@@ -36,21 +37,20 @@ def loo_terms(
     gram: Floats | None,
     penalty: Penalty,
     lams: Floats,
-    coef: Floats,
+    solutions: Solutions,
     base: Floats,
 ) -> Floats:
     """The terms, one row a λ.
 
     ``columns`` is Aᵀ, ``gram`` is AᵀA if it is at hand, and ``base`` is added to the leverages.
     """
-    nonzero = coef != 0
+    nonzero = solutions.values != 0
     used = np.flatnonzero(nonzero.any(axis=0))
     # In order of entry, the early λ need only the leading columns.
     used = used[nonzero[:, used].argmax(axis=0).argsort(kind="stable")]
-    coef = coef.take(used, axis=1)
+    coef, used = solutions.values.take(used, axis=1), solutions.columns[used]
     gram = _gram(columns[used]) if gram is None else gram[used].take(used, axis=1)
-    bends = np.empty_like(coef)
-    _find_bends(bends, coef, lams, penalty.form, penalty.a)
+    bends = bends_of(penalty, lams, coef)
 
     terms, done = np.empty((lams.size, y.size)), 0
     if penalty.piecewise_quadratic:
@@ -60,7 +60,7 @@ def loo_terms(
         columns = columns[used]
         residuals = y - coef[done:] @ columns
         for k, residual in enumerate(residuals, done):
-            _square(terms[k], residual, base + _leverages(columns, gram, bends[k]))
+            _square(terms[k], residual, base + leverages_at(columns, gram, bends[k]))
     return terms
 
 
@@ -68,9 +68,15 @@ def _gram(columns: Floats) -> Floats:
     return columns @ columns.T
 
 
+def bends_of(penalty: Penalty, lams: Floats, coef: Floats) -> Floats:
+    """J″ at each coefficient, and ∞ at those that are 0."""
+    bends = np.empty(coef.shape)
+    _find_bends(bends, np.ascontiguousarray(coef), lams, penalty.form, penalty.a)
+    return bends
+
+
 @outer
 def _find_bends(bends: Floats, coef: Floats, lams: Floats, form: Form, a: float) -> None:
-    """J″ at each coefficient, and ∞ at those that are 0."""
     for k in range(lams.size):
         for s in range(coef.shape[1]):
             x = coef[k, s]
@@ -85,7 +91,7 @@ def _square(out: Floats, residual: Floats, leverage: Floats) -> None:
         out[m] = 0.5 * left_out * left_out if abs(slack) > LEAST_SLACK else math.inf
 
 
-def _leverages(columns: Floats, gram: Floats, bends: Floats) -> Floats:
+def leverages_at(columns: Floats, gram: Floats, bends: Floats) -> Floats:
     """The leverages at one λ. A singular H gets its pseudo-inverse."""
     from scipy.linalg.blas import dtrmm
     from scipy.linalg.lapack import dpotrf, dtrtri
@@ -93,7 +99,8 @@ def _leverages(columns: Floats, gram: Floats, bends: Floats) -> Floats:
     support = np.flatnonzero(bends < math.inf)
     if support.size == 0:
         return np.zeros(columns.shape[1])
-    hessian, columns = gram[support].take(support, axis=1), columns[support]
+    hessian = gram[support].take(support, axis=1)
+    columns = columns[support]
     norms = np.sqrt(hessian.diagonal())
     hessian.flat[:: support.size + 1] += bends[support]
     factor, failed = dpotrf(hessian.T, lower=True)

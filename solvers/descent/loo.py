@@ -1,6 +1,6 @@
 """Errors on left-out rows: their mean and error bar, and the formulas that need no refit.
 
-A row's *term* is half its squared error. Terms come as one row a λ, and one column a table row.
+A row's *term* is its loss times its weight. Terms come as one row a λ, and one column a table row.
 """
 
 import math
@@ -9,30 +9,37 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sparsephase.solvers.design import Indices
+from sparsephase.solvers.descent.solutions import Solutions
+from sparsephase.solvers.design import Design, Indices, dense
 from sparsephase.theory.penalties import Floats
 
 
 class Tally(NamedTuple):
-    """Sums over independent units, which are rows or groups of rows. Folds' tallies add up."""
+    """Sums over independent units, which are rows or groups of rows. Folds' tallies add up.
+
+    ``rows`` counts each by its weight.
+    """
 
     units: int
-    rows: int
-    rows_squared: int
+    rows: float
+    rows_squared: float
     total: Floats
     total_squared: Floats
     total_by_rows: Floats
 
     @classmethod
-    def of(cls, terms: Floats, groups: Indices | None = None) -> Self:
-        sizes = np.ones(terms.shape[1], np.intp)
+    def of(
+        cls, terms: Floats, groups: Indices | None = None, weights: Floats | None = None
+    ) -> Self:
+        sizes = np.ones(terms.shape[1]) if weights is None else weights
         if groups is not None:
             order = groups.argsort(kind="stable")
-            _, firsts, sizes = np.unique(groups[order], return_index=True, return_counts=True)
+            _, firsts = np.unique(groups[order], return_index=True)
+            sizes = np.add.reduceat(sizes[order], firsts)
             terms = np.add.reduceat(terms[:, order], firsts, axis=1)
-        counts = sizes.size, int(sizes.sum()), int(sizes @ sizes)
+        counts = int(np.count_nonzero(sizes)), float(sizes.sum()), float(sizes @ sizes)
         with np.errstate(invalid="ignore"):
-            return cls(*counts, terms.sum(axis=1), np.vecdot(terms, terms), terms @ (1.0 * sizes))
+            return cls(*counts, terms.sum(axis=1), np.vecdot(terms, terms), terms @ sizes)
 
     @classmethod
     def combined(cls, parts: Iterable[Self]) -> Self:
@@ -54,33 +61,29 @@ class Tally(NamedTuple):
         return np.where(np.isfinite(mean), np.sqrt(variance), math.inf)
 
 
-def residuals(A: Floats, y: Floats, coef: Floats) -> Floats:
-    active = np.flatnonzero(coef.any(axis=0))
-    return y - coef[:, active] @ A[:, active].T
-
-
-def cheap_terms(A: Floats, y: Floats, coef: Floats, centred: bool) -> Floats:
+def cheap_terms(training_terms: Floats, sizes: Indices, has_intercept: bool) -> Floats:
     """ℓ1's cheaper form of approximate LOO: every leverage is taken as their mean, |S|/M."""
-    slack = 1 - (np.count_nonzero(coef, axis=1)[:, None] + centred) / len(y)
-    terms = 0.5 * (residuals(A, y, coef) / np.where(slack > 0, slack, 1.0)) ** 2
-    return np.where(slack > 0, terms, math.inf)
+    slack = 1 - (sizes[:, None] + has_intercept) / training_terms.shape[1]
+    return np.where(slack > 0, training_terms / np.where(slack > 0, slack, 1.0) ** 2, math.inf)
 
 
-def leave_out_lone_columns(
-    terms: Floats, A: Floats, y: Floats, coef: Floats, centred: bool
-) -> None:
-    """A column that differs in one row only is constant without that row, where the formula takes
-    it to stay in the model. That row's error is its residual without that column's help."""
-    active = np.flatnonzero(coef.any(axis=0))
-    if len(y) < 3 or not active.size:
-        return
-    top = A[:3, active]
-    usual = np.median(top, axis=0) if centred else np.zeros(active.size)
-    suspects = np.count_nonzero(top != usual, axis=0) <= 1
-    spikes = A[:, active[suspects]] - usual[suspects]
-    lone = np.count_nonzero(spikes, axis=0) == 1
-    rows = np.flatnonzero(spikes[:, lone].any(axis=1))
-    if rows.size:
-        help_given = coef[:, active[suspects][lone]] @ spikes[rows][:, lone].T
-        unaided = 0.5 * (residuals(A[rows], y[rows], coef) + help_given) ** 2
-        terms[:, rows] = np.where(help_given != 0, unaided, terms[:, rows])
+def lone_help(design: Design, used: Solutions) -> tuple[Indices, Floats]:
+    """The rows that have a column to themselves, and what such columns add to their predictors.
+
+    A column that differs in one row only is constant without that row, where the formula takes it
+    to stay in the model. That row is predicted as it would be without that column's help.
+    """
+    X, active = design.X, used.columns
+    if len(design.y) < 3 or not active.size:
+        return active[:0], used.values[:, :0]
+    if not isinstance(X, np.ndarray):
+        suspects = np.flatnonzero(X[:, active].count_nonzero(axis=0) == 1)
+        spikes = X[:, active[suspects]]
+    else:
+        top = X[:3, active]
+        usual = np.median(top, axis=0) if design.intercept else np.zeros(active.size)
+        suspects = np.flatnonzero(np.count_nonzero(top != usual, axis=0) <= 1)
+        spikes = X[:, active[suspects]] - usual[suspects]
+        spikes *= np.count_nonzero(spikes, axis=0) == 1
+    rows = np.unique(spikes.nonzero()[0])
+    return rows, dense(used.values[:, suspects] @ spikes[rows].T)

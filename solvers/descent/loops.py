@@ -13,13 +13,13 @@ Indices = NDArray[np.intp]
 Four = tuple[float, float, float, float]
 
 # No kernel here allocates, so none needs to count references to its arrays.
-_OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "_nrt": False}
+OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "_nrt": False}
 #: A kernel that Python calls.
-outer = kernel(**_OPTIONS, no_cfunc_wrapper=True)
+outer = kernel(**OPTIONS, no_cfunc_wrapper=True)
 #: One that only kernels call. Without a wrapper for Python, it compiles much faster.
-inner = register_jitable(**_OPTIONS, error_model="numpy", forceinline=False)
+inner = register_jitable(**OPTIONS, error_model="numpy", forceinline=False)
 #: One that is small, or called from one place: passing it tuples of arrays would cost more.
-inlined = register_jitable(**_OPTIONS, error_model="numpy", forceinline=True)
+inlined = register_jitable(**OPTIONS, error_model="numpy", forceinline=True)
 
 
 @inlined
@@ -77,11 +77,11 @@ def _add_products(sums: Four, u: float, v: Four) -> Four:
 
 @inner
 def dot_tile(
-    matrix: Floats, left: tuple[int, ...], right: tuple[int, ...]
+    matrix: Floats, left: tuple[int, ...], other: Floats, right: tuple[int, ...]
 ) -> tuple[Four, Four, Four, Four]:
-    """The 16 dot products of four rows with four others, in one pass."""
+    """The 16 dot products of four rows with four of another matrix, in one pass."""
     u0, u1, u2, u3 = matrix[left[0]], matrix[left[1]], matrix[left[2]], matrix[left[3]]
-    v0, v1, v2, v3 = matrix[right[0]], matrix[right[1]], matrix[right[2]], matrix[right[3]]
+    v0, v1, v2, v3 = other[right[0]], other[right[1]], other[right[2]], other[right[3]]
     s0 = s1 = s2 = s3 = (0.0, 0.0, 0.0, 0.0)
     for i in range(u0.size):
         v = v0[i], v1[i], v2[i], v3[i]

@@ -1,19 +1,22 @@
-"""The λ-annealed solution path of ½‖y − Ax‖² + Σ J(x_i)."""
+"""The λ-annealed solution path of Σ loss + Σ J(x_i)."""
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sparsephase.solvers.descent.anneal import Course
-from sparsephase.solvers.descent.engine import Engine
-from sparsephase.solvers.descent.leverages import loo_terms
-from sparsephase.solvers.descent.loo import Tally, leave_out_lone_columns
-from sparsephase.solvers.descent.unpenalised import Projection
+from sparsephase.solvers.descent.exact import Exact
+from sparsephase.solvers.descent.linear import Linear
+from sparsephase.solvers.descent.loo import Tally
+from sparsephase.solvers.descent.method import Accuracy, Method, Models, Origin
+from sparsephase.solvers.descent.reweighted import Reweighted
+from sparsephase.solvers.descent.solutions import Solutions
 from sparsephase.solvers.design import ColumnChoice, Design, Flags, Indices, as_floats, as_vector
 from sparsephase.solvers.status import Status
+from sparsephase.theory.losses import SQUARED, Loss
 from sparsephase.theory.penalties import Floats, Penalty
 from sparsephase.theory.tabular import Tabular
 
@@ -23,21 +26,32 @@ class Path(Tabular):
     """The solution at each λ."""
 
     lams: Floats
-    coef: Floats  #: one row a λ
+    solutions: Solutions
+    intercept: Floats
     status: NDArray[np.int8]  #: values of ``Status``
-    #: Half the mean squared error on left-out rows, and its error bar; NaN unless asked for.
+    #: The mean loss on left-out rows, and its error bar; NaN unless asked for.
     cv: Floats
     cv_se: Floats
     lam_max: float
+
+    @cached_property
+    def coef(self) -> Floats:
+        """One row a λ. It is made when first asked for; ``solutions`` is far smaller."""
+        return self.solutions.dense()
 
     @property
     def converged(self) -> Flags:
         return self.status == Status.CONVERGED
 
     @property
+    def ran_away(self) -> Flags:
+        """Where the model tells some rows' class for certain, and grows without limit."""
+        return self.status == Status.DIVERGED
+
+    @property
     def sizes(self) -> Indices:
         """The number of non-zero coefficients."""
-        return np.count_nonzero(self.coef, axis=1)
+        return np.count_nonzero(self.solutions.values, axis=1)
 
     def columns(self) -> dict[str, ArrayLike]:
         errors = {} if np.isnan(self.cv).all() else {"cv": self.cv, "cv_se": self.cv_se}
@@ -47,14 +61,16 @@ class Path(Tabular):
         return replace(self, cv=tally.mean, cv_se=tally.standard_error)
 
     def take(self, points: Indices) -> "Path":
-        return Path(**{k: getattr(self, k)[points] for k in _BY_POINT}, lam_max=self.lam_max)
+        taken = {k: getattr(self, k)[points] for k in _BY_POINT}
+        return Path(**taken, solutions=self.solutions.take(points), lam_max=self.lam_max)
 
     def followed_by(self, later: "Path") -> "Path":
         joined = {k: np.concatenate([getattr(self, k), getattr(later, k)]) for k in _BY_POINT}
-        return Path(**joined, lam_max=self.lam_max)
+        solutions = Solutions.joined([self.solutions, later.solutions])
+        return Path(**joined, solutions=solutions, lam_max=self.lam_max)
 
 
-_BY_POINT = ("lams", "coef", "status", "cv", "cv_se")
+_BY_POINT = ("lams", "intercept", "status", "cv", "cv_se")
 
 
 class Descent:
@@ -65,28 +81,16 @@ class Descent:
             raise ValueError(f"tol must be a finite number above 0, not {tol}")
         if not max_sweeps >= 1:
             raise ValueError(f"max_sweeps must be at least 1, not {max_sweeps}")
-        self.design, self.projection = design, None
-        if np.count_nonzero(design.unpenalised):
-            design.check_finite()
-            self.projection = Projection(design.X, design.y, design.unpenalised)
-            self.engine = Engine(self.projection.A, self.projection.y)
-            self.engine.stiffness = self.projection.stiffness
-        else:
-            self.engine = Engine(design.X, design.y)
+        self.design = design
+        self._method: Method = Exact(design) if design.is_least_squares else Reweighted(design)
+        self.lam_max, scale = self._method.lam_max, self._method.scale
         # The first pass over the matrix has shown any NaN, at no cost.
-        scale = math.sqrt(float(self.engine.stiffness.max()) * float(np.vdot(design.y, design.y)))
         if not scale < math.inf:
             design.check_finite()
             raise ValueError("A or y holds numbers too large to square: rescale it")
-        self.lam_max = float(np.abs(self.engine.gradient).max())
         if self.lam_max > 0 and scale < 1e-140:
             raise ValueError("A or y holds only numbers too small to square: rescale it")
-        self._accuracy = tol * self.lam_max, 1e-14 * scale, int(max_sweeps)
-
-    @property
-    def gram(self) -> Floats | None:
-        """AᵀA, if it is at hand."""
-        return None if self.projection else self.engine.gram
+        self._accuracy = Accuracy(tol * self.lam_max, 1e-14 * scale, int(max_sweeps))
 
     def solve(
         self,
@@ -98,53 +102,63 @@ class Descent:
         anneal: bool = True,
     ) -> Path:
         """The solutions at falling λ. ``after`` is the stretch before, whose annealing goes on."""
-        count = self.design.X.shape[1]
-        coef, converged = np.zeros((lams.size, count)), np.ones(lams.size, bool)
-
-        def course(first: int, stop: int | None = None) -> Course:
-            results = coef[first:stop], converged[first:stop]
-            return Course(penalty.form, penalty.a, lams[first:stop], *self._accuracy, *results)
-
+        if not anneal and lams.size > 1:
+            parts = (self.solve(penalty, lam, start=start, anneal=False) for lam in lams[:, None])
+            return reduce(Path.followed_by, parts)
+        if start is not None or not anneal:
+            origin = Origin(start)
+        elif after is None:
+            origin = Origin(None, lam=self.lam_max)
+        elif after.ran_away[-1]:
+            return replace(after.take(np.full(lams.size, -1)), lams=lams)
+        else:
+            last = after.solutions.row(-1), float(after.intercept[-1])
+            origin = Origin(*last, min(after.lams[-1], self.lam_max))
         # At λ_max, to within rounding, 0 is the answer, even if a jump of the score would leave it.
-        below = int(np.count_nonzero(lams >= self.lam_max * (1 - 1e-13))) if start is None else 0
-        if not anneal:
-            for k in range(below, lams.size):
-                self.engine.descend(course(k, k + 1), np.zeros(count) if start is None else start)
-        elif start is not None:
-            self.engine.descend(course(0), start)
-        elif below < lams.size and after is None:
-            self.engine.anneal(course(below), np.zeros(count), self.lam_max)
-        elif below < lams.size and after is not None:
-            solution = np.where(self.design.unpenalised, 0.0, after.coef[-1])
-            self.engine.anneal(course(below), solution, min(after.lams[-1], self.lam_max))
-        if self.projection:
-            self.projection.restore(coef)
-        status = np.where(converged, np.int8(Status.CONVERGED), np.int8(Status.OUT_OF_ITERATIONS))
+        empty = int(np.count_nonzero(lams >= self.lam_max * (1 - 1e-13))) if start is None else 0
+        models = self._method.solve(penalty, lams, self._accuracy, origin, empty)
         unknown = np.full(lams.size, np.nan)
-        return Path(lams, coef, status, unknown, unknown, self.lam_max)
+        return Path(lams, *models, unknown, unknown, self.lam_max)
 
-    def base_leverage(self, centred: bool) -> Floats:
-        """Each row's leverage through the intercept and the unpenalised columns."""
-        rows = len(self.design.y)
-        return np.full(rows, centred / rows) + (self.projection.leverage if self.projection else 0)
+    @cached_property
+    def linear(self) -> Linear:
+        """The least-squares problem that the design is, or is near the empty model."""
+        return self._method.linear()
 
-    def approximate_loo(self, penalty: Penalty, path: Path, centred: bool) -> Floats:
-        """Obuchi and Sakata's terms ½(res/(1 − h))², one row a λ; ∞ where the leverage h is 1."""
-        engine, base = self.engine, self.base_leverage(centred)
-        coef = np.where(self.design.unpenalised, 0.0, path.coef) if self.projection else path.coef
-        terms = loo_terms(engine.columns, engine.y, engine.gram, penalty, path.lams, coef, base)
-        leave_out_lone_columns(terms, self.design.X, self.design.y, path.coef, centred)
-        return terms
+    def linear_at(self, path: Path, point: int) -> Linear:
+        if self.design.loss == SQUARED:
+            return self.linear
+        return self._method.linear(path.solutions.row(point), path.intercept[point])
+
+    def predictors(self, path: Path) -> Floats:
+        return path.solutions.times(self.design.X) + path.intercept[:, None]
+
+    def training_terms(self, path: Path) -> Floats:
+        """Each row's weighted loss, one row a λ."""
+        design = self.design
+        return design.loss.values(self.predictors(path), design.y) * design.row_weights
+
+    def approximate_loo(self, penalty: Penalty, path: Path) -> Floats:
+        """The same with that row left out, by Obuchi and Sakata's formula; ∞ where it fails."""
+        models = Models(path.solutions, path.intercept, path.status)
+        return self._method.loo_terms(penalty, path.lams, models)
 
 
-def lam_max(A: ArrayLike, y: ArrayLike, unpenalised: ColumnChoice | None = None) -> float:
+def lam_max(
+    A: ArrayLike,
+    y: ArrayLike,
+    unpenalised: ColumnChoice | None = None,
+    *,
+    loss: Loss | str = SQUARED,
+    weights: ArrayLike | None = None,
+    intercept: bool = False,
+) -> float:
     """The least λ at which every penalised coefficient is 0."""
-    design = Design.of(A, y, unpenalised=unpenalised, symbol="A")
-    design.check_finite()
-    if design.unpenalised.any():
-        projection = Projection(design.X, design.y, design.unpenalised)
-        return float(np.abs(projection.y @ projection.A).max())
-    return float(np.abs(design.y @ design.X).max())
+    design = Design.of(A, y, unpenalised=unpenalised, symbol="A", weights=weights, loss=loss)
+    if design.is_least_squares and not (intercept or design.unpenalised.any()):
+        design.check_finite()
+        return float(np.abs((design.y * design.row_weights) @ design.X).max())
+    return Descent(replace(design, intercept=intercept)).lam_max
 
 
 def default_lams(lam_max: float, count: int = 100, ratio: float = 0.01) -> Floats:
@@ -158,6 +172,9 @@ def solve_path(
     penalty: Penalty,
     lams: ArrayLike | None = None,
     *,
+    loss: Loss | str = SQUARED,
+    weights: ArrayLike | None = None,
+    intercept: bool = False,
     unpenalised: ColumnChoice | None = None,
     start: ArrayLike | None = None,
     anneal: bool = True,
@@ -166,12 +183,15 @@ def solve_path(
     tol: float = 1e-6,
     max_sweeps: int = 10_000,
 ) -> Path:
-    """Minimise ½‖y − Ax‖² + Σ J(x_i) at each λ, on A and y as given, by coordinate descent.
+    """Minimise Σ loss(Ax, y) + Σ J(x_i) at each λ, on A and y as given. A may be sparse.
 
     Args:
         penalty: Its a is held fixed, and its λ is not used.
         lams: Solved from the largest down, and returned in the order given. By default, 100 steps
             from λ_max to λ_max/100.
+        loss: "squared" is ½(y − Ax)², and "logistic" takes a y of 0 and 1, or of −1 and 1.
+        weights: What each row's loss is multiplied by.
+        intercept: Add an unpenalised constant to Ax.
         unpenalised: The columns that J leaves alone.
         start: Where descent begins at the largest λ, in place of annealing from λ_max.
         anneal: If false, every λ is solved on its own, from ``start`` or from 0.
@@ -180,13 +200,17 @@ def solve_path(
         tol: The largest KKT residual, over λ_max. At a tiny λ, the aim is λ/1000 if that is less.
         max_sweeps: For each λ. One that needs more is marked as out of iterations.
     """
-    descent = Descent(Design.of(A, y, unpenalised=unpenalised, symbol="A"), tol, max_sweeps)
-    count = descent.design.X.shape[1]
+    design = Design.of(A, y, unpenalised=unpenalised, symbol="A", weights=weights, loss=loss)
+    if intercept or centred:
+        design = replace(design, intercept=True, centred=centred)
+    descent, count = Descent(design, tol, max_sweeps), design.X.shape[1]
     origin = None if start is None else as_vector("start", start, count, f"A's {count} columns")
     falling, places = (default_lams(descent.lam_max), None) if lams is None else sort_lams(lams)
     path = descent.solve(penalty, falling, start=origin, anneal=anneal)
     if loo:
-        path = path.with_errors(Tally.of(descent.approximate_loo(penalty, path, centred)))
+        path = path.with_errors(
+            Tally.of(descent.approximate_loo(penalty, path), None, design.weights)
+        )
     return path if places is None else path.take(places)
 
 

@@ -5,11 +5,12 @@ Three tests, each rigorous, and each run only where the one before leaves doubt:
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sparsephase.solvers.descent.layouts import Columns, SparseColumns, column_dot
 from sparsephase.solvers.descent.loops import (
     Indices,
     add_rows,
@@ -31,7 +32,7 @@ UNIT = 32_000.0
 class Screen(NamedTuple):
     """The matrix, and what is known of each column's gradient at the last residual."""
 
-    columns: Floats
+    columns: Any  # of either layout. Sparse ones have no sketches
     y: Floats
     sketches: Shorts  # each column scaled to norm UNIT and rounded; then the residual, likewise
     norms: Floats
@@ -42,13 +43,22 @@ class Screen(NamedTuple):
     gradients: Floats  # of the suspects
 
 
-def empty_screen(columns: Floats, y: Floats) -> Screen:
-    """A screen at x = 0, for ``survey`` to fill in."""
-    count, rows = columns.shape
+def surveyed(columns: Columns, y: Floats) -> Screen:
+    """A screen at the residual y, with Aᵀy in ``gradients``."""
+    screen = empty_screen(columns, y)
+    (_survey_sparse if isinstance(columns, SparseColumns) else _survey)(screen)
+    return screen
+
+
+def empty_screen(columns: Columns, y: Floats) -> Screen:
+    if isinstance(columns, SparseColumns):
+        count, width = columns.starts.size - 1, 0
+    else:
+        count, width, columns = len(columns), y.size + -y.size % 64, read_only(columns)
     return Screen(
-        columns=read_only(columns),
+        columns=columns,
         y=read_only(y),
-        sketches=np.empty((count + 1, rows + -rows % 64), np.int16),
+        sketches=np.empty((count + 1, width), np.int16),
         norms=np.empty(count),
         bound=np.empty(count),
         bar=np.empty(count),
@@ -68,8 +78,18 @@ def _sketch(out: Shorts, vector: Floats, norm: float) -> None:
 
 
 @outer
-def survey(screen: Screen) -> None:
-    """The one pass over the whole matrix. Leaves Aᵀy in ``gradients``."""
+def _survey_sparse(screen: Screen) -> None:
+    starts, _, values = screen.columns
+    for j in range(screen.norms.size):
+        entries = values[starts[j] : starts[j + 1]]
+        screen.norms[j] = math.sqrt(dot(entries, entries))
+        screen.gradients[j] = column_dot(screen.columns, j, screen.y)
+        screen.bound[j] = abs(screen.gradients[j]) / screen.norms[j]
+
+
+@outer
+def _survey(screen: Screen) -> None:
+    """The one pass over the whole matrix."""
     for j in range(screen.norms.size):
         column = screen.columns[j]
         square = gradient = 0.0
@@ -95,49 +115,59 @@ def _sketch_dots(sketches: Shorts, chosen: tuple[int, ...], v: Shorts) -> tuple[
 
 
 @inlined
-def _move_residual(screen: Screen, x: Floats) -> tuple[float, float]:
-    """Go to the residual r of x. Returns |c| and ‖e‖, where r = c·(the last residual) + e."""
-    residual, fitted = screen.residuals[0], screen.residuals[1]
-    for m in range(fitted.size):
-        fitted[m] = -screen.y[m]
-    add_rows(fitted, screen.columns, x)
-    square = dot(residual, residual)
-    along, across = -dot(fitted, residual) / square if square > 0 else 0.0, 0.0
-    for m in range(fitted.size):
-        gap = fitted[m] + along * residual[m]
+def residual_into(residual: Floats, screen: Screen, x: Floats) -> None:
+    """y − Ax."""
+    for m in range(residual.size):
+        residual[m] = -screen.y[m]
+    add_rows(residual, screen.columns, x)
+    for m in range(residual.size):
+        residual[m] = -residual[m]
+
+
+@inlined
+def _move_to(screen: Screen, residual: Floats) -> tuple[float, float]:
+    """Returns |c| and ‖e‖, where this residual is c·(the last one) + e."""
+    last = screen.residuals[0]
+    square = dot(last, last)
+    along, across = dot(residual, last) / square if square > 0 else 0.0, 0.0
+    for m in range(residual.size):
+        gap = along * last[m] - residual[m]
         across += gap * gap
-        residual[m] = -fitted[m]
+        last[m] = residual[m]
     return abs(along), math.sqrt(across)
 
 
+@inlined
+def _sharpen(screen: Screen, residual: Floats, doubtful: Indices) -> None:
+    norm, sketch = math.sqrt(dot(residual, residual)), screen.sketches[screen.bound.size]
+    _sketch(sketch, residual, norm)
+    rounding = UNIT * math.sqrt(residual.size) + residual.size / 4
+    for k in range(0, doubtful.size, 4):
+        chosen = four(doubtful, k)
+        dots = _sketch_dots(screen.sketches, chosen, sketch)
+        for i in range(4):
+            screen.bound[chosen[i]] = (abs(dots[i]) + rounding) * (norm / UNIT**2)
+
+
 @inner
-def find_suspects(screen: Screen, x: Floats, level: float) -> int:
+def find_suspects(screen: Screen, residual: Floats, level: float) -> int:
     """List the outside columns that would enter at λ = level, with their gradients; count them."""
-    bound, bar, suspects, residual = screen.bound, screen.bar, screen.suspects, screen.residuals[0]
-    along, across = _move_residual(screen, x)
+    bound, bar, suspects = screen.bound, screen.bar, screen.suspects
+    along, across = _move_to(screen, residual)
     for j in range(bound.size):
         bound[j] = along * bound[j] + across
     doubtful = 0
     for j in range(bound.size):
         suspects[doubtful] = j
         doubtful += bound[j] > level * bar[j]
-
-    norm, sketch = math.sqrt(dot(residual, residual)), screen.sketches[bound.size]
-    _sketch(sketch, residual, norm)
-    rounding = UNIT * math.sqrt(residual.size) + residual.size / 4
-    for k in range(0, doubtful, 4):
-        chosen = four(suspects[:doubtful], k)
-        dots = _sketch_dots(screen.sketches, chosen, sketch)
-        for i in range(4):
-            bound[chosen[i]] = (abs(dots[i]) + rounding) * (norm / UNIT**2)
+    if screen.sketches.size:
+        _sharpen(screen, residual, suspects[:doubtful])
 
     count = 0
     for k in range(doubtful):
         j = suspects[k]
         if bound[j] > level * bar[j]:
-            column, gradient = screen.columns[j], 0.0
-            for m in range(column.size):
-                gradient += column[m] * residual[m]
+            gradient = column_dot(screen.columns, j, residual)
             bound[j] = abs(gradient) / screen.norms[j]
             suspects[count], screen.gradients[count] = j, gradient
             count += bound[j] > level * bar[j]

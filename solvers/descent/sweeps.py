@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sparsephase.solvers.descent.loops import inlined, inner, outer
 from sparsephase.solvers.descent.working_set import WorkingSet
 from sparsephase.theory.penalties import Floats, Form
-from sparsephase.theory.score import continuity_limit, score, slope
+from sparsephase.theory.score import continuity_limit, curvature, score, slope, value
 
 
 class Coordinates(NamedTuple):
@@ -14,6 +14,8 @@ class Coordinates(NamedTuple):
 
     stiffness: Floats  # its squared norm, 1/θ
     entry: Floats  # the |gradient|/λ at which its coefficient leaves 0
+    #: Whether a coefficient may cross a barrier. A model that holds only nearby cannot judge that.
+    jumps: bool = True
 
 
 class Goal(NamedTuple):
@@ -50,14 +52,29 @@ def pull(x: float, goal: Goal) -> float:
 
 
 @inlined
-def _updated(x: float, gradient: float, stiffness: float, entry: float, goal: Goal) -> float:
+def penalty_change(old: float, new: float, goal: Goal) -> float:
+    """J(new) − J(old). A very short move takes the trapezoid rule, which does not cancel."""
+    form, lam, a, _ = goal
+    if abs(new - old) < 1e-5 * abs(old):
+        return (pull(old, goal) + pull(new, goal)) * (new - old) / 2
+    return value(form, abs(new), lam, a) - value(form, abs(old), lam, a) if new != old else 0.0
+
+
+@inlined
+def updated(x: float, gradient: float, coordinates: Coordinates, j: int, goal: Goal) -> float:
     """The coordinate's minimiser, or x itself if that is within the tolerance."""
     form, lam, a, tol = goal
+    stiffness, entry = coordinates.stiffness[j], coordinates.entry[j]
     if x == 0 and abs(gradient) <= lam * entry + tol:
         return x
     stationary = x != 0 and abs(gradient - pull(x, goal)) <= tol
-    if stationary and stiffness * continuity_limit(form, a) > 1:
+    is_convex = stiffness * continuity_limit(form, a) > 1
+    if stationary and (is_convex or not coordinates.jumps):
         return x
+    if not (is_convex or coordinates.jumps):  # downhill, with J's concave part as its tangent
+        stiffness += max(curvature(form, abs(x), lam, a), form.ridge)
+        new = x + (gradient - pull(x if x != 0 else math.copysign(0.0, gradient), goal)) / stiffness
+        return new if new * x >= 0 else 0.0
     best = score(form, x + gradient / stiffness, 1 / stiffness, lam, a)
     return x if stationary and best != 0 and abs(best - x) * stiffness <= tol else best
 
@@ -71,7 +88,7 @@ def sweep(working: WorkingSet, coordinates: Coordinates, goal: Goal, zeros_only:
         if zeros_only and x[s] != 0:
             continue
         j = working.column[s]
-        new = _updated(x[s], gradient[s], coordinates.stiffness[j], coordinates.entry[j], goal)
+        new = updated(x[s], gradient[s], coordinates, j, goal)
         if new != x[s]:
             step, overlaps = new - x[s], working.gram[s]
             for i in range(gradient.size):
@@ -96,7 +113,7 @@ def plain_descent(
             column, gradient = columns[j], 0.0
             for m in range(column.size):
                 gradient += column[m] * residual[m]
-            new = _updated(x[j], gradient, coordinates.stiffness[j], coordinates.entry[j], goal)
+            new = updated(x[j], gradient, coordinates, j, goal)
             if new != x[j]:
                 step = new - x[j]
                 for m in range(column.size):

@@ -6,6 +6,15 @@ from numpy.typing import NDArray
 from sparsephase.theory.penalties import Floats
 
 
+def span_of(columns: Floats) -> tuple[Floats, Floats]:
+    """An orthonormal basis of their span, and for each of its columns the coefficients."""
+    norms = np.linalg.norm(columns, axis=0)
+    norms[norms == 0] = 1.0
+    basis, sizes, turn = np.linalg.svd(columns / norms, full_matrices=False)
+    kept = sizes > 1e-8 * sizes.max(initial=0)  # past this, coefficients lose more than they fit
+    return basis[:, kept], turn[kept] / sizes[kept, None] / norms
+
+
 class Projection:
     """A and y without their parts in the span of the unpenalised columns."""
 
@@ -13,14 +22,9 @@ class Projection:
         self.free = free
         # Descent keeps the columns' own norms, so that it stops where it would have without this.
         self.stiffness = np.einsum("ij,ij->j", A, A)
-        norms = np.sqrt(self.stiffness[free])
-        norms[norms == 0] = 1.0
         self.stiffness[free] = 0.0
 
-        basis, sizes, turn = np.linalg.svd(A[:, free] / norms, full_matrices=False)
-        kept = sizes > 1e-8 * sizes[0]  # past this, coefficients would lose more than they fit
-        basis = basis[:, kept]
-        self._to_coefficients = turn[kept] / sizes[kept, None] / norms
+        basis, self._to_coefficients = span_of(A[:, free])
         self._A_within, self._y_within = A.T @ basis, y @ basis
         self.leverage = (basis**2).sum(axis=1)
 

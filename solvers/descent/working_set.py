@@ -18,9 +18,9 @@ class WorkingSet(NamedTuple):
     size: Indices
 
 
-def empty_working_set(capacity: int) -> WorkingSet:
+def empty_working_set(capacity: int, with_gram: bool = True) -> WorkingSet:
     return WorkingSet(
-        gram=aligned(capacity, capacity),
+        gram=aligned(capacity * with_gram, capacity * with_gram),
         column=np.empty(capacity, np.intp),
         x=np.empty(capacity),
         gradient=np.empty(capacity),
@@ -37,7 +37,7 @@ def fill_gram(working: WorkingSet, columns: Floats, slots: Indices) -> None:
         for first in range(0, slots.size, 4):
             new = four(slots, first)
             right = column[new[0]], column[new[1]], column[new[2]], column[new[3]]
-            tile = dot_tile(columns, left, right)
+            tile = dot_tile(columns, left, columns, right)
             for i in range(min(4, size - old)):
                 for j in range(4):
                     gram[old + i, new[j]] = gram[new[j], old + i] = tile[i][j]

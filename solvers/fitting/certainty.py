@@ -1,6 +1,7 @@
 """How sure a fit's columns are. Each function adds to ``notices`` what needs saying."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from sparsephase.solvers.fitting.cross_validation import Split
 from sparsephase.solvers.fitting.discoveries import Finding, find
 from sparsephase.solvers.fitting.judge import Judge
 from sparsephase.solvers.fitting.standardise import LEAST_ROWS, Dataset
+from sparsephase.theory.losses import SQUARED
 from sparsephase.theory.penalties import Floats, Penalty
 
 USUAL_RESAMPLES = 50
@@ -20,16 +22,19 @@ def frequencies(
 ) -> NDArray[np.float32]:
     """The share of half-samples that select each column at each λ. They come in disjoint pairs."""
     counts, failures = np.zeros((lams.size, table.design.X.shape[1]), np.float32), 0
-    for number in range(resamples):
-        path = Split(table, 2, seed + number // 2).path_without(number % 2, penalty, lams)
-        counts += path.coef != 0
-        failures += int(np.sum(~path.converged))
+    for first in range(0, resamples, 2):
+        split = Split(table, 2, seed + first // 2)
+        halves = split.each(partial(split.path_without, penalty=penalty, lams=lams))
+        for path in halves[: resamples - first]:
+            counts[:, path.solutions.columns] += path.solutions.values != 0
+            failures += int(np.sum(~path.converged))
     if failures:
         total = resamples * lams.size
         notices.append(
             f"{failures} of {total:,} resampled fits did not converge, and count as they ended."
         )
-    return counts / np.float32(resamples)
+    counts /= np.float32(resamples)
+    return counts
 
 
 def findings(
@@ -42,20 +47,30 @@ def findings(
         )
         if table.units < LEAST_ROWS + table.design.unpenalised.sum():
             return []
+        if table.design.loss != SQUARED and penalty.has_a():
+            penalty = penalty.of(regression=True, ridge=penalty.ridge)
         table = _group_means(table)
         judge = Judge(table, penalty, False, seed)
     path, best = judge.to_the_minimum.path, judge.best_model(judge.to_the_minimum)
     if best is None:
         return []
-    return find(
-        table.whole, judge.descent, replace(penalty, lam=path.lams[best]), path.coef[best], seed
-    )
+    linear, there = judge.descent.linear_at(path, best), replace(penalty, lam=path.lams[best])
+    return find(table.whole, linear, there, path.solutions.row(best), seed)
 
 
 def _group_means(table: Dataset) -> Dataset:
+    """For the squared loss: a yes/no response becomes each group's share of events."""
+    from scipy.sparse import csr_array
+
     assert table.groups is not None
-    design, order, sizes = table.design, table.groups.argsort(), np.bincount(table.groups)
-    cells = np.column_stack([np.where(np.isnan(design.X), table.whole.means, design.X), design.y])
-    means = np.add.reduceat(cells[order], sizes.cumsum() - sizes) / sizes[:, None]
-    collapsed = Design.of(means[:, :-1], means[:, -1], unpenalised=design.unpenalised)
+    design, groups, weights = table.design, table.groups, table.design.row_weights
+    totals = np.bincount(groups, weights)
+    average = csr_array((weights / totals[groups], (groups, np.arange(groups.size))))
+    X = np.where(np.isnan(design.X), table.whole.means, design.X) if table.has_gaps else design.X
+    collapsed = Design.of(
+        average @ X,
+        average @ design.y,
+        unpenalised=design.unpenalised,
+        weights=None if design.weights is None else totals / np.bincount(groups),
+    )
     return Dataset(collapsed, table.intercept, table.unit_norm, fill=False)

@@ -4,6 +4,8 @@ If the model's columns are uncorrelated with all others, each coefficient is deb
 degrees-of-freedom adjustment, which gives AMP's input r = x0 + s·z, and Benjamini and Hochberg's
 rule takes the p-values. If not, columns that the posterior cannot tell apart are claimed
 together, and the rate is the posterior's expected share of false claims.
+
+A yes/no response is judged by the least-squares problem that it is near the best model.
 """
 
 import math
@@ -11,10 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsephase.solvers.descent.path import Descent
+from sparsephase.solvers.descent.linear import Deflated, Linear
 from sparsephase.solvers.design import Indices
+from sparsephase.solvers.fitting.independence import weight_effect
 from sparsephase.solvers.fitting.posterior import sample_supports
 from sparsephase.solvers.fitting.standardise import Standardised
+from sparsephase.theory.losses import SQUARED
 from sparsephase.theory.penalties import Floats, Penalty
 
 #: Only columns correlated more than this are claimed together.
@@ -25,6 +29,8 @@ WEAK = 0.3
 COVERAGE = 0.95
 #: Weaker findings are not kept.
 LARGEST_FDR = 0.5
+#: Of a sparse table, the sampler tries so many columns, most like the model's or its residual.
+SPARSE_CANDIDATES = 5000
 
 
 class Finding(NamedTuple):
@@ -36,24 +42,31 @@ class Finding(NamedTuple):
 
 
 def find(
-    whole: Standardised, descent: Descent, penalty: Penalty, x: Floats, seed: int
+    whole: Standardised, linear: Linear, penalty: Penalty, x: Floats, seed: int
 ) -> list[Finding]:
-    """From the solution x at the penalty's λ, most certain first."""
-    free, A, y = whole.design.unpenalised, descent.engine.A, descent.engine.y
+    """From the solution x at the penalty's λ, and the problem near it; most certain first."""
+    design, free = whole.design, whole.design.unpenalised
     support, tests = np.flatnonzero((x != 0) & ~free), int(np.sum(whole.used & ~free))
-    freedom = y.size - whole.centred - int(free.sum())
+    freedom = linear.y.size - design.intercept - int(free.sum())
     if not support.size:
         return []
-    norms = np.sqrt(np.vecdot(A.T, A.T)).clip(1e-300)
+    residual = linear.y - linear.on(support) @ x[support]
+    is_plain = design.weights is None and design.loss == SQUARED
+    effect = 1.0 if is_plain else max(weight_effect(linear.weights, residual), 1.0)
+    norms = np.sqrt(linear.squares()).clip(1e-300)
     # By Fisher's transform, independent columns pass this in under one table of a hundred.
-    chance = math.tanh(math.sqrt(2 * math.log(100 * tests * support.size) / max(freedom - 2, 1)))
-    parts = np.array_split(support, support.size // 64 + 1)
-    if any(_largest_correlation(A, norms, part) > max(chance, WEAK) for part in parts):
-        start = support[np.argsort(-np.abs(x * norms)[support])].tolist()
-        samples = list(sample_supports(A, y, freedom, start, np.random.default_rng(seed)))
-        found = _claims(samples, A, norms)
+    rows = linear.weights.sum() ** 2 / (linear.weights @ linear.weights) - linear.y.size + freedom
+    chance = math.tanh(math.sqrt(2 * math.log(100 * tests * support.size) / max(rows - 2, 1)))
+    likeness = _likeness(linear, norms, support)
+    if likeness.max() > max(chance, WEAK):
+        start = support[np.argsort(-np.abs(x * norms)[support])]
+        fields = np.abs(residual @ linear.A) / norms
+        among = _candidates(linear, support, np.maximum(likeness, fields / fields.max() * ALIKE))
+        rng, worth = np.random.default_rng(seed), round(freedom / effect)
+        samples = list(sample_supports(linear, among, tests, worth, start, rng))
+        found = _claims(samples, linear, norms)
     else:
-        found = _tested(A[:, support], y, x[support], support, penalty, freedom, tests)
+        found = _tested(linear, residual, x[support], support, penalty, freedom, tests, effect)
     copies: dict[int, list[int]] = {}
     for repeat, original in whole.repeats.items():
         copies.setdefault(original, []).append(repeat)
@@ -64,27 +77,44 @@ def find(
     ]
 
 
-def _largest_correlation(A: Floats, norms: Floats, columns: Indices) -> float:
-    correlations = np.abs((A[:, columns] / norms[columns]).T @ A) / norms
-    correlations[np.arange(columns.size), columns] = 0
-    return float(correlations.max())
+def _likeness(linear: Linear, norms: Floats, support: Indices) -> Floats:
+    """Each column's largest correlation with another that is in the support."""
+    likeness = np.zeros(norms.size)
+    for part in np.array_split(support, min(support.size * norms.size // 2**21 + 1, support.size)):
+        correlations = np.abs(linear.overlaps(part)) / norms[part, None] / norms
+        correlations[np.arange(part.size), part] = 0
+        likeness = np.maximum(likeness, correlations.max(axis=0))
+    return np.where(norms > 1e-300, likeness, 0.0)
+
+
+def _candidates(linear: Linear, support: Indices, promise: Floats) -> Indices:
+    """The columns that the sampler may try: all, unless they are sparse and many."""
+    if not isinstance(linear.A, Deflated):
+        return np.arange(promise.size)
+    return np.union1d(support, np.argsort(-promise)[:SPARSE_CANDIDATES])
 
 
 def _tested(
-    B: Floats, y: Floats, x: Floats, support: Indices, penalty: Penalty, freedom: int, tests: int
+    linear: Linear,
+    residual: Floats,
+    x: Floats,
+    support: Indices,
+    penalty: Penalty,
+    freedom: int,
+    tests: int,
+    effect: float,
 ) -> list[Finding]:
     """Each statistic is the field on a column in the fit without it, over that field's noise."""
     from scipy.special import stdtr
 
     bends = np.array([penalty.curvature(abs(w), penalty.lam, penalty.a) for w in x]) + penalty.ridge
-    residual = y - B @ x
-    variances = np.linalg.pinv(B.T @ B + np.diag(bends), hermitian=True).diagonal()
+    variances = np.linalg.pinv(linear.gram(support) + np.diag(bends), hermitian=True).diagonal()
     spare = freedom - support.size + variances @ bends
     if spare < 1:
         return []
     stiffness = np.abs(1 / variances - bends)
-    noise = np.sqrt(stiffness * (residual @ residual) / spare).clip(1e-300)
-    p = 2 * stdtr(spare, -np.abs(x * stiffness + residual @ B) / noise)
+    noise = np.sqrt(stiffness * effect * (residual @ residual) / spare).clip(1e-300)
+    p = 2 * stdtr(spare / effect, -np.abs(x * stiffness + residual @ linear.on(support)) / noise)
     order = p.argsort()
     rates = np.minimum.accumulate((p[order] * tests / np.arange(1, p.size + 1))[::-1])[::-1]
     rates = np.maximum(rates, 2 * rates[0])  # on pure noise, the rule alone errs at the full rate
@@ -94,18 +124,19 @@ def _tested(
     ]
 
 
-def _claims(samples: list[list[int]], A: Floats, norms: Floats) -> list[Finding]:
+def _claims(samples: list[list[int]], linear: Linear, norms: Floats) -> list[Finding]:
     """Each column in turn takes the alike ones that most often stand in for it."""
     columns = np.unique(np.concatenate(samples)).astype(np.intp)
     present = np.zeros((len(samples), columns.size), bool)
     for row, sample in zip(present, samples, strict=True):
         row[columns.searchsorted(sample)] = True
-    shares, units = present.mean(axis=0), A[:, columns] / norms[columns]
+    shares, sampled = present.mean(axis=0), linear.among(columns)
     unclaimed, claims = np.ones(columns.size, bool), []
     for first in np.argsort(-shares, kind="stable")[: np.count_nonzero(shares > 1 - COVERAGE)]:
         if not unclaimed[first]:
             continue
-        near = np.flatnonzero(unclaimed & (np.abs(units[:, first] @ units) > ALIKE))
+        correlations = sampled.overlaps(first[None])[0] / norms[columns] / norms[columns[first]]
+        near = np.flatnonzero(unclaimed & (np.abs(correlations) > ALIKE))
         members, covered = [first], present[:, first].copy()
         while covered.mean() < COVERAGE:
             gains = present[~covered][:, near].sum(axis=0) / len(samples)

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,10 +14,17 @@ from sparsephase.solvers.fitting.certainty import findings, frequencies
 from sparsephase.solvers.fitting.discoveries import LARGEST_FDR
 from sparsephase.solvers.fitting.fitted import Fit
 from sparsephase.solvers.fitting.judge import Judge, least_error
+from sparsephase.solvers.fitting.outcome import Outcome, usual_penalty
 from sparsephase.solvers.fitting.standardise import Dataset, Standardised
 from sparsephase.solvers.fitting.walk import USUAL_POINTS, with_loo
 from sparsephase.solvers.status import Status
-from sparsephase.theory.penalties import Penalty, as_penalty
+from sparsephase.theory.losses import SQUARED, Loss
+from sparsephase.theory.penalties import Penalty
+
+RAN_AWAY = (
+    "ran away, on the table or in a fold, and are never chosen: some columns tell a class for "
+    "certain, and this penalty sets their coefficients no limit. ℓ1 or a ridge does"
+)
 
 
 def fit_path(
@@ -29,6 +37,9 @@ def fit_path(
     standardised: bool = True,
     unpenalised: ColumnChoice = (),
     groups: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    loss: Loss | str | None = None,
+    event: Any = None,
     fill_missing: bool = False,
     cheap_loo: bool = False,
     names: Sequence[str] | None = None,
@@ -38,11 +49,16 @@ def fit_path(
 ) -> Fit:
     """Fit y on the columns of X along a λ path, annealed from λ_max at the penalty's a.
 
+    X may be a SciPy sparse matrix, which is never made dense.
+
     λ refers to centred columns of unit norm, unless ``intercept`` or ``standardised`` is off.
 
     Args:
         unpenalised: Columns to keep in every model, unshrunk: numbers, names or a mask.
         groups: A label for each row. Rows with one label are left out together.
+        weights: What each row's loss is multiplied by. A whole number acts as so many rows.
+        loss: "squared" or "logistic"; by default the logistic if y has just two values.
+        event: Which of the two is predicted; by default the larger, or a word such as "yes".
         fill_missing: Take NaN and masked cells of X as their column's mean, within each fold.
         cheap_loo: For ℓ1, the form of approximate LOO that needs no Hessian.
         names: Of the columns; by default a data frame's own, or x1, x2, …
@@ -50,38 +66,45 @@ def fit_path(
         resamples: Also give each column's ``frequency`` of selection over so many half-samples.
         seed: Fixes the folds and the resamples.
     """
-    design = Design.of(X, y, unpenalised=unpenalised, names=names, groups=groups)
-    (penalty := as_penalty(penalty)).check_regression()
+    outcome = Outcome.of(y, loss, event)
+    roles: Any = {"unpenalised": unpenalised, "groups": groups, "weights": weights}
+    design = Design.of(X, outcome.y, names=names, loss=outcome.loss, **roles)
+    (penalty := usual_penalty(penalty, outcome.loss)).check_regression()
+    has_cheap_form = penalty.is_lasso() and outcome.loss == SQUARED
     if repeated := [name for name, count in Counter(design.names).items() if count > 1]:
         raise ValueError(f"more than one column is named “{repeated[0]}”: rename, or pass names")
-    if cheap_loo and not penalty.is_lasso():
-        raise ValueError("the cheaper LOO form is for ℓ1 only, with no ridge")
+    if cheap_loo and not has_cheap_form:
+        raise ValueError("the cheaper LOO form is for ℓ1 only, with the squared loss and no ridge")
     if fdr is not None and not 0 < fdr <= LARGEST_FDR:
         raise ValueError(f"fdr must be above 0 and at most {LARGEST_FDR}, not {fdr}")
     if resamples < 0:
         raise ValueError(f"resamples must not be negative, not {resamples}")
     table = Dataset(design, intercept, standardised, fill_missing)
+    outcome.check_classes(table.design.y, table.groups)
     judge = Judge(table, penalty, cheap_loo, seed)
     judged = judge.to_the_minimum if lams is None else judge.at(sort_lams(lams)[0])
 
-    path, errors, whole, rows = judged.path, judged.errors, table.whole, len(design.y)
+    path, errors, whole, rows = judged.path, judged.errors, table.whole, len(table.design.y)
     status = np.where(errors.unconverged, np.int8(Status.OUT_OF_ITERATIONS), path.status)
+    if errors.ran_away is not None:
+        status[path.ran_away | (errors.ran_away > 0)] = Status.DIVERGED
     least, labels = least_error(errors.cv, status == Status.CONVERGED), design.labels()
-    cheap = penalty.is_lasso() and with_loo(path, judge.descent, penalty, whole.centred, True)
-    intercepts, coef = whole.own_units(path.coef)
-    notices = _column_notices(whole, labels) + _row_notices(table)
+    cheap = has_cheap_form and with_loo(path, judge.descent, penalty, True)
+    intercepts, solutions = whole.own_units(path)
+    notices = [outcome.notice(table.design.y)] if outcome.classes else []
+    notices += _column_notices(whole, labels) + _row_notices(table)
     frequency = (
         frequencies(table, penalty, path.lams, resamples, seed, notices) if resamples else None
     )
     fit = Fit(
         path.lams,
-        coef,
+        solutions,
+        intercepts,
         status,
         errors.cv,
         errors.cv_se,
         path.lam_max,
-        lams_glmnet=path.lams / table.lam_unit(rows),
-        intercept=intercepts,
+        lams_glmnet=path.lams / table.lam_unit(table.design),
         approx_loo=path.cv,
         approx_loo_se=path.cv_se,
         stable=judged.stable,
@@ -92,11 +115,15 @@ def fit_path(
         units=table.units,
         names=labels,
         means=whole.means,
-        spreads=whole.norms / math.sqrt(rows),
+        spreads=whole.norms / math.sqrt(table.design.row_weights.sum()),
         notices=notices,
         best=judge.best_model(judged),
         frequency=frequency,
         fdr=fdr,
+        loss=outcome.loss.name,
+        classes=outcome.classes,
+        misclassification=errors.misclassification,
+        auc=errors.auc,
         findings=findings(table, judge, penalty, seed, notices) if fdr else (),
     )
     if path.lam_max > 0:
@@ -131,9 +158,11 @@ def _row_notices(table: Dataset) -> list[str]:
 def path_notices(fit: Fit, chosen_by_user: bool = False) -> list[str]:
     """Those that depend on the penalty, and not on the table alone."""
     notices, count, best = [], fit.lams.size, fit.best
+    stuck = ~fit.converged & ~fit.ran_away
     for flags, what in (
-        (~fit.stable, "are unstable, so approximate LOO does not hold there"),
-        (~fit.converged, "did not converge, on the table or in a fold, and are never chosen"),
+        (~fit.stable & ~fit.ran_away, "are unstable, so approximate LOO does not hold there"),
+        (stuck, "did not converge, on the table or in a fold, and are never chosen"),
+        (fit.ran_away, RAN_AWAY),
     ):
         if flags.any():
             first = fit.lams[flags][0]
@@ -153,6 +182,6 @@ def path_notices(fit: Fit, chosen_by_user: bool = False) -> list[str]:
         )
     elif best == 0 and count > 1 and fit.lams[0] < fit.lam_max:
         notices.append("The least CV error lies at the edge of the λ range, at its largest λ.")
-    if count < USUAL_POINTS and not chosen_by_user:
+    if count < USUAL_POINTS and not chosen_by_user and not fit.ran_away[-1]:
         notices.append(f"The path stops after {count} points, well past the least CV error.")
     return notices

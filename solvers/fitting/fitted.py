@@ -9,11 +9,20 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sparsephase.solvers.descent.path import Path
-from sparsephase.solvers.design import Flags, as_floats, default_names
+from sparsephase.solvers.descent.solutions import Solutions
+from sparsephase.solvers.design import Flags, as_matrix, default_names, is_sparse
 from sparsephase.solvers.fitting.cross_validation import scheme
 from sparsephase.solvers.fitting.discoveries import Finding
+from sparsephase.theory.losses import LOSSES, SQUARED
 from sparsephase.theory.penalties import Floats
 from sparsephase.theory.tabular import Row, Rows
+
+_OF_CLASSES = ("ran_away", "deviance", "misclassification", "auc")
+
+
+def _odds_ratio(coef: float) -> float:
+    """For one more of the column's units."""
+    return math.exp(coef) if coef < 709 else math.inf
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -25,7 +34,6 @@ class Fit(Path):
 
     #: The same points in the convention of glmnet, ncvreg and skglm.
     lams_glmnet: Floats
-    intercept: Floats
     #: Obuchi and Sakata's formula, and their instability rule.
     approx_loo: Floats
     approx_loo_se: Floats
@@ -51,6 +59,17 @@ class Fit(Path):
     #: With ``fdr``: that rate, and what can be claimed at any rate up to a half.
     fdr: float | None = None
     findings: Sequence[Finding] = ()
+    loss: str = SQUARED.name
+    #: With the logistic loss: the other value and the event; and on left-out rows, the share on
+    #: the wrong side of probability ½ and the area under the ROC curve within folds.
+    classes: Sequence[Any] | None = None
+    misclassification: Floats | None = None
+    auc: Floats | None = None
+
+    @property
+    def deviance(self) -> Floats | None:
+        """With the logistic loss, its mean on left-out rows."""
+        return None if self.classes is None else 2 * self.cv
 
     @property
     def chosen_by(self) -> str:
@@ -66,12 +85,14 @@ class Fit(Path):
     def variables(self) -> Rows:
         """How sure each column is that is in the best model, or in a finding."""
         best, found = self.best or 0, {finding.column: finding for finding in self.findings}
-        effects = np.abs(self.coef[best] * self.spreads)
+        coef = self.solutions.row(best)
+        effects = np.abs(coef * self.spreads)
         in_model = np.argsort(-effects, kind="stable")[: self.sizes[best]].tolist()
         return Rows(
             {
                 "name": self.names[j],
-                "coef": float(self.coef[best, j]),
+                "coef": float(coef[j]),
+                **({} if self.classes is None else {"odds_ratio": _odds_ratio(coef[j])}),
                 "frequency": None
                 if self.frequency is None
                 else round(float(self.frequency[best, j]), 6),
@@ -90,22 +111,27 @@ class Fit(Path):
         return int(np.argmin(np.where(near, self.sizes, math.inf)))
 
     def predict(self, X: ArrayLike, model: Literal["best", "one_se"] | int = "best") -> Floats:
-        """The response that one model predicts for each row. A missing cell counts as its mean.
+        """The response that one model predicts for each row, or the event's probability.
 
-        A data frame's columns, or the cells of one of its rows, are matched by name.
+        A missing cell counts as its mean. A data frame's columns, or the cells of one of its rows,
+        are matched by name.
         """
         index = getattr(self, model) if model in ("best", "one_se") else model
         if not isinstance(index, int | np.integer):
             raise ValueError(f"model must be a point's index, or a chosen model: “{model}” is not")
-        cells = as_floats("X", self._in_order(X))
+        cells = as_matrix("X", self._in_order(X))
         if cells.ndim not in (1, 2) or cells.shape[-1] != len(self.names):
             raise ValueError(f"X must have {len(self.names)} columns, not shape {cells.shape}")
-        used = np.flatnonzero(self.coef[index])
-        cells = np.where(np.isnan(cells[..., used]), self.means[used], cells[..., used])
-        return self.intercept[index] + cells @ self.coef[index, used]
+        coef = self.solutions.row(int(index))
+        cells = cells[..., used := np.flatnonzero(coef)]
+        if isinstance(cells, np.ndarray):
+            cells = np.where(np.isnan(cells), self.means[used], cells)
+        return LOSSES[self.loss].means(self.intercept[index] + cells @ coef[used])[()]
 
     def _in_order(self, X: Any) -> Any:
         """By position only if X or the fit was given no names."""
+        if is_sparse(X):
+            return X
         labels = X.keys() if hasattr(X, "keys") else getattr(X, "columns", ())
         found = {str(label): label for label in labels}
         is_named = self.names != default_names(len(self.names))
@@ -118,12 +144,13 @@ class Fit(Path):
 
     def without_unused(self) -> "Fit":
         """The same fit, less the columns that are in no model and no finding."""
-        is_used = np.asarray(self.coef.any(axis=0))
+        is_used, solutions = np.zeros(len(self.names), bool), self.solutions.used
+        is_used[solutions.columns] = True
         is_used[[j for found in self.findings for j in (found.column, *found.alike)]] = True
         used, place = np.flatnonzero(is_used), (is_used.cumsum() - 1).tolist()
         return replace(
             self,
-            coef=self.coef[:, used],
+            solutions=Solutions.of(solutions.on(used)),
             names=[self.names[j] for j in used],
             means=self.means[used],
             spreads=self.spreads[used],
@@ -145,22 +172,25 @@ class Fit(Path):
             "approx_loo_se": self.approx_loo_se,
             "stable": self.stable,
             "converged": self.converged,
+            **({} if self.classes is None else {key: getattr(self, key) for key in _OF_CLASSES}),
         }
 
     def points(self) -> list[Row]:
         """Each model, with its non-zero coefficients by name."""
-        return [
-            row | {"intercept": float(intercept), "coef": self._by_name(coef)}
-            for row, intercept, coef in zip(self.rows(), self.intercept, self.coef, strict=True)
-        ]
+        return [row | self._model(index) for index, row in enumerate(self.rows())]
 
     def point(self, index: int) -> Row:
         """One of ``points``."""
-        model = {"intercept": float(self.intercept[index]), "coef": self._by_name(self.coef[index])}
-        return self.rows()[index] | model
+        return self.rows()[index] | self._model(index)
 
-    def _by_name(self, coef: Floats) -> dict[str, float]:
-        return {self.names[j]: float(coef[j]) for j in np.flatnonzero(coef)}
+    def _model(self, index: int) -> Row:
+        values = self.solutions.values[index]
+        names = (self.names[j] for j in self.solutions.columns[values != 0])
+        coef = dict(zip(names, values[values != 0].tolist(), strict=True))
+        model = {"intercept": float(self.intercept[index]), "coef": coef}
+        if self.classes is not None:
+            model["odds_ratio"] = {name: _odds_ratio(value) for name, value in coef.items()}
+        return model
 
     def coef_rows(self) -> list[dict[str, float]]:
         """The intercept and, as ``coef:NAME``, each coefficient that is anywhere non-zero."""
@@ -175,6 +205,12 @@ class Fit(Path):
         return {
             "rows_used": self.rows_used,
             "notices": self.notices,
+            "loss": self.loss,
+            **(
+                {}
+                if self.classes is None
+                else {"classes": list(self.classes), "event": self.classes[1]}
+            ),
             "lam_max": self.lam_max,
             "at_edge": self.at_edge,
             "chosen_by": self.chosen_by,

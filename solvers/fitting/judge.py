@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsephase.solvers.descent.loo import residuals
 from sparsephase.solvers.descent.path import Descent, Path
 from sparsephase.solvers.design import Flags, Indices
 from sparsephase.solvers.fitting.cross_validation import CrossValidation, Follower, Split
-from sparsephase.solvers.fitting.least_squares import LeastSquares
+from sparsephase.solvers.fitting.independence import independent_rows
+from sparsephase.solvers.fitting.path_end import path_end
 from sparsephase.solvers.fitting.stability import CALM_STEPS, least_curvature
 from sparsephase.solvers.fitting.standardise import Dataset
 from sparsephase.solvers.fitting.walk import USUAL_POINTS, Walk
+from sparsephase.theory.losses import SQUARED
 from sparsephase.theory.penalties import Floats, Penalty
 
 FOLDS = 10
@@ -24,8 +25,11 @@ SOUND_LEVERAGE = 0.25
 #: A smaller relative gain in an error is no reason to go on.
 GAIN = 1e-3
 #: Among a hundred models, one beats the empty model by luck. To count, it must make the left-out
-#: rows this many times likelier, which is (empty model's error / its error)^(M/2).
+#: rows this many times likelier. For the squared loss that is the errors' ratio to the power M/2.
 EVIDENCE = 20.0
+#: Shares of the empty model's log loss. Below the first, a fit is as good as dense; below the
+#: second, it has told the classes apart.
+NEARLY_SEPARATED, SEPARATED = 0.25, 1e-3
 
 
 def least_error(cv: Floats, trusted: Flags, slack: float = 1e-9) -> int | None:
@@ -60,13 +64,14 @@ class Judge:
     def __init__(self, table: Dataset, penalty: Penalty, cheap: bool, seed: int) -> None:
         whole = table.whole
         rows, free = len(whole.design.y), int(whole.design.unpenalised.sum())
-        if free + whole.centred >= rows:
+        if free + table.intercept >= rows:
             raise ValueError(f"{free} unpenalised columns need more than {rows} rows")
         self.descent = Descent(whole.design)
         self._table, self._penalty, self._seed = table, penalty, seed
         self._is_large = min(table.design.X.shape) > 500
-        self._walk = partial(Walk, self.descent, penalty, whole.centred, cheap)
-        self._end = LeastSquares(self.descent, whole.used, whole.centred, penalty.ridge)
+        self._walk = partial(Walk, self.descent, penalty, cheap)
+        self._end = path_end(self.descent, whole, penalty.ridge)
+        self._is_squared = whole.design.loss == SQUARED
         # It holds if there is one minimum at every λ, and no row that can pull it far.
         self._sound = (
             table.groups is None
@@ -115,26 +120,10 @@ class Judge:
         least = least_error(errors.cv, path.converged & (errors.unconverged == 0))
         if least is None or path.lams[0] < path.lam_max:
             return least
-        needed = EVIDENCE ** (2 / self._independent_rows())
-        return least if errors.cv[least] * needed < errors.cv[0] else 0
-
-    def _independent_rows(self) -> float:
-        """What the rows are worth as evidence: their number over Kish's design effect, which is
-        how much the groups raise the variance of a column's product with the response."""
-        groups, units, engine = self._table.groups, self._table.units, self.descent.engine
-        rows = engine.y.size
-        if groups is None:
-            return rows
-        from scipy.sparse import csr_array
-
-        weights = csr_array((engine.y, (groups, np.arange(rows))))
-        sums = weights @ engine.A
-        means = sums.sum(axis=0) / rows
-        by_group = np.sum((sums - np.outer(np.bincount(groups), means)) ** 2, axis=0)
-        by_row = np.einsum("i,ij,ij->j", engine.y**2, engine.A, engine.A) - rows * means**2
-        varies = by_row > 0
-        effect = np.mean(by_group[varies] / by_row[varies]) if varies.any() else 0.0
-        return max(rows / max(float(effect) * units / (units - 1), 1.0), units)
+        each_row = math.log(EVIDENCE) / independent_rows(self.descent.linear, self._table)
+        error = errors.cv[least]
+        needed = error * math.exp(2 * each_row) if self._is_squared else error + each_row
+        return least if needed < errors.cv[0] else 0
 
     def _follower(self, folds: int) -> Follower:
         return Follower(Split(self._table, folds, self._seed), self._penalty)
@@ -151,9 +140,11 @@ class Judge:
         """The folds' errors at so many points, and on until they have clearly risen."""
         follower = self._follower(folds)
         while True:
-            errors = follower.errors(walk.path.lams[:count])
+            # One point that has run away shows where the path ends.
+            lams = walk.path.lams[: np.count_nonzero(~walk.path.ran_away) + 1]
+            errors = follower.errors(lams[:count])
             cv, best = errors.cv, self._best_behind(errors.cv)
-            at_end = cv.size == walk.path.lams.size
+            at_end = cv.size == lams.size
             spent = best is not None and cv[-1] > cv[best] + errors.cv_se[best]
             spent = spent or (at_end and self._is_spent(walk.path, cv))
             if spent or (at_end and not walk.go_on()):
@@ -170,6 +161,8 @@ class Judge:
         best = least_error(errors.cv, formula.converged)
         if best is None or self._table.groups is not None or errors.folds == self._table.units:
             return False
+        if not self._is_squared:  # it has no sharp transition, and small folds could give no AUC
+            return False
         error = errors.cv[best]
         is_steep = error - formula.cv[best] > max(formula.cv_se[best], error / FOLDS)
         return bool(is_steep or errors.cv_se[best] > error / 3)
@@ -185,13 +178,16 @@ class Judge:
         return best if errors.size - best > CALM_STEPS and errors[best] <= end else None
 
     def _is_spent(self, path: Path, errors: Floats) -> bool:
-        """Whether the fit has become least squares, or is dense and has stopped getting better."""
-        design = self.descent.design
-        training = np.mean(residuals(design.X, design.y, path.coef[-1:]) ** 2) / 2
-        end, rounding = self._end.training_error, 1e-20 * np.mean(design.y**2)
-        if math.isclose(training, end, rel_tol=GAIN, abs_tol=rounding) or path.lam_max == 0:
+        """Whether the fit has reached its end, or is dense and has stopped getting better."""
+        if path.lam_max == 0 or path.ran_away[-1]:
+            return True
+        terms = self.descent.training_terms(path.take(np.array([0, -1])))
+        empty, training = terms.sum(axis=1) / self.descent.design.row_weights.sum()
+        rounding = (2e-20 if self._is_squared else SEPARATED) * empty
+        if math.isclose(training, self._end.training_error, rel_tol=GAIN, abs_tol=rounding):
             return True
         # Among local minima, a large table's last steps would cost twenty times all the others.
         share = 4 if self._is_large and _has_risen(errors, path.cv_se) else 2
         is_dense = share * path.sizes.max() >= self._table.units
+        is_dense |= not self._is_squared and training < NEARLY_SEPARATED * share / 2 * empty
         return bool(is_dense and self._best_behind(errors) is not None)

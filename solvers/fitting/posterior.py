@@ -6,11 +6,13 @@ The slab is Zellner's g-prior with g sampled too, and every model size is as lik
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
 
+from sparsephase.solvers.descent.linear import Linear
+from sparsephase.solvers.design import Indices
 from sparsephase.theory.penalties import Floats
 
 CHAINS = 6
@@ -24,9 +26,11 @@ _DEPENDENT = 1e-11
 class _Model:
     """Least squares on some columns, and what each other column would add to it."""
 
-    def __init__(self, A: Floats, y: Floats) -> None:
-        self._overlaps = lru_cache(max(2**24 // A.shape[1], 1))(lambda j: A[:, j] @ A)
-        self._squares, self._fields, self.total = np.vecdot(A.T, A.T), y @ A, float(y @ y)
+    def __init__(self, linear: Linear) -> None:
+        A, y, *_ = linear
+        remembered = lru_cache(max(2**24 // A.shape[1], 1))
+        self._overlaps = remembered(lambda j: linear.overlaps(np.array([j]))[0])
+        self._squares, self._fields, self.total = linear.squares(), y @ A, float(y @ y)
         self._cross = np.empty((16, A.shape[1]))
         self.clear()
 
@@ -72,14 +76,19 @@ class _Model:
 
 
 def sample_supports(
-    A: Floats, y: Floats, freedom: int, start: Sequence[int], rng: np.random.Generator
+    linear: Linear,
+    among: Indices,
+    count: int,
+    freedom: int,
+    start: Indices,
+    rng: np.random.Generator,
 ) -> Iterator[list[int]]:
-    """Sets of columns from the posterior. y has ``freedom`` degrees of freedom."""
-    model, count = _Model(A, y), int(np.sum(A.any(axis=0)))
+    """Sets of these columns, out of ``count`` in all. y has ``freedom`` degrees of freedom."""
+    model = _Model(linear.among(among))
     most = min(count, freedom // 2 + 1)
     for _ in range(CHAINS):
         model.clear()
-        for j in start[:most]:
+        for j in among.searchsorted(start[:most]).tolist():
             if not math.isnan(model.gains()[j]):
                 model.add(j)
         for sweep in range(SWEEPS):
@@ -93,7 +102,7 @@ def sample_supports(
             for step in range(steps):
                 _resample_one(model, freedom, g, count, most, rng)
                 if 2 * sweep >= SWEEPS and step % (steps // 4) == 0:
-                    yield list(model.members)
+                    yield among[model.members].tolist()
 
 
 def _resample_one(

@@ -9,8 +9,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from sparsephase.solvers.design import Design, Flags, Indices
+from sparsephase.solvers.descent.local_loo import LARGEST_SPARSE_SUPPORT
+from sparsephase.solvers.descent.path import Descent, Path
+from sparsephase.solvers.design import Flags, Indices
 from sparsephase.theory.jit import kernel
+from sparsephase.theory.losses import SQUARED
 from sparsephase.theory.penalties import Floats, Form, Penalty
 from sparsephase.theory.score import curvature, next_knot
 
@@ -27,44 +30,63 @@ CALM_STEPS_IF_TALL = 4
 class Stability:
     """Takes a path on the standard grid a few points at a time, and says which are stable."""
 
-    def __init__(self, design: Design, penalty: Penalty, gram: Floats | None) -> None:
-        self._design, self._penalty, self._gram = design, penalty, gram
-        self._previous = np.zeros(design.X.shape[1])
-        self._ever_active = np.zeros(design.X.shape[1], bool)
+    def __init__(self, descent: Descent, penalty: Penalty) -> None:
+        self._descent, self._design, self._penalty = descent, descent.design, penalty
+        self._last: Path | None = None
+        self._ever_active: Indices = np.empty(0, np.intp)
         self._jumped: list[bool] = []
         self._bent: list[bool] = []
 
-    def extend(self, lams: Floats, solutions: Floats) -> None:
+    def extend(self, stretch: Path) -> None:
         """Take the next points. A step can have *jumped* only if the objective is not convex on
         the box between its ends; a point is *bent* if it feels a non-convexity that matters."""
-        design, penalty = self._design, self._penalty
+        count, earlier = stretch.lams.size, self._ever_active
+        worst, form, a = least_curvature(self._penalty), self._penalty.form, self._penalty.a
+        if worst >= 0 or not count:
+            self._jumped += [False] * count
+            self._bent += [False] * count
+            return
+        path = (self._last or stretch.take(np.array([0]))).followed_by(stretch)
+        self._last, used = stretch.take(np.array([-1])), path.solutions.used
+        columns = np.union1d(earlier, used.columns)
+        is_penalised = ~self._design.unpenalised[columns]
+        x, self._ever_active = used.on(columns)[:, is_penalised], (columns := columns[is_penalised])
         # In units of λ, the knots of J stand still.
-        columns = np.flatnonzero(self._ever_active | solutions.any(axis=0))
-        points = np.vstack([self._previous[columns], solutions[:, columns] / lams[:, None]])
-        seen = np.logical_or.accumulate(points != 0) | self._ever_active[columns]
-        self._previous[columns], self._ever_active[columns] = points[-1], True
+        points = np.ascontiguousarray(x / path.lams[:, None])
+        steps = [_least_curvatures(form, start, end, a) for start, end in pairwise(points)]
 
-        def bends(start: Floats, end: Floats) -> Floats:
-            least = _least_curvatures(penalty.form, start, end, penalty.a)
-            return least * ~design.unpenalised[columns]
+        convex = 0
+        if self._has_gram(columns):
+            gram = self._descent.linear.gram(columns)
+            # While the objective is convex in all the columns seen so far, nothing can go wrong.
+            seen = np.logical_or.accumulate(points != 0) | np.isin(columns, earlier)
+            bends = np.full(columns.size, worst)
+            convex = bisect(seen[1:], False, key=lambda among: not _is_convex(gram, bends, among))
+            moved = (points[:-1] != 0) | (points[1:] != 0)
+            self._jumped += [
+                k >= convex and not _is_convex(gram, steps[k], moved[k]) for k in range(count)
+            ]
+        else:
+            along = self._loss_bends(path) + np.vecdot(np.array(steps), np.diff(x, axis=0) ** 2)
+            self._jumped += (along < 0).tolist()
+        self._bent += [
+            k >= convex and bool((_least_curvatures(form, end, end, a)[end != 0] < 0).any())
+            for k, end in enumerate(points[1:])
+        ]
 
-        # While the objective is convex in all the columns seen so far, nothing can go wrong.
-        convex_points = lams.size
-        worst = np.where(design.unpenalised[columns], 0.0, least_curvature(penalty))
-        if (worst < 0).any():
-            gram = self._gram_of(columns)
-            convex_points = bisect(seen[1:], False, key=lambda s: not _is_convex(gram, worst, s))
-        self._jumped += [False] * convex_points
-        self._bent += [False] * convex_points
-        for start, end in pairwise(points[convex_points:]):
-            self._jumped.append(not _is_convex(gram, bends(start, end), (start != 0) | (end != 0)))
-            self._bent.append(bool((bends(end, end)[end != 0] < 0).any()))
+    def _has_gram(self, columns: Indices) -> bool:
+        """Whether one Gram matrix holds all along, and is cheap. If not, convexity is tested only
+        along each step, which is where a jump finds the least of it."""
+        design = self._design
+        is_small = design.loss == SQUARED and columns.size <= LARGEST_SPARSE_SUPPORT
+        return design.is_least_squares or is_small
 
-    def _gram_of(self, columns: Indices) -> Floats:
-        if self._gram is not None:
-            return self._gram[np.ix_(columns, columns)]
-        active = self._design.X[:, columns]
-        return active.T @ active
+    def _loss_bends(self, path: Path) -> Floats:
+        """The loss's second derivative along each step, at its flatter end."""
+        z = self._descent.predictors(path)
+        curvatures = self._design.loss.curvatures(z)
+        least = np.minimum(curvatures[:-1], curvatures[1:])
+        return (least * np.diff(z, axis=0) ** 2) @ self._design.row_weights
 
     def stable(self, cv: Floats, sizes: Indices) -> Flags:
         """Whether each point so far is stable, given its CV error and number of non-zeros."""

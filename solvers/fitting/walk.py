@@ -1,6 +1,7 @@
 """A table's path down the standard λ grid, with its approximate LOO error and stability."""
 
 import math
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -17,17 +18,17 @@ MOST_POINTS = 400
 STEP = 0.01 ** (1 / (USUAL_POINTS - 1))
 
 
-def with_loo(path: Path, descent: Descent, penalty: Penalty, centred: bool, cheap: bool) -> Path:
+def with_loo(path: Path, descent: Descent, penalty: Penalty, cheap: bool) -> Path:
     """A few points at a time, if the rows are so many that their terms would fill memory."""
     design, parts = descent.design, []
-    blocks = min(1 + path.lams.size * design.y.size // 10**7, path.lams.size)
+    blocks = min(1 + path.lams.size * design.y.size // 2**21, path.lams.size)
     for points in np.array_split(np.arange(path.lams.size), blocks):
         part = path.take(points) if blocks > 1 else path
         if cheap:
-            terms = cheap_terms(design.X, design.y, part.coef, centred)
+            terms = cheap_terms(descent.training_terms(part), part.sizes, design.intercept)
         else:
-            terms = descent.approximate_loo(penalty, part, centred)
-        parts.append(part.with_errors(Tally.of(terms)))
+            terms = descent.approximate_loo(penalty, part)
+        parts.append(part.with_errors(Tally.of(terms, None, design.weights)))
     return reduce(Path.followed_by, parts)
 
 
@@ -38,31 +39,31 @@ class Walk:
         self,
         descent: Descent,
         penalty: Penalty,
-        centred: bool,
         cheap: bool,
         points: int = 0,
         extra: Floats = np.empty(0),  # noqa: B008 (never changed)
     ) -> None:
-        self._descent, self._penalty, self._loo = descent, penalty, (centred, cheap)
+        self._descent, self._penalty, self._cheap = descent, penalty, cheap
         self._grid = (descent.lam_max or 1.0) * STEP ** np.arange(MOST_POINTS)
-        self._stability = Stability(descent.design, penalty, descent.gram)
+        self._stability = Stability(descent, penalty)
         self._on_grid: Indices = np.empty(0, np.intp)
         points = max(points, int(np.sum(self._grid > extra.min(initial=math.inf))) + 1)
         self.path = self._stretch(np.unique(np.append(self._grid[:points], extra))[::-1], None)
 
     def go_on(self) -> bool:
-        """Take a few more points of the grid, if there are any."""
-        lams = self._grid[self._on_grid.size :][:CALM_STEPS]
+        """Take a few more points of the grid, if there are any and it has not run away."""
+        lams = self._grid[self._on_grid.size :][: 0 if self.path.ran_away[-1] else CALM_STEPS]
         if lams.size:
             self.path = self.path.followed_by(self._stretch(lams, self.path))
         return lams.size > 0
 
     def _stretch(self, lams: Floats, before: Path | None) -> Path:
         part = self._descent.solve(self._penalty, lams.copy(), after=before)
+        part = replace(part, solutions=part.solutions.used)
         on_grid = np.flatnonzero(np.isin(lams, self._grid))
         self._on_grid = np.append(self._on_grid, on_grid + (before.lams.size if before else 0))
-        self._stability.extend(lams[on_grid], part.coef[on_grid])
-        return with_loo(part, self._descent, self._penalty, *self._loo)
+        self._stability.extend(part.take(on_grid))
+        return with_loo(part, self._descent, self._penalty, self._cheap)
 
     def stable(self) -> Flags:
         """A point between two of the grid's is stable if both of them are."""

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sparsephase.solvers.descent.inverse import add_solution, drop, empty_inverse, revise
-from sparsephase.solvers.descent.screen import empty_screen, find_suspects, survey
+from sparsephase.solvers.descent.screen import find_suspects, surveyed
 from sparsephase.theory.penalties import PENALTIES
 
 
@@ -30,8 +30,7 @@ def test_the_inverse_follows_entries_exits_and_curvatures():
 def test_screening_finds_exactly_the_columns_above_the_level():
     rng = np.random.default_rng(1)
     columns, y = rng.normal(size=(50, 20)) * 10 ** rng.uniform(-1, 1, (50, 1)), rng.normal(size=20)
-    screen, x = empty_screen(columns, y), np.zeros(50)
-    survey(screen)
+    screen, x = surveyed(columns, y), np.zeros(50)
     screen.bar[:] = 1 / screen.norms
     # Compiled code widens 16-bit products by itself.
     screen = screen._replace(sketches=screen.sketches.astype(np.int64))
@@ -40,7 +39,7 @@ def test_screening_finds_exactly_the_columns_above_the_level():
         gradient = columns @ (y - x @ columns)
         # Nearer to a column's gradient than its sketch can tell.
         level = np.sort(np.abs(gradient))[-rank] * (1 - 1e-9)
-        count = find_suspects(screen, x, level)
+        count = find_suspects(screen, y - x @ columns, level)
         found = screen.suspects[:count]
         assert found.tolist() == np.flatnonzero(np.abs(gradient) > level).tolist()
         np.testing.assert_allclose(screen.gradients[:count], gradient[found])

@@ -7,6 +7,8 @@ from generated_tables import Known, best_power, known_table, score_claims
 from scipy import special, stats
 
 from sparsephase.solvers import fit_path
+from sparsephase.solvers.descent.path import Descent
+from sparsephase.solvers.design import Design
 from sparsephase.solvers.fitting import posterior
 from sparsephase.theory import L1, Horseshoe, Mcp, Scad
 
@@ -47,7 +49,9 @@ def test_the_sampler_visits_each_model_as_often_as_its_posterior_says(monkeypatc
             left = np.sum((y - X[:, model] @ np.linalg.lstsq(X[:, model], y)[0]) ** 2) / (y @ y)
             evidence = (1 + g) ** ((20 - size) / 2) / (1 + g * left) ** 10
             exact[model] = evidence.sum() / special.comb(4, size)
-    samples = list(posterior.sample_supports(X, y, 20, [0], np.random.default_rng(0)))
+    linear, among = Descent(Design.of(X, y)).linear, np.arange(X.shape[1])
+    rng = np.random.default_rng(0)
+    samples = list(posterior.sample_supports(linear, among, among.size, 20, among[:1], rng))
     seen = Counter(tuple(sorted(sample)) for sample in samples)
     for model, weight in exact.items():
         assert seen[model] / len(samples) == pytest.approx(weight / sum(exact.values()), abs=0.03)

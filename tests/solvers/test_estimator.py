@@ -7,15 +7,16 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 from sklearn.utils.estimator_checks import check_estimator
 
-from sparsephase.solvers import SparseRegressor
+from sparsephase.solvers import SparseClassifier, SparseRegressor
 from sparsephase.solvers.descent.path import Descent
 from sparsephase.solvers.examples import correlated_sample
 from sparsephase.theory import PENALTIES
 
 
 @pytest.mark.parametrize("penalty", PENALTIES)
-def test_it_passes_scikit_learns_checks(penalty):
-    check_estimator(SparseRegressor(penalty), on_skip=None)
+@pytest.mark.parametrize("estimator", [SparseRegressor, SparseClassifier])
+def test_it_passes_scikit_learns_checks(estimator, penalty):
+    check_estimator(estimator(penalty), on_skip=None)
 
 
 def test_it_finds_an_interaction_in_a_pipeline():

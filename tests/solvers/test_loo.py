@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ from plain_descent import sample
 from sparsephase.solvers.descent.leverages import loo_terms
 from sparsephase.solvers.descent.loo import Tally
 from sparsephase.solvers.descent.path import Descent, default_lams, lam_max, solve_path
+from sparsephase.solvers.descent.solutions import Solutions
 from sparsephase.solvers.design import Design
 from sparsephase.theory.penalties import L1, PENALTIES, Mcp, Scad
 
@@ -36,7 +38,8 @@ def test_matches_the_formula(cls, shape, frees):
     A, y = sample(1, *shape)
     A, y, free = A - A.mean(axis=0), y - y.mean(), np.arange(shape[1]) < frees
     path = solve_path(A, y, cls(), unpenalised=free, loo=True, centred=True)
-    terms = Descent(Design.of(A, y, unpenalised=free)).approximate_loo(cls(), path, centred=True)
+    design = replace(Design.of(A, y, unpenalised=free), intercept=True, centred=True)
+    terms = Descent(design).approximate_loo(cls(), path)
     np.testing.assert_allclose(path.cv, terms.mean(axis=1))
     for k in range(0, 100, 11):
         expected = by_the_formula(A, y, cls(), path.lams[k], path.coef[k], free, centred=True)
@@ -67,7 +70,7 @@ def test_a_coefficient_split_between_twin_columns_counts_once():
     A, y = sample(4, 30, 4)
     path = solve_path(A, y, L1(), loo=True)
     twins, halves = np.hstack([A, A]), np.hstack([path.coef, path.coef]) / 2
-    terms = loo_terms(twins.T, y, None, L1(), path.lams, halves, np.zeros(30))
+    terms = loo_terms(twins.T, y, None, L1(), path.lams, Solutions.of(halves), np.zeros(30))
     np.testing.assert_allclose(terms.mean(axis=1), path.cv, rtol=1e-8)
 
 
@@ -75,7 +78,7 @@ def test_the_formula_holds_at_a_saddle():
     A, y = sample(5, 30, 2)
     A[:, 1] = A[:, 0] + 0.1 * A[:, 1]
     lams, coef = np.ones(2), np.array([[0.5, 0.0], [0.5, 0.5]])
-    terms = loo_terms(A.T, y, None, Mcp(), lams, coef, np.zeros(30))
+    terms = loo_terms(A.T, y, None, Mcp(), lams, Solutions.of(coef), np.zeros(30))
     for x, found in zip(coef, terms, strict=True):
         np.testing.assert_allclose(found, by_the_formula(A, y, Mcp(), 1.0, x, np.zeros(2, bool)))
 

@@ -58,7 +58,6 @@ def test_the_median_onset_is_near_the_at_line(a, at_line):
         walk = Walk(
             standardised_descent(*slides_sample(seed, n=1000)[:2]),
             Scad(a=a),
-            True,
             False,
             extra=np.array([0.75 * at_line]),
         )
