@@ -107,7 +107,8 @@ def scheme(folds: int, rows: int) -> str:
 class Split:
     """A table's rows dealt into folds by a seed. The rows of a group stay together.
 
-    Two classes are dealt in turn, so that each fold has its share of both.
+    Two classes are dealt in turn, so that each fold has its share of both. One that is all in
+    one row or group is never left out.
     """
 
     def __init__(self, table: Dataset, folds: int | None, seed: int) -> None:
@@ -120,7 +121,7 @@ class Split:
         if table.design.loss != SQUARED:
             shares = np.bincount(unit, table.design.y) / np.bincount(unit)
             turn = np.lexsort((turn, shares)).argsort()
-        self._fold_of_row = turn[unit] % self.count
+        self._fold_of_row = np.where(table.lone, -1, turn[unit] % self.count)
 
     def each(self, work: Callable[[int], T]) -> list[T]:
         """Of every fold's number, on as many threads as NUMBA_NUM_THREADS and the cores allow."""
@@ -144,8 +145,10 @@ class Split:
         share = table.lam_unit(design) / table.lam_unit(table.design)
         if not table.unit_norm:  # as λ does, the ridge keeps its weight against each row
             penalty = replace(penalty, ridge=penalty.ridge * share)
-        how: Any = {"after": after, "start": start, "anneal": start is None}
-        return trained, Descent(design).solve(penalty, lams * share, **how)
+        descent, own = Descent(design), lams * share
+        if design.loss != SQUARED:  # a fold that ran away must not stand for the empty model
+            own[lams >= table.descent.lam_max] = max(own[0], descent.lam_max)
+        return trained, descent.solve(penalty, own, after=after, start=start, anneal=start is None)
 
     def fold(
         self,
@@ -223,7 +226,6 @@ def cross_validate(
     roles: Any = {"unpenalised": unpenalised, "groups": groups, "weights": weights}
     design = Design.of(X, outcome.y, loss=outcome.loss, **roles)
     table = Dataset(design, intercept, standardised, fill_missing)
-    outcome.check_classes(table.design.y, table.groups)
     split, (falling, places) = Split(table, folds, seed), sort_lams(lams)
     errors = split.each(lambda k: split.fold(k, penalty, falling, None, random_start)[0])
     found = CrossValidation.of(falling, errors)

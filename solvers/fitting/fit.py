@@ -80,7 +80,6 @@ def fit_path(
     if resamples < 0:
         raise ValueError(f"resamples must not be negative, not {resamples}")
     table = Dataset(design, intercept, standardised, fill_missing)
-    outcome.check_classes(table.design.y, table.groups)
     judge = Judge(table, penalty, cheap_loo, seed)
     judged = judge.to_the_minimum if lams is None else judge.at(sort_lams(lams)[0])
 
@@ -91,7 +90,7 @@ def fit_path(
     least, labels = least_error(errors.cv, status == Status.CONVERGED), design.labels()
     cheap = has_cheap_form and with_loo(path, judge.descent, penalty, True)
     intercepts, solutions = whole.own_units(path)
-    notices = [outcome.notice(table.design.y)] if outcome.classes else []
+    notices = outcome.notices(table.design.y, table.lone)
     notices += _column_notices(whole, labels) + _row_notices(table)
     frequency = (
         frequencies(table, penalty, path.lams, resamples, seed, notices) if resamples else None
@@ -126,7 +125,7 @@ def fit_path(
         auc=errors.auc,
         findings=findings(table, judge, penalty, seed, notices) if fdr else (),
     )
-    if path.lam_max > 0:
+    if path.lam_max > 0 and not table.lone.any():
         fit.notices.extend(path_notices(fit, chosen_by_user=lams is not None))
     return fit
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparsephase.solvers.descent.path import Descent, Path
+from sparsephase.solvers.descent.path import Path
 from sparsephase.solvers.design import Flags, Indices
 from sparsephase.solvers.fitting.cross_validation import CrossValidation, Follower, Split
 from sparsephase.solvers.fitting.independence import independent_rows
@@ -66,7 +66,7 @@ class Judge:
         rows, free = len(whole.design.y), int(whole.design.unpenalised.sum())
         if free + table.intercept >= rows:
             raise ValueError(f"{free} unpenalised columns need more than {rows} rows")
-        self.descent = Descent(whole.design)
+        self.descent = table.descent
         self._table, self._penalty, self._seed = table, penalty, seed
         self._is_large = min(table.design.X.shape) > 500
         self._walk = partial(Walk, self.descent, penalty, cheap)
@@ -118,6 +118,8 @@ class Judge:
         the empty model, if the path begins with it and nothing clearly beats it."""
         path, errors = judged.path, judged.errors
         least = least_error(errors.cv, path.converged & (errors.unconverged == 0))
+        if least is not None and self._table.lone.any():
+            return 0
         if least is None or path.lams[0] < path.lam_max:
             return least
         each_row = math.log(EVIDENCE) / independent_rows(self.descent.linear, self._table)

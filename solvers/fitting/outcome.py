@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sparsephase.solvers.design import as_floats
+from sparsephase.solvers.design import Flags, as_floats
 from sparsephase.theory.losses import LOGISTIC, SQUARED, Loss, as_loss
 from sparsephase.theory.penalties import Floats, Penalty, as_penalty
 
@@ -15,6 +15,8 @@ _EVENTS = {"yes", "y", "true", "t", "case", "positive", "pos", "+", "present", "
 _EVENTS |= {"dead", "died", "disease", "diseased", "sick", "malignant", "tumor", "tumour", "high"}
 _ABSENCES = {"no", "n", "false", "f", "control", "ctrl", "negative", "neg", "-", "absent", "none"}
 _ABSENCES |= {"alive", "healthy", "normal", "benign", "low", "not", "non"}
+#: With fewer rows of a class, some of the ten folds have none.
+FEW_EVENTS = 10
 
 
 @dataclass(frozen=True)
@@ -49,29 +51,26 @@ class Outcome:
         labels = (bool(other), bool(chosen)) if is_flag else (_plain(other), _plain(chosen))
         return cls(LOGISTIC, 1.0 * (values == chosen), labels)
 
-    def notice(self, y: Floats) -> str:
-        """Of the rows that are used."""
-        assert self.classes is not None
-        other, event = map(_quoted, self.classes)
-        return (
+    def notices(self, y: Floats, lone: Flags) -> list[str]:
+        """Of the rows that are used, and those of them that are all of their class."""
+        if self.classes is None:
+            return []
+        other, event = names = [_quoted(label) for label in self.classes]
+        notices = [
             f"The response has two values, so it is fitted by the logistic loss. The event is "
             f"{event} ({int(y.sum()):,} of {y.size:,} rows), against {other}."
-        )
-
-    def check_classes(self, y: Floats, groups: Any) -> None:
-        """Every training set must have both."""
-        for number, label in enumerate(self.classes or ()):
-            rows = np.flatnonzero(y == number)
-            if rows.size < 2:
-                held = "only one row has" if rows.size else "no row with a weight has"
-            elif groups is not None and np.ptp(groups[rows]) == 0:
-                held = "only one group has"
-            else:
-                continue
-            raise ValueError(
-                f"{held} the class {_quoted(label)}: at least two are needed, so that a model "
-                "that has seen one can be tested on another"
+        ]
+        rare = int(y.mean() < 0.5)
+        if lone.any():
+            alone = 1 - int(y[~lone][0])
+            notices.append(
+                f"Only one {'group' if lone.sum() > 1 else 'row'} has {names[alone]}, so "
+                "no model can be tested on that class. The errors are those of the other class "
+                "alone, and the largest λ is chosen."
             )
+        elif (count := int(np.sum(y == rare))) < FEW_EVENTS:
+            notices.append(f"Only {count} rows have {names[rare]}, so every error is rough.")
+        return notices
 
 
 def _labels(y: Any) -> Any:

@@ -29,7 +29,7 @@ class ClassScores(NamedTuple):
         below = np.maximum.accumulate(below, axis=1)
         not_above = np.minimum.accumulate(not_above[:, ::-1], axis=1)[:, ::-1]
         ordered = np.vecdot(events, below + not_above) / 2
-        return cls(((z > 0) != y) @ weights, ordered, up_to[:, -1] * (weights @ y))
+        return cls(((z > 0) != y) @ weights, ordered, others.sum(axis=1) * (weights @ y))
 
     @property
     def auc(self) -> Floats:

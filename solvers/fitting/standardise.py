@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from sparsephase.solvers.descent.loops import columns_of, read_only
-from sparsephase.solvers.descent.path import Path
+from sparsephase.solvers.descent.path import Descent, Path
 from sparsephase.solvers.descent.solutions import Solutions
 from sparsephase.solvers.design import Design, Flags, Indices, Matrix, is_sparse
 from sparsephase.solvers.fitting.gather import gathered, gathered_sparse
@@ -77,6 +78,13 @@ class Dataset:
                 self.groups = self.twins
         #: How many rows, or groups of rows, can be left out apart from the others.
         self.units = rows if self.groups is None else int(self.groups.max()) + 1
+        #: The rows of a class that is all in one of those.
+        self.lone = _lone_rows(design, np.arange(rows) if self.groups is None else self.groups)
+
+    @cached_property
+    def descent(self) -> Descent:
+        """Of the whole table."""
+        return Descent(self.whole.design)
 
     def standardise(self, rows: Indices) -> Standardised:
         """Scale the columns to unit norm on these rows. An intercept centres the dense ones."""
@@ -146,6 +154,17 @@ def _has_gaps(design: Design, fill: bool) -> bool:
     if 0 < np.abs(design.y).max() < 1 / LARGEST_VALUE:
         raise ValueError(f"y holds no value beyond {1 / LARGEST_VALUE:g}: rescale it")
     return has_gaps
+
+
+def _lone_rows(design: Design, unit: Indices) -> Flags:
+    lone = np.zeros(unit.size, bool)
+    for own in () if design.loss == SQUARED else (unit[design.y == 0], unit[design.y == 1]):
+        if not own.size:
+            raise ValueError("the rows that have a weight are all of one class")
+        lone |= (unit == own[0]) & (np.ptp(own) == 0)
+    if lone.all():
+        raise ValueError("each class is all in one group, so no group can be left out")
+    return lone
 
 
 def _clear(A: Matrix, columns: list[int]) -> None:
