@@ -1,4 +1,4 @@
-"""The Dash application: one callback mounts a page, and one answers for all of them."""
+"""The Dash application: a callback mounts a page, and one route answers for all of them."""
 
 import logging
 from pathlib import Path
@@ -6,7 +6,9 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 import flask
+import orjson
 from dash import ClientsideFunction, Dash, Input, Output
+from plotly.offline import get_plotlyjs, get_plotlyjs_version
 from werkzeug.wrappers import Response
 
 from sparsephase.app.jobs.client import Client
@@ -18,6 +20,8 @@ from sparsephase.app.ui.layout import page_layout, shell
 from sparsephase.app.ui.page import Page
 
 logger = logging.getLogger(__name__)
+
+_PLOTLY = "plotly.js"
 
 
 def create_app(client: Client, prefix: str = "/", lessons: Path | None = None) -> Dash:
@@ -33,6 +37,9 @@ def create_app(client: Client, prefix: str = "/", lessons: Path | None = None) -
         requests_pathname_prefix=prefix,
         routes_pathname_prefix=unquote(prefix),
         assets_folder=str(Path(__file__).parent / "assets"),
+        external_scripts=[
+            {"id": "plotly", "src": f"{prefix}{_PLOTLY}?v={get_plotlyjs_version()}", "async": ""}
+        ],
         suppress_callback_exceptions=True,
         enable_mcp=False,
     )
@@ -52,20 +59,26 @@ def create_app(client: Client, prefix: str = "/", lessons: Path | None = None) -
     def mount(path: str) -> Any:
         return page_layout(page_at(path))
 
-    @app.callback(Output("reply", "data"), Input("request", "data"), prevent_initial_call=True)
-    def exchange(request: dict[str, Any]) -> dict[str, Any]:
+    # Not a Dash callback, which would cost the browser as much as drawing a plot.
+    @app.server.post(f"{unquote(prefix)}exchange")
+    def exchange() -> Response:
+        request = flask.request.get_json()
         try:
             reply = answer(page_at(request["path"]), request, client)
+            body = orjson.dumps(reply, option=orjson.OPT_SERIALIZE_NUMPY)
         except Exception:
-            logger.exception("Could not draw %s", request.get("path"))
-            reply = {"failure": "This view could not be drawn. The server's log says why."}
-        return reply | {"id": request.get("id")}
+            logger.exception("Could not draw a view")
+            return flask.jsonify(failure="This view could not be drawn. The server's log says why.")
+        return Response(body, mimetype="application/json")
+
+    @app.server.get(f"{unquote(prefix)}{_PLOTLY}")
+    def plotly_js() -> Response:
+        return Response(get_plotlyjs(), mimetype="text/javascript")
 
     browser_side: dict[str, list[Any]] = {
         "start": [Input("shell", "id")],
         # Dash calls back for a new component only if the callback has an output there too.
         "mounted": [Output("mounted", "clear_data"), Input("mounted", "data")],
-        "receive": [Input("reply", "data")],
     }
     for function, dependencies in browser_side.items():
         app.clientside_callback(ClientsideFunction("sparsephase", function), *dependencies)

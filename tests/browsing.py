@@ -14,10 +14,7 @@ _TRACES = """panel => document.querySelector(`[data-panel=${panel}] .js-plotly-p
     ?.map(t => ({name: t.name, x: Array.from(t.x ?? []), y: Array.from(t.y ?? []),
         z: t.z?.map(row => Array.from(row)), error: Array.from(t.error_y?.array ?? [])}))"""
 _DRAWN = """() => document.getElementById("page")?.dataset.settled === "true"
-    && !sparsephase.exchange.next
-    && [...document.querySelectorAll("figure.plotted:not([hidden])")].every(box =>
-        box.querySelector(".js-plotly-plot")?.data
-            === sparsephase.display.figures[box.dataset.panel].data)"""
+    && !sparsephase.exchange.next && !sparsephase.plots.due().length"""
 
 
 @contextmanager

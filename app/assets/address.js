@@ -17,11 +17,18 @@ sparsephase.address = {
   privateNames: [],
   // Whether the last change is still under way, so that a whole drag is one step back.
   unfinished: false,
+  // Browsers refuse more than a few changes of address a second, so a drag's wait here.
+  unwritten: null,
+  timer: null,
+
+  search() {
+    return this.unwritten ?? location.search;
+  },
 
   path: () => location.pathname.split("/").pop(),
 
   query() {
-    const query = Object.fromEntries(new URLSearchParams(location.search));
+    const query = Object.fromEntries(new URLSearchParams(this.search()));
     for (const name of this.privateNames) {
       delete query[name];
       const value = sessionStorage.getItem(name);
@@ -32,7 +39,7 @@ sparsephase.address = {
 
   // A null value goes back to its default.
   write(values, { finished = true, amend = false } = {}) {
-    const query = new URLSearchParams(location.search);
+    const query = new URLSearchParams(this.search());
     for (const [name, value] of Object.entries(values)) {
       if (!this.privateNames.includes(name)) {
         value === null ? query.delete(name) : query.set(name, value);
@@ -41,16 +48,32 @@ sparsephase.address = {
       }
     }
     const search = query.size ? `?${query}` : "";
-    if (search !== location.search) {
-      history[amend || this.unfinished ? "replaceState" : "pushState"](null, "", location.pathname + search);
+    if (search !== this.search()) {
+      if (this.unfinished) {
+        this.unwritten = search;
+        this.timer ??= setTimeout(() => this.flush(), 400);
+      } else {
+        history[amend ? "replaceState" : "pushState"](null, "", location.pathname + search);
+      }
       this.unfinished ||= !finished;
     }
-    if (finished && !amend) this.unfinished = false;
+    if (finished && !amend) this.finish();
+  },
+
+  flush() {
+    if (this.unwritten !== null) history.replaceState(null, "", location.pathname + this.unwritten);
+    clearTimeout(this.timer);
+    this.unwritten = this.timer = null;
+  },
+
+  finish() {
+    this.flush();
+    this.unfinished = false;
   },
 
   // The page's own settings, without those that dress every page.
   settings() {
-    const query = new URLSearchParams(location.search);
+    const query = new URLSearchParams(this.search());
     for (const name of ["theme", "projector", "hide", "token"]) query.delete(name);
     return query;
   },
@@ -67,6 +90,7 @@ sparsephase.address = {
   },
 
   follow(href) {
+    this.finish();
     const target = new URL(href, location.href);
     const sameLesson = [location.pathname, location.pathname.replace(/-\d+$/, "")].includes(target.pathname.replace(/-\d+$/, ""));
     for (const name of ["theme", "projector", ...(sameLesson ? ["hide"] : [])]) {
@@ -78,7 +102,10 @@ sparsephase.address = {
   },
 };
 
-addEventListener("popstate", () => sparsephase.exchange.route());
+addEventListener("popstate", () => {
+  sparsephase.address.unwritten = null;
+  sparsephase.exchange.route();
+});
 
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[data-route]");

@@ -31,6 +31,7 @@ sparsephase.Native = ({ attributes }) => React.createElement("input", attributes
     invalid: [],
     typing: null, // a box that holds text not yet entered
     sweep: null,
+    held: false, // whether a key repeats on a slider, which is a drag too
 
     update(reply) {
       Object.assign(this, { specs: reply.controls, invalid: reply.invalid });
@@ -88,7 +89,7 @@ sparsephase.Native = ({ attributes }) => React.createElement("input", attributes
         const part = Math.min((performance.now() - start) / SWEEP_MS, 1);
         if (this.specs[name]) sparsephase.set({ [name]: valueAt(this.specs[name], part * STEPS) }, { finished: false });
         if (part === 1 || !this.specs[name]) this.stop();
-      }, 90);
+      }, 30);
       this.sweep = { button, timer };
       button.setAttribute("aria-pressed", true);
     },
@@ -97,7 +98,7 @@ sparsephase.Native = ({ attributes }) => React.createElement("input", attributes
       clearInterval(this.sweep?.timer);
       this.sweep?.button.setAttribute("aria-pressed", false);
       this.sweep = null;
-      sparsephase.address.unfinished = false;
+      sparsephase.address.finish();
     },
   });
 
@@ -115,7 +116,7 @@ sparsephase.Native = ({ attributes }) => React.createElement("input", attributes
   document.addEventListener("change", ({ target }) => {
     const name = nameOf(target);
     if (!name) return;
-    if (target.type === "range") return void (sparsephase.address.unfinished = false);
+    if (target.type === "range") return void (controls.held || sparsephase.address.finish());
     controls.typing = null;
     sparsephase.set({ [name]: target.type === "checkbox" ? +target.checked : target.value.trim() || null });
   });
@@ -125,11 +126,17 @@ sparsephase.Native = ({ attributes }) => React.createElement("input", attributes
   // A whole-number slider has many positions to a value, so a key steps to the next value.
   document.addEventListener("keydown", (event) => {
     const name = event.target.type === "range" && nameOf(event.target);
+    controls.held = !!name && event.repeat;
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     const spec = controls.specs[name];
     if (!step || !spec?.integer || spec.log) return;
     event.preventDefault();
-    sparsephase.set({ [name]: rounded(spec, +event.target.getAttribute("aria-valuetext") + step) });
+    sparsephase.set({ [name]: rounded(spec, +event.target.getAttribute("aria-valuetext") + step) }, { finished: !controls.held });
+  });
+
+  document.addEventListener("keyup", () => {
+    if (controls.held) sparsephase.address.finish();
+    controls.held = false;
   });
 
   document.addEventListener("click", ({ target }) => {

@@ -40,7 +40,8 @@ window.sparsephase ??= {};
 
   const axisTitles = ({ xaxis, yaxis }) => String([xaxis.title.text, yaxis.title.text]);
 
-  sparsephase.save = ({ name, text, figure, format }) => {
+  sparsephase.save = async ({ name, text, figure, format }) => {
+    if (figure) await sparsephase.plots.loaded;
     if (figure) return Plotly.downloadImage(figure, { format, filename: name, width: 720, height: 560, scale: format === "png" ? 3 : 1 });
     const href = URL.createObjectURL(new Blob([text]));
     element("a", { href, download: name }).click();
@@ -48,12 +49,13 @@ window.sparsephase ??= {};
   };
 
   sparsephase.display = {
-    figures: {},
+    zooms: {}, // by panel, with the titles of the axes that each was shown on
     refusal: null, // stays until the user's next change
     dimTimer: null,
 
     mounted(page) {
-      this.figures = {};
+      this.zooms = {};
+      sparsephase.plots.mounted(page.plotly);
       sparsephase.controls.specs = {};
       document.title = `${page.title} · sparsephase`;
       for (const link of document.querySelectorAll("nav a")) {
@@ -84,7 +86,7 @@ window.sparsephase ??= {};
       fill(byId("complaints"), [message], listItem);
     },
 
-    update(reply) {
+    update(reply, query) {
       this.dimTimer = clearTimeout(this.dimTimer);
       byId("page").classList.remove("stale");
       byId("page").dataset.settled = !reply.pending && !sparsephase.exchange.next;
@@ -97,7 +99,7 @@ window.sparsephase ??= {};
       document.querySelector("[data-command=pin]").disabled = !reply.pinnable;
       byId("view-tools").hidden = !Object.keys(reply.panels).length;
       this.dress();
-      this.showPanels(reply);
+      this.showPanels(reply, query);
       this.showJob(reply.job, reply.invalid.length > 0);
       if (reply.download) sparsephase.save(reply.download);
       if (reply.recipe) {
@@ -107,34 +109,38 @@ window.sparsephase ??= {};
       }
     },
 
-    showPanels({ panels, content, digests }) {
+    showPanels({ panels, content, digests }, query) {
       const boxes = [...document.querySelectorAll("[data-panel]")];
       const { enlarge } = sparsephase.address.query();
       for (const box of boxes) {
         const name = box.dataset.panel;
         const panel = panels[name];
+        const caption = () => {
+          fill(box.querySelector("h2"), panel?.title ?? "");
+          fill(box.querySelector(".legend"), panel?.legend ?? [], legendItem);
+        };
         box.hidden = panels[enlarge] ? name !== enlarge : !panel && !(name in digests);
         box.classList.toggle("plotted", !!panel);
-        fill(box.querySelector("h2"), panel?.title ?? "");
-        if (!panel) continue;
-        fill(box.querySelector(".legend"), panel.legend, legendItem);
+        if (!panel) {
+          caption();
+          continue;
+        }
         box.querySelector("[data-command=enlarge]").setAttribute("aria-pressed", name === enlarge);
-        this.draw(box, name, panel);
+        sparsephase.plots.update(name, panel, query, caption);
+        this.showZoom(box, name);
       }
       document.querySelector(".panels").dataset.count = boxes.filter((box) => !box.hidden).length;
+      sparsephase.plots.placeCursors();
       for (const [id, children] of Object.entries(content)) dash_clientside.set_props(id, { children });
     },
 
-    // A plot that is out of sight is drawn when it comes back.
-    draw(box, name, panel) {
-      const zoom = sparsephase.framing.zoomOf(name);
-      const before = this.figures[name];
-      const due = before?.due || !!(panel.data || panel.layout);
-      const { data, layout } = (this.figures[name] = { ...before, ...panel, zoom, due: due && box.hidden });
+    showZoom(box, name) {
+      const before = this.zooms[name];
+      const [zoom, axes] = [sparsephase.framing.zoomOf(name), axisTitles(sparsephase.plots.all[name].layout)];
+      this.zooms[name] = { zoom, axes };
       box.querySelector("[data-command=unzoom]").hidden = !zoom;
-      if (due && !box.hidden) dash_clientside.set_props({ panel: name }, { figure: { data, layout } });
       // A zoom means nothing on other axes.
-      if (zoom && zoom === before?.zoom && axisTitles(layout) !== axisTitles(before.layout)) {
+      if (zoom && zoom === before?.zoom && axes !== before.axes) {
         setTimeout(() => sparsephase.framing.zoom(name, [], { amend: true }));
       }
     },

@@ -1,5 +1,5 @@
-// The browser's half of the callback in ui/exchange.py. One request is in flight at a time, and
-// changes made meanwhile merge into the next, so a drag never queues stale work.
+// The browser's half of ui/exchange.py. One request is in flight at a time, and changes made
+// meanwhile merge into the next, so a drag never queues stale work.
 window.sparsephase ??= {};
 
 sparsephase.exchange = {
@@ -14,6 +14,8 @@ sparsephase.exchange = {
   unsettled: false, // whether a poll is to come
   pause: 0, // ms until the next poll
   timer: null,
+  sent: -Infinity,
+  gap: 0, // the least ms between two requests
 
   route() {
     const { address, controls, display } = sparsephase;
@@ -40,18 +42,24 @@ sparsephase.exchange = {
     if (!this.inFlight) this.send();
   },
 
-  send() {
+  async send() {
     if (!this.page) return;
-    const { id, digests, watched } = Object.assign(this, { id: this.id + 1, inFlight: true });
+    const early = this.sent + this.gap - performance.now();
+    if (early > 0 && this.next?.changed.length) return this.later(early, () => this.send());
+    const { id, path, digests, watched } = Object.assign(this, { id: this.id + 1, inFlight: true, sent: performance.now() });
     const query = sparsephase.address.query();
+    const body = JSON.stringify({ path, query, digests, watched, ...this.next });
     sparsephase.address.remember();
-    dash_clientside.set_props("request", { data: { id, path: this.path, query, digests, watched, ...this.next } });
     this.next = null;
-    // Dash reports a lost request to nobody.
-    this.later(10000, () => {
+    const again = () => {
       sparsephase.display.fail("The server does not answer. Trying again…");
       this.send();
-    });
+    };
+    this.later(10000, again);
+    const reply = await fetch("exchange", { method: "POST", headers: { "Content-Type": "application/json" }, body })
+      .then((response) => (response.ok ? response.json() : null))
+      .catch(() => null);
+    if (id === this.id) reply ? this.receive(reply, query) : this.later(2000, again);
   },
 
   later(delay, task) {
@@ -59,8 +67,7 @@ sparsephase.exchange = {
     this.timer = setTimeout(task, delay);
   },
 
-  receive(reply) {
-    if (reply?.id !== this.id) return;
+  receive(reply, query) {
     clearTimeout(this.timer);
     this.inFlight = false;
     if (reply.failure) {
@@ -69,13 +76,15 @@ sparsephase.exchange = {
     }
     if (reply.unchanged) return this.next ? this.send() : this.poll();
     this.digests = reply.digests;
+    // Words and small plots need no more than a dozen replies a second.
+    this.gap = Object.values(reply.panels)[0]?.data ? 35 : 70;
     this.last = { reply, time: performance.now() };
     // One more request after a job ends, since its last trials may have come after the drawing.
     this.unsettled = reply.pending || reply.job.active || reply.submitted || this.watched;
     this.watched = reply.job.active ? reply.job.key : null;
     sparsephase.address.write(reply.moved, { amend: true });
     sparsephase.controls.update(reply);
-    sparsephase.display.update(reply);
+    sparsephase.display.update(reply, query);
     if (this.next) {
       this.next.action ??= reply.again;
       this.send();
@@ -118,5 +127,4 @@ dash_clientside.sparsephase = {
     sparsephase.exchange.mounted(page);
     return dash_clientside.no_update;
   },
-  receive: (reply) => void sparsephase.exchange.receive(reply),
 };

@@ -6,6 +6,7 @@ sparsephase.share = async () => {
   const response = await fetch("sharing", { method: "POST" }).catch(() => null);
   if (!response?.ok) return sparsephase.display.fail("The server does not answer, so no link was copied.");
   const { token, machine } = await response.json();
+  sparsephase.address.flush();
   const link = new URL(location.href);
   const about = [];
   link.searchParams.delete("projector");

@@ -16,6 +16,7 @@ from sparsephase.app.ui.figure import (
     Mark,
     Trace,
     area,
+    at_sliders,
     cursor,
     decades,
     explained,
@@ -123,7 +124,8 @@ def error(runs: Sequence[Run], row: int, color: str) -> Figure:
     top = power * (1000 if others else 3)  # room to see one of two diverge
     # A state evolution that diverges would take the axis along.
     ends = decades(np.minimum(0.8 * theory, 1000 * power), top, most=16)
-    marks = [rule(x=row + 1), *[cursor(row + 1, mse[row])] * bool(0 < mse[row] < math.inf)]
+    marks = [at_sliders(rule(x=row + 1))]
+    marks += [cursor(row + 1, mse[row])] * bool(0 < mse[row] < math.inf)
     figure = Figure(
         "Error at each iteration",
         Axis("Iteration", (0, 1.02 * theory.size + 0.5), sets="step"),

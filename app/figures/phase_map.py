@@ -27,6 +27,7 @@ from sparsephase.app.ui.figure import (
     Mark,
     Trace,
     area,
+    at_sliders,
     cursor,
     heatmap,
     label,
@@ -132,12 +133,12 @@ def _marks(
     axes = sides(plane)
     here = {name: float(np.clip(point[name], v.min(), v.max())) for name, v in axes.items()}
     x, y = here.values()
-    labels.put((x, y), cursor(x, y))
+    labels.put((x, y), at_sliders(cursor(x, y)))
     _label_phases(plane, labels)
     if (lams := axes.get(LAM.name)) is not None:
         for lam in [lam for lam in lams_at if lams.min() < lam < lams.max()][:1]:
             labels.point(list((here | {LAM.name: lam}).values()), f"AT: λ = {rounded(lam)}")
-    return [rule(x=x) if list(axes)[1] == LAM.name else rule(y=y), *labels.marks]
+    return [at_sliders(rule(x=x) if list(axes)[1] == LAM.name else rule(y=y)), *labels.marks]
 
 
 def phase_diagram(

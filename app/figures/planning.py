@@ -15,6 +15,7 @@ from sparsephase.app.ui.figure import (
     Mark,
     Trace,
     area,
+    at_sliders,
     cursor,
     heatmap,
     label,
@@ -115,7 +116,7 @@ def tradeoff(
         Axis("False-discovery rate", (0, 0.51), sets="fdr", plotly=_PERCENT),
         Axis("Power", (-0.06, 1.1), sets="power", plotly=_PERCENT),
         traces,
-        [cursor(scenario.fdr, scenario.power)],
+        [at_sliders(cursor(scenario.fdr, scenario.power))],
     )
 
 

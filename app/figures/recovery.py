@@ -32,6 +32,7 @@ from sparsephase.app.ui.figure import (
     Mark,
     Trace,
     area,
+    at_sliders,
     band,
     cursor,
     decades,
@@ -202,7 +203,7 @@ def plane(
     if bayes is not None:
         traces.append(with_settings(_bayes(bayes["rho"], bayes["alpha_bayes"]), noise=0.0))
     traces += [_diagonal([0, 1], "α = ρ"), *layer.over]
-    marks = [*layer.marks, cursor(rho, alpha)]
+    marks = [*layer.marks, at_sliders(cursor(rho, alpha))]
     if label_regions:
         # A signal of a few known values can be found from fewer, though not by these penalties.
         below = "Impossible" if SIGNALS[signal].continuous else "No penalty recovers it"
@@ -220,7 +221,7 @@ def plane(
 
 
 def false_positives(edges: Mapping[str, Edge], rho: float, alpha: float, top: float) -> Figure:
-    traces, marks = [], [rule(x=alpha)]
+    traces, marks = [], [at_sliders(rule(x=alpha))]
     starts = [float(alpha_c(rho, edge.kappa)) for edge in edges.values()]
     top = max(top, 2.0 if max(starts) > 0.9 else 1.0)  # the curves begin at their boundaries
     for edge, start in zip(edges.values(), starts, strict=True):
@@ -262,7 +263,7 @@ def best_scale(best: Arrays | None, rho: float, tau: float) -> Figure:
     )
     featured = {"penalty": FEATURED, "lam": None, "a": None, "alpha": best and best["alpha_best"]}
     traces = [with_settings(trace, **featured) for trace in traces]
-    marks = [cursor(rho, tau)] + [notice("Computing…")] * (best is None)
+    marks = [at_sliders(cursor(rho, tau))] + [notice("Computing…")] * (best is None)
     ends = decades([TAU.low, TAU.high], best["tau_best"] if best else [], most=8)
     tau_axis = Axis("τ", ends, log=True, sets="tau")
     return Figure(
@@ -306,7 +307,7 @@ def rounded_transition(
         Axis("α", (0, top), sets="alpha"),
         Axis("ε_x", decades(*(trace["y"] for trace in traces), most=10), log=True),
         traces,
-        [rule(x=alpha)],
+        [at_sliders(rule(x=alpha))],
     )
     return explained(figure, [own], f"At no α does {in_sentence(name)} reach\na stable solution.")
 

@@ -19,6 +19,7 @@ from sparsephase.app.ui.figure import (
     Figure,
     Mark,
     Trace,
+    at_sliders,
     cursor,
     decades,
     label,
@@ -156,7 +157,7 @@ def error_against_lam(
         ends = decades(own / 2, [lasso[0] / 100], most=5)[0], high
     traces += _simulated(name, rows, "lam", quantity)
     axis = lam_axis(curves[L1.name], lam)
-    marks = [rule(x=lam), *_if_absent(name, curve, "lam", axis)]
+    marks = [at_sliders(rule(x=lam)), *_if_absent(name, curve, "lam", axis)]
     return Figure(TITLES[quantity], axis, Axis(QUANTITIES[quantity], ends, log=True), traces, marks)
 
 
@@ -180,7 +181,7 @@ def error_along(
         axis,
         Axis(QUANTITIES[quantity], (low, high), log=True),
         traces,
-        [rule(x=max(value, span.low)), *_if_absent(name, cut, "x", axis)],
+        [at_sliders(rule(x=max(value, span.low))), *_if_absent(name, cut, "x", axis)],
     )
 
 

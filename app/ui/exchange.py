@@ -1,4 +1,4 @@
-"""The server's half of the one callback that drives every page; see ``assets/exchange.js``."""
+"""The server's half of the one exchange that drives every page; see ``assets/exchange.js``."""
 
 import hashlib
 from collections.abc import Mapping
@@ -15,6 +15,7 @@ from sparsephase.app.server.visitors import visitor
 from sparsephase.app.ui import exports
 from sparsephase.app.ui.checking import stray_names
 from sparsephase.app.ui.controls import describe
+from sparsephase.app.ui.figure import is_cursor
 from sparsephase.app.ui.framing import MOST_PINS, Framing, read_framing
 from sparsephase.app.ui.offline import Sheet, sheets_html
 from sparsephase.app.ui.page import Control, Page, Results, View
@@ -38,16 +39,19 @@ def _changed_parts(view: View, look: Look, held: Mapping[str, str]) -> Message:
     panels = {}
     for name, figure in view.figures.items():
         rendered = render(figure, look)
-        panels[name] = {"title": markup(figure.title), "legend": legend(rendered["data"])} | {
+        shapes = rendered["layout"]["shapes"]
+        rendered["layout"]["shapes"] = [shape for shape in shapes if not is_cursor(shape)]
+        panels[name] = {
+            "title": markup(figure.title),
+            "legend": legend(rendered["data"]),
+            "cursors": list(filter(is_cursor, shapes)),
+        } | {
             part: value
             for part, value in rendered.items()
             if is_new(f"{name}.{part}", orjson.dumps(value))
         }
-    content = {
-        name: children
-        for name, children in view.content.items()
-        if is_new(name, to_json_plotly(children).encode())
-    }
+    encoded = {name: to_json_plotly(children).encode() for name, children in view.content.items()}
+    content = {name: orjson.Fragment(text) for name, text in encoded.items() if is_new(name, text)}
     return {"panels": panels, "content": content, "digests": digests}
 
 

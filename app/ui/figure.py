@@ -54,7 +54,7 @@ class Figure:
     x: Axis
     y: Axis
     traces: Sequence[Trace]
-    #: Labels, rules and the cursor. Moving only these redraws no trace.
+    #: Labels, rules and the cursor.
     marks: Sequence[Mark] = ()
     plotly: dict[str, Any] = field(default_factory=dict)
 
@@ -250,7 +250,18 @@ def cursor(x: float, y: float) -> Mark:
     """A ring at the sliders' point. It is a path because Plotly flattens circles on log axes."""
     ring = "M7,0 C7,4 4,7 0,7 C-4,7 -7,4 -7,0 C-7,-4 -4,-7 0,-7 C4,-7 7,-4 7,0 Z"
     place = {"xanchor": x, "yanchor": y, "xsizemode": "pixel", "ysizemode": "pixel"}
-    return {"type": "path", "path": ring, "line": {"color": INK, "width": 2.5}} | place
+    style = {"color": INK, "width": 2.5}
+    return {"type": "path", "name": "cursor", "path": ring, "line": style} | place
+
+
+def at_sliders(mark: Mark) -> Mark:
+    """A ring or a rule at the values of the sliders that its axes set, which the browser moves."""
+    return mark | {"name": "sliders"}
+
+
+def is_cursor(mark: Mark) -> bool:
+    """Whether a page draws it over the plot, with ``assets/cursors.js``."""
+    return mark.get("name") in ("cursor", "sliders")
 
 
 def pointer(x: float, y: float, text: str, color: str, dx: int, dy: int) -> Mark:

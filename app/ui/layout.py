@@ -33,8 +33,7 @@ def shell(pages: Sequence[Page]) -> Component:
             className="tools",
         ),
     ]
-    stores = [dcc.Store(id=name) for name in ("route", "request", "reply")]
-    return html.Div([html.Header(header), html.Div(id="page"), *stores], id="shell")
+    return html.Div([html.Header(header), html.Div(id="page"), dcc.Store(id="route")], id="shell")
 
 
 def _section(section: Section) -> Component:
@@ -58,7 +57,7 @@ def _panel(name: str) -> Component:
         _button("", "enlarge", "Enlarge this plot, or put it back."),
     ]
     caption = [html.H2(), html.Div(buttons, className="downloads"), html.Ul(className="legend")]
-    graph = dcc.Graph(id={"panel": name}, config=CONFIG, responsive=True, className="plot")  # type: ignore[arg-type]
+    graph = html.Div(className="plot")
     return html.Figure(
         [html.Figcaption(caption), graph, html.Div(id=name, className="content", tabIndex=0)],
         hidden=True,
@@ -128,9 +127,8 @@ def page_layout(page: Page) -> Component:
         *page.below,
     ]
     private = [control.parameter.name for control in page.controls() if control.private]
-    mounted = dcc.Store(
-        id="mounted", data={"path": page.path, "title": page.title, "private": private}
-    )
+    about = {"path": page.path, "title": page.title, "private": private, "plotly": CONFIG}
+    mounted = dcc.Store(id="mounted", data=about)
     # The key makes React build new elements, so nothing that a script wrote outlives its page.
     return html.Div(
         [rail, html.Main(main), _recipe(), _sharing(), mounted],

@@ -17,6 +17,7 @@ CONFIG = {
     "displayModeBar": False,
     "showSendToCloud": False,
     "showTips": False,
+    "typesetMath": False,
     "doubleClick": "autosize",
     "doubleClickDelay": 400,
 }
@@ -123,6 +124,7 @@ def _axis(axis: Axis, is_map: bool) -> dict[str, Any]:
         "showgrid": not is_map,
         "gridcolor": GRID,
         "zeroline": False,
+        "ticklabeloverflow": "allow",  # or Plotly measures every label at each drawing
         "exponentformat": "power",
     }
     if axis.log and not is_map:
@@ -161,6 +163,7 @@ def _heatmap(trace: Trace) -> Trace:
         "outlinewidth": 0,
         "xpad": 8,
         "ypad": 0,
+        "ticklabeloverflow": "allow",
         "tickfont": {"size": 11.5, "color": MUTED},
     }
     shown = "%{z:.3~g}"

@@ -16,7 +16,7 @@ from sparsephase.app.lessons.library import read_library
 PICTURES = Path(__file__).parents[2] / "app" / "assets" / "gallery"
 
 _BARE_PLOT = """() => {
-    const {data, layout} = Object.values(sparsephase.display.figures)[0];
+    const {data, layout} = Object.values(sparsephase.plots.all)[0];
     const bare = axis => ({...axis, visible: false});
     return Plotly.toImage({
         data: data.map(trace => ({...trace, showscale: false})),

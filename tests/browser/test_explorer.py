@@ -11,7 +11,7 @@ def drawn(tab):
     """Everything that is plotted, marks included."""
     return tab.page.evaluate(
         """[...document.querySelectorAll("figure:not([hidden]) .js-plotly-plot")]
-            .map(p => p.querySelector("svg").innerHTML + JSON.stringify(p.layout.shapes))"""
+            .map(p => p.querySelector("svg").innerHTML + p.querySelector(".cursors").innerHTML)"""
     )
 
 
