@@ -13,7 +13,7 @@ from werkzeug.wrappers import Response
 
 from sparsephase.app.jobs.client import Client
 from sparsephase.app.lessons.folder import lessons_folder
-from sparsephase.app.pages import PAGES
+from sparsephase.app.pages import MENU, PAGES
 from sparsephase.app.routes import find_page, missing_page
 from sparsephase.app.ui.exchange import answer
 from sparsephase.app.ui.layout import page_layout, shell
@@ -44,7 +44,7 @@ def create_app(client: Client, prefix: str = "/", lessons: Path | None = None) -
         enable_mcp=False,
     )
     app.index_string = app.index_string.replace("<html>", '<html lang="en">')
-    app.layout = shell(PAGES)
+    app.layout = shell(MENU)
 
     @app.server.before_request
     def drop_last_slash() -> Response | None:

@@ -3,16 +3,15 @@
 from pathlib import Path
 
 from sparsephase.app.lessons import index
-from sparsephase.app.pages import PAGES, learn, shapes
+from sparsephase.app.pages import HOME, PAGES, learn, shapes
 from sparsephase.app.pages.plan import pilot
 from sparsephase.app.ui.page import Page, View
 
 
 def find_page(path: str, lessons: Path | None = None) -> Page | None:
     """The page at the last part of a URL's path. ``lessons`` is a teacher's folder."""
-    found = next(
-        (page for page in (*PAGES, shapes.PAGE, pilot.PAGE) if path in (page.path, "")), None
-    )
+    pages = {page.path: page for page in (*PAGES, shapes.PAGE, pilot.PAGE)}
+    found = pages.get(path or HOME.path)
     return index.find(path, lessons) if found in (None, learn.PAGE) else found
 
 

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
@@ -95,6 +96,13 @@ class Tab:
 
     def query(self):
         return dict(parse_qsl(urlsplit(self.page.url).query))
+
+    def transferred(self):
+        """The bytes that have come over the network since the page was opened, by address."""
+        sizes = Counter()
+        for entry in self.page.evaluate("performance.getEntries().map(entry => entry.toJSON())"):
+            sizes[entry["name"]] += entry.get("transferSize", 0)
+        return +sizes
 
     def traces(self, panel):
         """What Plotly holds, by name: x, y, z and error. A map's log axes hold logarithms."""

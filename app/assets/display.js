@@ -58,9 +58,7 @@ window.sparsephase ??= {};
       sparsephase.plots.mounted(page.plotly);
       sparsephase.controls.specs = {};
       document.title = `${page.title} · sparsephase`;
-      for (const link of document.querySelectorAll("nav a")) {
-        link.toggleAttribute("data-current", link.getAttribute("href") === page.path);
-      }
+      sparsephase.menu.show(page);
     },
 
     // The parts of the state that need no reply.

@@ -22,6 +22,7 @@ from sparsephase.app.jobs.settings import Settings
 from sparsephase.app.jobs.warm_up import warm_up
 from sparsephase.app.jobs.wire import Address
 from sparsephase.app.server.access import Gate
+from sparsephase.app.server.delivery import deliver_quickly
 from sparsephase.app.server.options import WebOptions
 from sparsephase.app.server.visitors import recognise_visitors, viewer
 
@@ -35,6 +36,7 @@ _SHARED_MEMORY = Path("/dev/shm")
 
 def guard(server: Flask, client: Client, options: WebOptions) -> Gate:
     recognise_visitors(server, options.prefix, framed=bool(options.framers))
+    deliver_quickly(server)
     for ending, kind in _TYPES.items():
         mimetypes.add_type(kind, ending)
 
@@ -86,7 +88,9 @@ def serve(
 def _gunicorn(app: Gate, listener: socket.socket, workers: int, client: Client) -> None:
     from gunicorn.app.base import BaseApplication
 
-    os.setsid()  # Ctrl-C is for the supervisor: gunicorn would kill workers that are just ending.
+    # Ctrl-C is for the supervisor: gunicorn would kill workers that are just ending. A session of
+    # its own would do too, but Linux may then give the simulations half, however nice they are.
+    os.setpgrp()
     settings = {
         "bind": f"fd://{listener.detach()}",
         "workers": workers,

@@ -15,11 +15,10 @@ from sparsephase.app.server.visitors import visitor
 from sparsephase.app.ui import exports
 from sparsephase.app.ui.checking import stray_names
 from sparsephase.app.ui.controls import describe
-from sparsephase.app.ui.figure import is_cursor
 from sparsephase.app.ui.framing import MOST_PINS, Framing, read_framing
 from sparsephase.app.ui.offline import Sheet, sheets_html
 from sparsephase.app.ui.page import Control, Page, Results, View
-from sparsephase.app.ui.rendering import Look, legend, markup, render
+from sparsephase.app.ui.rendering import Look, markup, render_for_page
 from sparsephase.app.ui.state import PROJECTOR, THEME, Reading, as_text, read_query
 from sparsephase.app.ui.viewing import full_link, pinned_readings, public_settings, view_of
 
@@ -38,18 +37,9 @@ def _changed_parts(view: View, look: Look, held: Mapping[str, str]) -> Message:
 
     panels = {}
     for name, figure in view.figures.items():
-        rendered = render(figure, look)
-        shapes = rendered["layout"]["shapes"]
-        rendered["layout"]["shapes"] = [shape for shape in shapes if not is_cursor(shape)]
-        panels[name] = {
-            "title": markup(figure.title),
-            "legend": legend(rendered["data"]),
-            "cursors": list(filter(is_cursor, shapes)),
-        } | {
-            part: value
-            for part, value in rendered.items()
-            if is_new(f"{name}.{part}", orjson.dumps(value))
-        }
+        around, drawn = render_for_page(figure, look)
+        new = {part: v for part, v in drawn.items() if is_new(f"{name}.{part}", orjson.dumps(v))}
+        panels[name] = around | new
     encoded = {name: to_json_plotly(children).encode() for name, children in view.content.items()}
     content = {name: orjson.Fragment(text) for name, text in encoded.items() if is_new(name, text)}
     return {"panels": panels, "content": content, "digests": digests}

@@ -1,6 +1,6 @@
 """The components of the header and of a page. ``assets/*.js`` fill them in."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dash import dcc, html
@@ -21,10 +21,18 @@ def _button(text: str, command: str, help_text: str, **options: Any) -> Componen
     return html.Button(text, title=help_text, **attributes(data_command=command), **options)
 
 
-def shell(pages: Sequence[Page]) -> Component:
+def _group(title: str, pages: Sequence[tuple[Page, str]]) -> Component:
+    caption = html.Small(title, **attributes(aria_hidden="true"))
+    links = [page_link(page.title, page.path, title=about) for page, about in pages]
+    return html.Div([caption, *links], role="group", **attributes(aria_label=title))
+
+
+def shell(menu: Mapping[str, Sequence[tuple[Page, str]]]) -> Component:
+    folded = attributes(aria_expanded="false", aria_controls="pages")
     header = [
         page_link(html.H1(["sparse", html.B("phase")]), "./", className="brand"),
-        html.Nav([page_link(page.title, page.path) for page in pages]),
+        html.Button("All pages", id="menu", **folded),
+        html.Nav([_group(title, pages) for title, pages in menu.items()], id="pages"),
         html.Div(
             [
                 _button("Projector", "projector", PROJECTOR.help),

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from sparsephase.app.ui.colors import DARK, GRID, INK, MUTED, PAPER
-from sparsephase.app.ui.figure import Axis, Figure, Mark, Trace
+from sparsephase.app.ui.figure import Axis, Figure, Mark, Trace, is_cursor
 from sparsephase.app.ui.grids import bled
 
 CONFIG = {
@@ -248,7 +248,7 @@ def render(figure: Figure, look: Look) -> dict[str, Any]:
     return _styled({"data": data, "layout": layout | figure.plotly}, look)
 
 
-def legend(data: list[Trace]) -> list[dict[str, str]]:
+def _legend(data: list[Trace]) -> list[dict[str, str]]:
     """The name, colour and kind of swatch of each rendered trace that belongs in the legend."""
     entries = []
     for trace in data:
@@ -265,3 +265,24 @@ def legend(data: list[Trace]) -> list[dict[str, str]]:
         swatch += " faint" * (trace.get("opacity", 1) < 1)
         entries.append({"name": trace["name"], "color": color, "swatch": swatch})
     return entries
+
+
+def _is_blank(trace: Trace) -> bool:
+    return trace["type"] == "scatter" and bool(np.isnan(np.asarray(trace["y"], float)).all())
+
+
+def render_for_page(figure: Figure, look: Look) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What the page sets around and over a plot, and what is left for Plotly."""
+    rendered = render(figure, look)
+    data, layout = rendered["data"], rendered["layout"]
+    around = {
+        "title": markup(figure.title),
+        "legend": _legend(data),
+        "cursors": list(filter(is_cursor, layout["shapes"])),
+    }
+    layout["shapes"] = [shape for shape in layout["shapes"] if not is_cursor(shape)]
+    # A trace with no points would take Plotly as long as any other.
+    for i, trace in enumerate(figure.traces):
+        if _is_blank(trace):
+            data[i] = {"name": data[i]["name"], "visible": False}
+    return around, rendered

@@ -126,8 +126,9 @@ def test_a_url_from_the_browser_gives_the_known_error(server):
     assert "ε_x = 0.109" in view.verdict
     assert view.view.pins == ["λ = 0.5, a = 3"]
     for home in server.url, f"{server.url}lab/":
-        assert read_link(home).page == PAGES[0]
-    assert read_link(f"{server.url}regression/").page == read_link("regression/").page == PAGES[1]
+        assert read_link(home).page.path == "recovery"
+    for link in f"{server.url}regression/", "regression/":
+        assert read_link(link).page.path == "regression"
 
 
 def test_a_panel_saves_as_csv_with_the_hidden_settings_too():

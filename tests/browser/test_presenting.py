@@ -96,6 +96,28 @@ def test_reproduce_shows_the_current_settings(tab):
     )
 
 
+def test_on_a_phone_the_pages_unfold_by_key(tab):
+    tab.page.set_viewport_size({"width": 390, "height": 700})
+    links, keyboard = tab.open("").page.locator("header nav a:visible"), tab.page.keyboard
+    assert links.count() == 0
+    tab.page.press("#menu", "Enter")
+    assert links.evaluate_all("all => all.map(a => a.getAttribute('href'))") == PATHS
+    keyboard.press("Escape")
+    assert links.count() == 0
+    for key in ("Enter", "Tab", "Tab", "Tab", "Enter"):
+        keyboard.press(key)
+    assert "SCAD" in tab.settle().text("#verdict") and links.count() == 0
+    assert tab.page.get_attribute("nav [aria-current=page]", "href") == "regression"
+
+
+def test_a_first_visit_is_small_and_a_second_fetches_no_script(tab):
+    def fetched():
+        return tab.open("regression").transferred()
+
+    assert 1e6 < sum(fetched().values()) < 2.2e6
+    assert [name for name in fetched() if ".js" in name or ".css" in name] == []
+
+
 def test_an_unknown_page_says_so(tab):
     assert "no page called “nowhere”" in tab.open("nowhere").text("#verdict")
 
