@@ -8,6 +8,7 @@ from urllib.parse import quote, unquote
 import flask
 import orjson
 from dash import ClientsideFunction, Dash, Input, Output
+from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs, get_plotlyjs_version
 from werkzeug.wrappers import Response
 
@@ -65,7 +66,7 @@ def create_app(client: Client, prefix: str = "/", lessons: Path | None = None) -
         request = flask.request.get_json()
         try:
             reply = answer(page_at(request["path"]), request, client)
-            body = orjson.dumps(reply, option=orjson.OPT_SERIALIZE_NUMPY)
+            body = orjson.dumps(reply, default=lambda part: orjson.Fragment(to_json_plotly(part)))
         except Exception:
             logger.exception("Could not draw a view")
             return flask.jsonify(failure="This view could not be drawn. The server's log says why.")

@@ -35,8 +35,8 @@ sparsephase.exchange = {
     this.ask();
   },
 
-  ask({ changed = [], action = null, poll = false, awaited = [] } = {}) {
-    this.next = { changed: [...(this.next?.changed ?? []), ...changed], action: action ?? this.next?.action, awaited };
+  ask({ changed = [], action = null, poll = false, awaited = [], every = false } = {}) {
+    this.next = { changed: [...(this.next?.changed ?? []), ...changed], action: action ?? this.next?.action, awaited, every };
     if (!poll) this.pause = action ? 10 : 60;
     if (!poll) sparsephase.display.waiting(changed.length > 0);
     if (!this.inFlight) this.send();
@@ -48,6 +48,7 @@ sparsephase.exchange = {
     if (early > 0 && this.next?.changed.length) return this.later(early, () => this.send());
     const { id, path, digests, watched } = Object.assign(this, { id: this.id + 1, inFlight: true, sent: performance.now() });
     const query = sparsephase.address.query();
+    const moving = this.next?.changed.length > 0;
     const body = JSON.stringify({ path, query, digests, watched, ...this.next });
     sparsephase.address.remember();
     this.next = null;
@@ -59,7 +60,7 @@ sparsephase.exchange = {
     const reply = await fetch("exchange", { method: "POST", headers: { "Content-Type": "application/json" }, body })
       .then((response) => (response.ok ? response.json() : null))
       .catch(() => null);
-    if (id === this.id) reply ? this.receive(reply, query) : this.later(2000, again);
+    if (id === this.id) reply ? this.receive(reply, query, moving) : this.later(2000, again);
   },
 
   later(delay, task) {
@@ -67,7 +68,7 @@ sparsephase.exchange = {
     this.timer = setTimeout(task, delay);
   },
 
-  receive(reply, query) {
+  receive(reply, query, moving) {
     clearTimeout(this.timer);
     this.inFlight = false;
     if (reply.failure) {
@@ -78,7 +79,7 @@ sparsephase.exchange = {
     this.digests = reply.digests;
     // Words and small plots need no more than a dozen replies a second.
     this.gap = Object.values(reply.panels)[0]?.data ? 35 : 70;
-    this.last = { reply, time: performance.now() };
+    this.last = { reply, moving, time: performance.now() };
     // One more request after a job ends, since its last trials may have come after the drawing.
     this.unsettled = reply.pending || reply.job.active || reply.submitted || this.watched;
     this.watched = reply.job.active ? reply.job.key : null;
@@ -93,12 +94,12 @@ sparsephase.exchange = {
     }
   },
 
-  // Naming the awaited results spares the server the view until one is ready. Once a second the
-  // view is drawn anyway, which renews its requests to the worker and brings any failure to light.
+  // Naming the awaited results spares the server the view until one is ready, or after a change,
+  // which was answered coarsely, all of them. Now and then the view is drawn anyway.
   poll() {
-    const { reply, time } = this.last;
-    const awaited = performance.now() - time < 1000 && !reply.again ? reply.awaited : [];
-    this.later(this.pause, () => this.ask({ action: reply.again, poll: true, awaited }));
+    const { reply, moving, time } = this.last;
+    const awaited = performance.now() - time < (moving ? 500 : 1000) && !reply.again ? reply.awaited : [];
+    this.later(this.pause, () => this.ask({ action: reply.again, poll: true, awaited, every: moving }));
     this.pause = Math.min(1.5 * this.pause + 10, reply.pending ? 150 : reply.job.active ? 400 : 1000);
   },
 };

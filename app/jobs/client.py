@@ -60,9 +60,6 @@ class Client:
         packed = self.store.curves.get(calculation.key)
         return None if packed is None else unpack(packed)
 
-    def has_calculated(self, key: str) -> bool:
-        return self.store.curves.get(str(key)) is not None
-
     def submit(self, job: Job, visitor: str, link: str = "") -> JobStatus:
         """Start, join or resume a job. Raises InputError with the reason if it is past a limit."""
         self.allow(job)

@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 #: A queued calculation is dropped when nobody has asked for it for this long.
 PATIENCE_SECONDS = 2.0
+#: Whoever has kept asking for this long has let go of the slider, and is watching.
+WATCHING_SECONDS = 0.45
 #: The latest outcomes stay in memory, for a full disk and so that a failure is not repeated.
 RECENT, RECENT_BYTES, RECENT_SECONDS = 128, 16 * 2**20, 30.0
 
@@ -29,15 +31,22 @@ class _Wish:
     key: str
     encoded: bytes
     upload: str
+    first_asked: float
     asked: float = 0.0
     expires: float = 0.0
     taken: bool = False
     outcome: bytes | Failure | None = None
     ready: threading.Event = field(default_factory=threading.Event)
 
+    def urgency(self) -> tuple[bool, float]:
+        watched = self.asked - self.first_asked > WATCHING_SECONDS
+        return watched, -self.first_asked if watched else self.asked
+
 
 class Lane:
-    """The calculation asked for last goes first: it is where a dragged slider is now."""
+    """What people keep asking for goes first, in their order. Of the rest the latest goes first:
+    it is where a dragged slider is now.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -57,7 +66,7 @@ class Lane:
         with self._changed:
             wish = self._recent.get(key)
             if wish is None or wish.expires < now:
-                wish = self._wishes.setdefault(key, _Wish(key, encoded, upload))
+                wish = self._wishes.setdefault(key, _Wish(key, encoded, upload, now))
                 wish.asked, wish.expires = now, max(wish.expires, now + wait + PATIENCE_SECONDS)
                 self._changed.notify()
         wish.ready.wait(wait)
@@ -105,7 +114,7 @@ class Lane:
                 now = time.monotonic()
                 self._wishes = {k: w for k, w in self._wishes.items() if w.taken or w.expires > now}
                 if queued := [wish for wish in self._wishes.values() if not wish.taken]:
-                    wish = max(queued, key=lambda wish: wish.asked)
+                    wish = max(queued, key=_Wish.urgency)
                     wish.taken = True
                     return wish
                 self._changed.wait()

@@ -13,6 +13,7 @@ from sparsephase.app.jobs.client import Client
 from sparsephase.app.requests import Job
 from sparsephase.app.server.visitors import visitor
 from sparsephase.app.ui import exports
+from sparsephase.app.ui.awaiting import has_news, keys_of
 from sparsephase.app.ui.checking import stray_names
 from sparsephase.app.ui.controls import describe
 from sparsephase.app.ui.framing import MOST_PINS, Framing, read_framing
@@ -40,8 +41,11 @@ def _changed_parts(view: View, look: Look, held: Mapping[str, str]) -> Message:
         around, drawn = render_for_page(figure, look)
         new = {part: v for part, v in drawn.items() if is_new(f"{name}.{part}", orjson.dumps(v))}
         panels[name] = around | new
-    encoded = {name: to_json_plotly(children).encode() for name, children in view.content.items()}
-    content = {name: orjson.Fragment(text) for name, text in encoded.items() if is_new(name, text)}
+    content = {
+        name: children
+        for name, children in view.content.items()
+        if is_new(name, to_json_plotly(children).encode())
+    }
     return {"panels": panels, "content": content, "digests": digests}
 
 
@@ -126,7 +130,8 @@ def _act(
 
 def answer(page: Page, request: Message, client: Client) -> Message:
     """Everything that the browser needs to show a page in the requested state."""
-    if (awaited := request.get("awaited")) and not any(map(client.has_calculated, awaited)):
+    awaited = request.get("awaited")
+    if awaited and not has_news(awaited, client, every=bool(request.get("every"))):
         return {"unchanged": True}
     query, action = request["query"], request.get("action") or {}
     reading = read_query(page.controls(), query, request.get("changed", ()))
@@ -170,7 +175,7 @@ def answer(page: Page, request: Message, client: Client) -> Message:
             "links": dict(view.links),
             "job": job,
             "pending": results.pending,
-            "awaited": [] if job.get("active") or page.live else results.awaited,
+            "awaited": [] if job.get("active") or page.live else keys_of(results.awaited),
             "live": page.live,
         }
     )

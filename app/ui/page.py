@@ -96,8 +96,8 @@ class Results:
     #: A slider has only just moved, so slow work would be wasted.
     moving: bool = False
     pending: bool = False
-    #: The keys of the calculations that the worker has been asked for.
-    awaited: list[str] = field(default_factory=list)
+    #: The calculations that are wanted of the worker.
+    awaited: list[Calculation] = field(default_factory=list)
 
     def now(self, calculation: Calculation) -> Arrays:
         """Compute on the spot: for work of a few milliseconds."""
@@ -111,7 +111,7 @@ class Results:
             result = self.client.stored(calculation)
         else:
             result = self.client.calculate(calculation, wait=0 if self.pending else 0.03)
-            self.awaited += [calculation.key] * (result is None)
+        self.awaited += [calculation] * (result is None)
         self.pending |= result is None
         return result
 

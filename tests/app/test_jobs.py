@@ -3,6 +3,8 @@
 import itertools
 import json
 from dataclasses import replace
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from serving import eventually
@@ -78,6 +80,7 @@ def test_the_latest_calculation_goes_first_and_forgotten_ones_are_dropped(
         square = Square(x=x, **diary.held)
         return queue.ask(square.key, square.encode(), "", wait)
 
+    monkeypatch.setattr(lane, "WATCHING_SECONDS", 600)
     for x, patience in [(1, 600), (2, -1), (3, 600), (4, 600), (3, 600)]:
         monkeypatch.setattr(lane, "PATIENCE_SECONDS", patience)
         ask(x)
@@ -89,6 +92,21 @@ def test_the_latest_calculation_goes_first_and_forgotten_ones_are_dropped(
     finally:
         queue.close()
     assert diary.entries() == ["3", "4", "1", "5"]
+
+
+def test_those_who_keep_asking_go_before_those_who_drag(tmp_path, diary, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(TOY))
+    queue, clock = lane.Lane(Store(tmp_path)), SimpleNamespace()
+    monkeypatch.setattr(lane, "time", clock)
+    for now, x in (0, 1), (0.1, 2), (0.2, 3), (0.7, 1), (0.8, 2), (0.9, 4):
+        clock.monotonic, square = partial(float, now), Square(x=x, **diary.watched)
+        queue.ask(square.key, square.encode(), "", 0)
+    queue.add_worker()
+    try:
+        eventually(lambda: len(diary.entries()) == 4)
+    finally:
+        queue.close()
+    assert diary.entries() == ["1", "2", "4", "3"]
 
 
 def test_theory_and_short_jobs_do_not_wait_for_a_long_trial(server, client, diary):

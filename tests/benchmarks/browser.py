@@ -43,7 +43,7 @@ _TIMED = """([selector, position]) => new Promise(resolve => {
     target.dispatchEvent(new Event("input", {bubbles: true}));
 })"""
 _FIGURES = """() => [...document.querySelectorAll("figure.plotted:not([hidden])")].map(box => {
-    const {data, layout} = sparsephase.display.figures[box.dataset.panel];
+    const {data, layout} = sparsephase.plots.all[box.dataset.panel];
     const {offsetWidth: width, offsetHeight: height} = box.querySelector(".plot");
     return [JSON.stringify({data, layout}, (key, v) => key[0] === "_" ? undefined : v),
             {width, height}];

@@ -173,7 +173,7 @@ def test_a_table_keeps_its_roles_its_model_and_its_check(tab, book, file, monkey
     pick(tab, "Role of plot", "group")
     assert tab.page.get_by_label("Role of remark").input_value() == "out"
     tab.choose("check", "folds").type("folds", 4).simulate()
-    ring = tab.page.locator("[data-panel=diagram] .shapelayer path").last.bounding_box()
+    ring = tab.page.locator("[data-panel=diagram] .cursors path").last.bounding_box()
     tab.page.mouse.click(ring["x"] + 60, ring["y"] + ring["height"] / 2 + 3)
     tab.page.wait_for_url("**lam=*")
     picked = shown(tab.settle())
