@@ -16,7 +16,7 @@ from sparsephase.theory import (
     matrices,
     penalties,
 )
-from sparsephase.theory.losses import LOSSES, SQUARED
+from sparsephase.theory.losses import LOGISTIC, LOSSES, SQUARED, Loss, as_loss
 
 
 def as_number(declared: penalties.Parameter) -> Number:
@@ -155,9 +155,15 @@ def ensemble_from(values: Mapping[str, Any]) -> Ensemble:
         return Ensemble(**{"alpha": ALPHA.default, "rho": RHO.default} | given)
 
 
-def least_a(penalty: str) -> float:
-    """Where maps begin: just above the least a of regression."""
-    return round(max(PENALTIES[penalty].least_a(), 1.0) + A.low, 6)
+def is_logistic(values: Mapping[str, Any]) -> bool:
+    """Of a page's state, or a command's options."""
+    return values.get(LOSS.name) == LOGISTIC.name
+
+
+def least_a(penalty: str, loss: Loss | str = SQUARED) -> float:
+    """Where maps begin: just above the a whose continuity limit is the loss's least θ."""
+    form, theta = PENALTIES[penalty]().form, 1 / as_loss(loss).most_curvature
+    return round(max(form.a_offset + theta / form.a_scale, theta) + A.low, 6)
 
 
 def curve_name(penalty: Penalty) -> str:

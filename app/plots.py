@@ -64,7 +64,7 @@ def _map_figures(found: PhaseMap) -> dict[str, Figure]:
     return {
         key: replace(phase_diagram(name, plane, key), title=f"{title}: {label}")
         for key, title in regression.TITLES.items()
-        if key != "lam" or found.best_lam
+        if key in plane and (key != "lam" or found.best_lam)
     }
 
 

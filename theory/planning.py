@@ -1,6 +1,7 @@
 """Planning a study: the power at a false-discovery rate, and what a goal for it takes.
 
 The noise has variance 1, and columns have norm 1, so λ is in units of the noise's deviation.
+With the logistic loss there is no other noise than the outcome's, and λ is as in a fit.
 """
 
 import math
@@ -11,9 +12,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sparsephase.theory.losses import LOGISTIC, SQUARED, Loss, as_loss
 from sparsephase.theory.model import Ensemble
+from sparsephase.theory.outcomes import chance_table, mean_curvature
 from sparsephase.theory.penalties import Floats, Penalty, as_penalty
-from sparsephase.theory.replica import Replica, anneal, problem
+from sparsephase.theory.replica import LogisticReplica, Replica, anneal, problem
 from sparsephase.theory.signals import Signal, as_signal
 from sparsephase.theory.tabular import Row
 
@@ -32,6 +35,8 @@ _LUCKS = ((0.0, 2 / 3), (-math.sqrt(3), 1 / 6), (math.sqrt(3), 1 / 6))
 _FINER_LUCKS = [((i - 4) / math.sqrt(2), math.comb(8, i) / 2**8) for i in range(9)]
 #: The a that are tried, above the least legal one. An earlier one is kept unless clearly beaten.
 _A_ABOVE_LEAST, _CLEARLY = (2.0, 1.0, 0.5, 5.0, 20.0), 1.02
+#: With the logistic loss θ is about 7 at an snr of 5, and grows as its root.
+_LOGISTIC_A_ABOVE_LEAST = (19.0, 13.0, 9.0, 7.0, 49.0, 299.0)
 
 
 def effect_sizes(given: Signal | str | ArrayLike) -> Signal:
@@ -53,7 +58,7 @@ class Scenario:
 
     n: int
     k: Any = None
-    #: Var(Ax0)/σ², which is R²/(1 − R²).
+    #: Var(Ax0)/σ², which is R²/(1 − R²). With the logistic loss, the variance of the log-odds.
     snr: Any = None
     m: Any = None
     power: float = 0.9
@@ -61,6 +66,7 @@ class Scenario:
     signal: Any = "equal"
     #: Columns i and j correlate at this to the power |i − j|.
     correlation: float = 0.0
+    loss: Loss | str = SQUARED.name
 
     def __post_init__(self) -> None:
         if [self.k, self.snr, self.m].count(None) > 1:
@@ -81,6 +87,11 @@ class Scenario:
                 raise ValueError(f"{name} must be {noun} from {low:g} to {high:.10g}, not {value}")
             object.__setattr__(self, name, int(value) if whole else float(value))
         object.__setattr__(self, "signal", effect_sizes(self.signal))
+        object.__setattr__(self, "loss", as_loss(self.loss).name)
+
+    @property
+    def is_logistic(self) -> bool:
+        return self.loss == LOGISTIC.name
 
     @property
     def unknown(self) -> str | None:
@@ -117,7 +128,16 @@ class Scenario:
             self.signal,
             "correlated" if self.correlation else "gaussian",
             correlation=self.correlation,
+            loss=self.loss,
         )
+
+
+def residual(ensemble: Ensemble) -> float:
+    """The deviation of y around its true mean. One over it is a lone coefficient's error."""
+    if not ensemble.is_logistic:
+        return 1.0
+    variance = ensemble.rho * ensemble.signal_var / ensemble.alpha
+    return math.sqrt(mean_curvature(chance_table(), variance))
 
 
 class Choice(NamedTuple):
@@ -151,19 +171,20 @@ class Tradeoff(NamedTuple):
         return Choice(math.exp(lam[best]), float(power[best]), min(math.exp(rate[best]), fdr))
 
 
-def lam_ladder(top: float, per_decade: int) -> Floats:
-    """Falling steps from above ``top`` to where most of what enters is noise."""
-    return 10 ** (
-        np.arange(math.ceil(per_decade * math.log10(top)), -0.7 * per_decade, -1) / per_decade
-    )
+def lam_ladder(top: float, per_decade: int, noise: float) -> Floats:
+    """Falling steps from above ``top`` to where most of what enters is noise of this deviation."""
+    first, last = per_decade * math.log10(top), per_decade * (math.log10(noise) - 0.7)
+    return 10 ** (np.arange(math.ceil(first), last, -1) / per_decade)
 
 
 def _outcomes(
     penalty: Penalty, scenario: Scenario, lucks: Sequence[tuple[float, float]], rough: bool
 ) -> list[tuple[Replica, float]]:
     """The replica solutions of luckier and unluckier studies, with their weights."""
-    p = problem(penalty, scenario.ensemble(), 0.25)
-    lams = lam_ladder(CLEAR_OF_NOISE * p.scale, 10 if rough else 24)
+    if not (ensemble := scenario.ensemble()).has_theory:  # the most that could be hoped for
+        ensemble = replace(ensemble, matrix="gaussian")
+    p = problem(penalty, ensemble, 0.25)
+    lams = lam_ladder(CLEAR_OF_NOISE * p.scale, 10 if rough else 24, residual(ensemble))
     alphas = (p.alpha * math.exp(z * LUCK / math.sqrt(scenario.k)) for z, _ in lucks)
     tables = (anneal(lams, penalty.a, p._replace(alpha=alpha)) for alpha in alphas)
     return [(Replica.of(t, p.rho), weight) for t, (_, weight) in zip(tables, lucks, strict=True)]
@@ -182,11 +203,11 @@ def best_power(penalty: Penalty, scenario: Scenario, rough: bool = False) -> flo
     return tradeoff(penalty, scenario, rough).best(scenario.fdr).power
 
 
-def share_above(ensemble: Ensemble, cut: float, s: float) -> float:
+def share_above(mixture: Floats, cut: float, s: float) -> float:
     """The share of the effects with |x0 + s·z| above the cut."""
     from scipy.special import ndtr
 
-    weight, mean, variance = ensemble.non_zeros().T
+    weight, mean, variance = mixture.T
     spread = np.sqrt(variance + s * s)
     return float(weight @ (ndtr((mean - cut) / spread) + ndtr((-mean - cut) / spread)))
 
@@ -207,9 +228,11 @@ def fit_power(penalty: Penalty, scenario: Scenario, rough: bool = False) -> floa
         s, power, last = outcome.s[best], outcome.tp[best], math.inf
         selected = scenario.k * power + (scenario.n - scenario.k) * outcome.fp[best]
         freedom = max(scenario.m - selected, 1)  # the residuals', from which s is estimated
+        if isinstance(outcome, LogisticReplica):
+            s, freedom = s / outcome.b[best], math.inf
         while min(last - power, power) > 1e-5:  # from above, down to the rule's fixed point
             cut = s * abs(stdtrit(freedom, level * power / 2))
-            last, power = power, min(power, share_above(ensemble, cut, s))
+            last, power = power, min(power, share_above(ensemble.non_zeros(), cut, s))
         total += weight * power
     return float(total)
 
@@ -264,21 +287,22 @@ def _first_guess(s: Scenario) -> float:
     return s.nearest(s.m / (2 * math.log(s.n) * (1 + 2 / s.snr)) if s.unknown == "k" else 2.0)
 
 
-def candidates(penalty: Penalty | type[Penalty]) -> list[Penalty]:
+def candidates(penalty: Penalty | type[Penalty], is_logistic: bool) -> list[Penalty]:
     """A class at each a that is tried. An instance keeps its own."""
     if isinstance(penalty, Penalty):
         penalty.check_regression()
         return [penalty]
     if not penalty.has_a():
         return [penalty()]
-    return [penalty(a=round(max(penalty.least_a(), 1) + more, 3)) for more in _A_ABOVE_LEAST]
+    steps = _LOGISTIC_A_ABOVE_LEAST if is_logistic else _A_ABOVE_LEAST
+    return [penalty(a=round(max(penalty.least_a(), 1) + more, 3)) for more in steps]
 
 
 def tuned(
     family: Penalty | type[Penalty], scenario: Scenario, rough: bool = False
 ) -> tuple[Penalty, float | None]:
     """The penalty at its best a, and the unknown's value with it."""
-    best, *others = each = candidates(family)
+    best, *others = each = candidates(family, scenario.is_logistic)
     if scenario.unknown is None:
         powers = np.array([best_power(one, scenario, rough) for one in each])
         return each[np.argmax(powers >= powers.max() - 0.005)], None

@@ -7,7 +7,8 @@ import click
 import numpy as np
 
 from sparsephase.app.fields import Choice, Flag, InputError, Number, Parameter, refusing
-from sparsephase.app.parameters import penalty_numbers
+from sparsephase.app.parameters import is_logistic, least_a, penalty_numbers
+from sparsephase.solvers.fitting.outcome import usual_penalty
 from sparsephase.theory import PENALTIES, Penalty
 from sparsephase.theory.penalties import BUILT_IN
 
@@ -95,3 +96,17 @@ def given_penalty(given: Mapping[str, Any], regression: bool = True) -> Penalty:
     stated = {n.name: given.get(n.name) for n in penalty_numbers(regression=regression)}
     with refusing("--"):
         return PENALTIES[given["penalty"]].of(regression=regression, **stated)
+
+
+def theory_penalty(given: Mapping[str, Any]) -> Penalty:
+    """At an a that suits the loss, unless one is given. If that is too small, it says so once."""
+    checked, loss = given_penalty(given), given["loss"]
+    penalty = usual_penalty(type(checked), loss, lam=checked.lam, a=given["a"], ridge=checked.ridge)
+    least = least_a(penalty.name, loss)
+    if is_logistic(given) and penalty.has_a() and not penalty.ridge and penalty.a < least:
+        said = click.get_current_context().meta.setdefault("small a", set())
+        if penalty.name not in said:
+            said.add(penalty.name)
+            rule = f"has no solution unless --a is above {least:.3g}"
+            click.echo(f"With the {loss} loss, {penalty.label} {rule}.", err=True)
+    return penalty

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from sparsephase.app import api
-from sparsephase.app.cli.options import given_penalty, option
+from sparsephase.app.cli.options import option, theory_penalty
 from sparsephase.app.cli.output import emit, output_options
 from sparsephase.app.cli.running import job_options, run_job
 from sparsephase.app.cli.table_options import (
@@ -17,8 +17,8 @@ from sparsephase.app.cli.table_options import (
     table_file,
 )
 from sparsephase.app.fields import InputError, refusing
-from sparsephase.app.pages.plan.words import verdict
-from sparsephase.app.parameters import PENALTY, SEED, A
+from sparsephase.app.pages.plan.words import about_logistic, best_row, verdict
+from sparsephase.app.parameters import LOSS, PENALTY, SEED, A, is_logistic
 from sparsephase.app.requests import Row
 from sparsephase.app.tables.design import Selection
 from sparsephase.app.tables.messages import Message
@@ -43,6 +43,7 @@ from sparsephase.theory.planning import predict
 @option(tasks.SIZES, help="The effects' sizes.")
 @option(tasks.SIZE, many=True)
 @option(tasks.CORRELATION, help="Columns i and j correlate at this to the power |i − j|.")
+@option(LOSS, help="logistic for a yes or no; --snr is then the variance of the log-odds.")
 @option(PENALTY, many=True, default=None, show_default="all")
 @option(A, default=None, show_default="each penalty's best")
 @click.option(
@@ -63,6 +64,8 @@ def plan(as_json: bool, out: Path | None, **given: Any) -> None:
     """How many samples a study needs; or with --m, how many or how weak effects it can find."""
     if given["r2"] and given["snr"]:
         raise InputError("Give --snr or --r2, not both.")
+    if given["r2"] and is_logistic(given):
+        raise InputError("With --loss logistic give --snr, the variance of the log-odds, not --r2.")
     if given["effects"] and given["signal"] != tasks.SIZES.default:
         raise InputError("Give --signal or --effects, not both.")
     if given["diagram"] and not given["pilot"]:
@@ -70,7 +73,7 @@ def plan(as_json: bool, out: Path | None, **given: Any) -> None:
     if given["r2"]:
         given["snr"] = given["r2"] / (1 - given["r2"])
     names = list(dict.fromkeys(given["penalty"] or PENALTIES))
-    penalties = [given_penalty({"penalty": name, "a": given["a"]}) for name in names]
+    penalties = [theory_penalty(given | {"penalty": name}) for name in names]
     question = _question(given | {"k": 1, "snr": None} if given["diagram"] else given)
     where = [given[name] for name in ("data_dir", "workers", "scheduler")]
     run = {name: given[name] for name in ("trials", "seed")}
@@ -93,10 +96,13 @@ def plan(as_json: bool, out: Path | None, **given: Any) -> None:
             click.echo(INVENTED.format(rows=question.pilot_rows), err=True)
     emit(rows, as_json, out)
     click.echo(verdict(scenario, rows, is_guide), err=True)
+    if scenario.is_logistic:
+        click.echo(about_logistic(scenario, best_row(scenario, rows)), err=True)
 
 
 def _question(given: Row) -> Question:
-    asked = {name: given[name] for name in ("n", "k", "snr", "m", "power", "fdr", "correlation")}
+    names = "n", "k", "snr", "m", "power", "fdr", "correlation", "loss"
+    asked = {name: given[name] for name in names}
     sizes = {"signal": given["signal"], "effects": given["effects"] or ()}
     table = _pilot(given["pilot"], given) if given["pilot"] else {}
     with refusing("--"):

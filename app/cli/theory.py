@@ -18,6 +18,7 @@ from sparsephase.app.cli.options import (
     parse_list,
     penalty_options,
     stack,
+    theory_penalty,
 )
 from sparsephase.app.cli.output import emit, output_options
 from sparsephase.app.cli.running import data_dir_option
@@ -25,6 +26,7 @@ from sparsephase.app.fields import Flag, InputError, refusing
 from sparsephase.app.parameters import (
     ALPHA,
     LAM,
+    LOSS,
     OF_MATRIX,
     PENALTY,
     RECOVERY_PENALTY,
@@ -58,8 +60,15 @@ def _common(many: bool) -> Decorator:
 
 def _regression(*without: str, many: bool = True) -> Decorator:
     numbers = penalty_options(regression=True, many=many, without=without)
-    model = (option(parameter, many=many) for parameter in (*REGRESSION_MODEL, *OF_MATRIX))
+    model = (option(parameter, many=many) for parameter in (LOSS, *REGRESSION_MODEL, *OF_MATRIX))
     return stack(option(PENALTY, many=many), numbers, *model, _common(many))
+
+
+def _model(given: Row) -> tuple[Penalty, Ensemble]:
+    penalty, ensemble = theory_penalty(given), ensemble_from(given)
+    with refusing("--"):
+        ensemble.check_theory()
+    return penalty, ensemble
 
 
 def _points(lists: Row, along: tuple[Any, ...] = (None,)) -> Iterator[tuple[Row, Row, Any]]:
@@ -146,7 +155,7 @@ def replica(
     """The replica-symmetric solution of regression at each λ."""
     rows = Rows()
     for point, start, lams in _points(lists, lam):
-        request = replicas.solutions(given_penalty(point), ensemble_from(point), lams)
+        request = replicas.solutions(*_model(point), lams)
         solved = api.calculate(request, data_dir)
         columns = replicas.as_replica(solved).columns() | {"other_solutions": solved["others"]}
         rows += (start | row for row in Rows.of(columns))
@@ -160,8 +169,8 @@ def at_line(data_dir: Path, as_json: bool, out: Path | None, **lists: Any) -> No
     """Every λ where stability changes (lam_at), and where the solution ends (lam_limit)."""
     rows = []
     for point, start, _ in _points(lists):
-        penalty = given_penalty(point)
-        found = api.calculate(replicas.crossings(penalty, ensemble_from(point)), data_dir)
+        penalty, ensemble = _model(point)
+        found = api.calculate(replicas.crossings(penalty, ensemble), data_dir)
         rows.append(
             start | {"a": point["a"] or penalty.a} | {k: v.tolist() for k, v in found.items()}
         )
@@ -173,15 +182,15 @@ def _range_option(axis: str) -> Decorator:
     return click.option(f"--{axis}-range", metavar="LOW,HIGH", help=about)
 
 
-def _span(axis: str, name: str, ends: str | None, penalty: Penalty) -> Span:
-    if ends is None:
-        return Span.whole(name, penalty)
+def _span(axis: str, name: str, penalty: Penalty, ensemble: Ensemble, given: Row) -> Span:
+    if (ends := given[f"{axis}_range"]) is None:
+        return Span.whole(name, penalty, ensemble)
     with refusing(f"--{axis}-range: "):
         values = parse_list(maps.NUMBERS[name], ends)
     if len(values) != 2 or values[0] >= values[1]:
         raise InputError(f"--{axis}-range must be LOW,HIGH with LOW below HIGH, not “{ends[:40]}”.")
     with refusing(f"--{axis}-range: "):
-        model_at(penalty, ensemble_from({}), **{name: values[0]})[0].check_regression()
+        model_at(penalty, ensemble, **{name: values[0]})[0].check_regression()
     return Span(name, *values)
 
 
@@ -198,7 +207,7 @@ def _spans(penalty: Penalty, ensemble: Ensemble, given: Row) -> tuple[Span, Span
             )
     if x == y:
         raise InputError(f"--x-axis and --y-axis must differ, but both are {x}.")
-    return _span("x", x, given["x_range"], penalty), _span("y", y, given["y_range"], penalty)
+    return _span("x", x, penalty, ensemble, given), _span("y", y, penalty, ensemble, given)
 
 
 @click.command("map")
@@ -213,7 +222,7 @@ def phase_map(
     size: int, lines: bool, data_dir: Path, as_json: bool, out: Path | None, **given: Any
 ) -> None:
     """The replica solution over the plane of any two parameters."""
-    model = given_penalty(given), ensemble_from(given)
+    model = _model(given)
     spans = _spans(*model, given)
     names = [span.name for span in spans]
     if given["best_lam"] and given["lam"] is not None:

@@ -5,13 +5,21 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from sparsephase.app.figures.axes import ceiling, from_zero
-from sparsephase.app.figures.regression import QUANTITIES, TITLES, row_points, theory_lines
+from sparsephase.app.figures.regression import (
+    QUANTITIES,
+    TITLES,
+    if_absent,
+    row_points,
+    score_axis,
+    theory_lines,
+)
 from sparsephase.app.figures.settings import of_penalty
 from sparsephase.app.parameters import label_of
 from sparsephase.app.requests import Arrays, Row
+from sparsephase.app.tasks.replicas import of_logistic_loss
 from sparsephase.app.ui.colors import INK, color_of
 from sparsephase.app.ui.figure import Axis, Figure, Mark, Trace, label, rule
-from sparsephase.theory import PENALTIES
+from sparsephase.theory import L1, PENALTIES
 from sparsephase.theory.penalties import Floats
 
 #: Replica solutions along falling λ, and simulated rows, by penalty.
@@ -53,7 +61,10 @@ def error_axis(quantity: str, values: Floats, most_decades: int = 5) -> Axis:
 
 
 def compared(curves: Curves, rows: Simulated, axis: Axis) -> dict[str, Figure]:
-    """ε_x, ε_y, TP, FP, FDR and the AT number along λ, and the ROC curve."""
+    """ε_x, ε_y, TP, FP, FDR and the AT number along λ, and the ROC curve.
+
+    The logistic loss has the test loss and misclassification in place of ε_y, TP and FP.
+    """
     widest = min(ceiling(reached_values(curves, "fp", axis).max()), 1)
     axes = {
         **{key: error_axis(key, reached_values(curves, key, axis)) for key in ("eps_x", "eps_y")},
@@ -61,12 +72,17 @@ def compared(curves: Curves, rows: Simulated, axis: Axis) -> dict[str, Figure]:
         "fp": from_zero("FP", widest),
         "fdr": from_zero("FDR", 1.0),
     }
+    roc = Figure("ROC curve", axes["fp"], axes["tp"], _traces(curves, rows, "fp", "tp"))
+    if of_logistic_loss(curves[L1.name]):
+        del axes["eps_y"], axes["tp"], axes["fp"]
+        for key in "test_loss", "misclassification":
+            axes[key] = score_axis(key, reached_values(curves, key, axis))
+    marks = [mark for name, one in curves.items() for mark in if_absent(name, one, "lam", axis)][:1]
     figures = {
-        key: Figure(TITLES[key], axis, y, _traces(curves, rows, "lam", key))
+        key: Figure(TITLES[key], axis, y, _traces(curves, rows, "lam", key), marks)
         for key, y in axes.items()
     }
-    roc = Figure("ROC curve", axes["fp"], axes["tp"], _traces(curves, rows, "fp", "tp"))
-    return figures | {"roc": roc, "at": stability(curves, axis)}
+    return figures | {"roc": roc, "at": stability(curves, axis, marks)}
 
 
 def stability(curves: Curves, axis: Axis, marks: Sequence[Mark] = ()) -> Figure:

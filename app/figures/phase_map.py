@@ -9,6 +9,7 @@ from sparsephase.app.figures.labels import Labeller
 from sparsephase.app.figures.regression import (
     HARD,
     HARD_LABEL,
+    OF_LOGISTIC,
     QUANTITIES,
     TITLES,
     column,
@@ -45,6 +46,9 @@ from sparsephase.theory.maps import Side
 
 def _colour_range(plane: Arrays, quantity: str) -> tuple[tuple[float, float], bool]:
     """The ends of the colour bar, and whether it is logarithmic."""
+    if empty := OF_LOGISTIC.get(quantity):
+        least = np.nanmin(plane[quantity], initial=empty - 0.01)
+        return (float(np.floor(100 * least) / 100), round(empty, 2)), False
     if not quantity.startswith("eps") and quantity != LAM.name:
         return (0.0, 1.0), False
     values = plane[quantity]

@@ -51,19 +51,8 @@ def _simulated(x: list[float], y: list[float], course: Course, trials: Any, **st
     return with_settings(trace, trials=trials)
 
 
-def _plain_ticks(low: float, high: float) -> dict[str, object]:
-    """Round numbers written out in full, along a log axis."""
-    span = np.log10(high / low)
-    digits = (1, 1.5, 2, 3, 5, 7) if span < 1.2 else (1, 2, 5) if span < 2.2 else (1,)
-    ticks = [digit * 10.0**p for p in range(-6, 9, 1 + (span > 5)) for digit in digits]
-    return {
-        "tickvals": ticks,
-        "ticktext": [f"{tick:,.6f}".rstrip("0").rstrip(".") for tick in ticks],
-    }
-
-
 def _log_axis(title: str, low: float, high: float) -> Axis:
-    return Axis(title, (low, high), log=True, plotly=_plain_ticks(low, high))
+    return Axis(title, (low, high), log=True, plotly={"tickformat": ",~r"})
 
 
 def power(
@@ -147,6 +136,8 @@ def assumptions(key: str, lead: Row, each: Sequence[Assumption]) -> Figure:
             ]
         ink = INK if one.is_own else MUTED
         marks.append(label(one.value or 1.01 * low, y, text, ink, xanchor="left", xshift=8))
+    if not traces:
+        marks = [notice("The goal cannot be met\nunder any of these.")]
     names = {"tickvals": list(range(len(each))), "ticktext": [one.label for one in each]}
     return Figure(
         f"What the assumptions do, with {penalty_label(lead['penalty'])}",

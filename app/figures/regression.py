@@ -1,5 +1,6 @@
 """Regression's errors along one parameter, and the ROC curve."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,7 +13,7 @@ from sparsephase.app.figures.settings import NO_PENALTY, of_penalty, of_rows, of
 from sparsephase.app.parameters import LAM, A, has_a, label_of
 from sparsephase.app.requests import Arrays, Row
 from sparsephase.app.tasks.maps import NUMBERS, Span
-from sparsephase.app.tasks.replicas import part
+from sparsephase.app.tasks.replicas import of_logistic_loss, part
 from sparsephase.app.ui.colors import INK, MUTED, PAPER, color_of, tint
 from sparsephase.app.ui.figure import (
     Axis,
@@ -38,6 +39,10 @@ QUANTITIES = {
     "eps_x": "ε_x",
     "eps_y": "ε_y",
     "eps_loo": "ε_LOO",
+    "train_loss": "Training loss",
+    "test_loss": "Test loss",
+    "misclassification": "Share wrong",
+    "cosine": "Cosine",
     "tp": "TP",
     "fp": "FP",
     "fdr": "FDR",
@@ -49,6 +54,10 @@ TITLES = {
     "eps_x": "Estimation error",
     "eps_y": "Training error",
     "eps_loo": "Leave-one-out error",
+    "train_loss": "Training loss",
+    "test_loss": "Test loss",
+    "misclassification": "Misclassification",
+    "cosine": "Cosine to the signal",
     "tp": "True-positive rate",
     "fp": "False-positive rate",
     "fdr": "False discoveries",
@@ -56,6 +65,14 @@ TITLES = {
     "at": "AT number",
     "lam": "Best λ",
 }
+#: The quantities that are drawn for one loss only. These are given with the empty estimate's value.
+OF_LOGISTIC = {
+    "train_loss": math.log(2),
+    "test_loss": math.log(2),
+    "misclassification": 0.5,
+    "cosine": 0.0,
+}
+OF_SQUARED = ("eps_y", "eps_loo")
 _RATES = ("tp", "fp")
 HARD, HARD_LABEL = "Hard region", "Hard: stable,\nbut out of reach"
 
@@ -64,8 +81,18 @@ def lam_axis(lasso: Arrays, lam: float) -> Axis:
     """One of a few ranges of λ: the narrowest that holds the slider and ℓ1's ``Curve``'s action."""
     least = min(float(lasso["least_error.lam"]) / 3, lam)
     most = max(lasso["lam"][np.argmax(lasso["tp"] > 0.01)], lam)
-    low = next((end for end in (0.05, 0.01) if end <= least), LAM.low)
-    return Axis("λ", (low, 10.0 if most <= 10 else LAM.high), log=True, sets="lam")
+    lows, highs = ((0.1, 0.01), (5.0, 10.0)) if of_logistic_loss(lasso) else ((0.05, 0.01), (10.0,))
+    low = next((end for end in lows if end <= least), LAM.low)
+    high = next((end for end in highs if most <= end), LAM.high)
+    return Axis("λ", (low, high), log=True, sets="lam")
+
+
+def score_axis(quantity: str, values: Floats) -> Axis:
+    """For one of ``OF_LOGISTIC``: from a little worse than the empty estimate to these values."""
+    if not (empty := OF_LOGISTIC[quantity]):
+        return Axis(QUANTITIES[quantity], (-0.02, 1.02))
+    low = math.floor(20 * np.nanmin(values, initial=empty) - 0.2) / 20
+    return Axis(QUANTITIES[quantity], (max(low, -0.02), empty + (empty - low) / 6))
 
 
 def column(rows: Sequence[Row], name: str) -> Floats:
@@ -126,7 +153,7 @@ def _simulated(name: str, rows: Sequence[Row], x: str, y: str) -> list[Trace]:
     return [of_penalty(row_points(rows, x, y, "Simulation", color_of(name)), name)] if rows else []
 
 
-def _if_absent(name: str, curve: Arrays, x: str, axis: Axis) -> list[Mark]:
+def if_absent(name: str, curve: Arrays, x: str, axis: Axis) -> list[Mark]:
     """Says so if the penalty has nothing to draw along this axis."""
     low, high = axis.range or (-np.inf, np.inf)
     if (curve["phase"][(low <= curve[x]) & (curve[x] <= high)] != Phase.NONE).any():
@@ -151,14 +178,17 @@ def error_against_lam(
         at_slider = np.argmin(abs(curve["lam"] - lam))
         here = curve[quantity][at_slider] if curve["reachable"][at_slider] else 0
         high = ceiling(max(1.2 * max(lasso[0], *own[:1], here), 4 * low))
-        ends = max(low, 1e-6 * high), high
+        up = Axis(QUANTITIES[quantity], (max(low, 1e-6 * high), high), log=True)
+    elif quantity in OF_LOGISTIC:
+        up = score_axis(quantity, np.append(own, lasso))
     else:
         high = ceiling(1.3 * own.max(initial=lasso.max()))
         ends = decades(own / 2, [lasso[0] / 100], most=5)[0], high
+        up = Axis(QUANTITIES[quantity], ends, log=True)
     traces += _simulated(name, rows, "lam", quantity)
     axis = lam_axis(curves[L1.name], lam)
-    marks = [at_sliders(rule(x=lam)), *_if_absent(name, curve, "lam", axis)]
-    return Figure(TITLES[quantity], axis, Axis(QUANTITIES[quantity], ends, log=True), traces, marks)
+    marks = [at_sliders(rule(x=lam)), *if_absent(name, curve, "lam", axis)]
+    return Figure(TITLES[quantity], axis, up, traces, marks)
 
 
 def error_along(
@@ -176,12 +206,15 @@ def error_along(
     shown = np.append(own, column(rows, quantity))
     low, high = decades(shown / 1.1, shown * 1.1, lasso, most=12)
     axis = parameter_axis(*span, span.log)
+    up = Axis(QUANTITIES[quantity], (low, high), log=True)
+    if quantity in OF_LOGISTIC:
+        up = score_axis(quantity, np.append(shown, lasso))
     return Figure(
         TITLES[quantity],
         axis,
-        Axis(QUANTITIES[quantity], (low, high), log=True),
+        up,
         traces,
-        [at_sliders(rule(x=max(value, span.low))), *_if_absent(name, cut, "x", axis)],
+        [at_sliders(rule(x=max(value, span.low))), *if_absent(name, cut, "x", axis)],
     )
 
 

@@ -11,8 +11,10 @@ from sparsephase.app.parameters import (
     CONDITION,
     CORRELATION,
     LAM,
+    LOSS,
     MATRIX,
     OF_MATRIX,
+    REGRESSION_MODEL,
     SEED,
     SIGNAL_VAR,
     TRIALS,
@@ -20,6 +22,8 @@ from sparsephase.app.parameters import (
     N,
     curve_name,
     ensemble_from,
+    is_logistic,
+    least_a,
     penalty_from,
     penalty_numbers,
 )
@@ -34,6 +38,14 @@ J = TypeVar("J", bound=Job)
 REGRESSION_SIGNAL_VAR = replace(SIGNAL_VAR, default=5.0)
 #: Where the sliders begin, whatever the penalty.
 IN_REGRESSION = (replace(LAM, default=0.5), replace(A, default=5.0))
+#: What differs with the logistic loss. Its θ is 4 or more, and a yes or no tells little.
+_IF_LOGISTIC: dict[str, Row] = {
+    "lam": {"default": 0.6, "slider": (0.01, LAM.high)},
+    "a": {"default": 25.0},
+    "alpha": {"default": 2.0},
+    "rho": {"default": 0.1},
+    "signal_var": {"default": 100.0, "slider": (1, SIGNAL_VAR.high)},
+}
 IN_RECOVERY = (replace(A, default=Scad.a),)
 
 
@@ -72,6 +84,44 @@ def penalty_controls(
     return [control(n) for n in penalty_numbers(regression=False) if n.name not in without]
 
 
+def following_loss(control: Control) -> Control:
+    """With the range and default that suit the loss, to which a change of loss returns it."""
+    if (name := control.parameter.name) not in _IF_LOGISTIC:
+        return control
+
+    def adapt(state: State) -> dict[str, Any]:
+        return {**control.adapt(state), **(_IF_LOGISTIC[name] if is_logistic(state) else {})}
+
+    return replace(control, adapt=adapt, reset_by=(LOSS.name,))
+
+
+def regression_controls(
+    drawn: Callable[[State], Iterable[str]] = lambda state: [state["penalty"]],
+    without: Sequence[str] = (),
+) -> list[Control]:
+    """The penalties' sliders on a page that has the choice of loss before them."""
+
+    def usual(state: State) -> Sequence[Number]:
+        low = max(least_a(name, state[LOSS.name]) for name in drawn(state))
+        return [replace(A, low=low, default=low)] if is_logistic(state) else IN_REGRESSION
+
+    return list(map(following_loss, penalty_controls(usual, lambda _: True, drawn, without)))
+
+
+def problem_controls() -> list[Control]:
+    """α, ρ, the noise and the signal's variance, on such a page."""
+    alpha, rho, noise = REGRESSION_MODEL
+    with_noise = Control(noise, when=lambda state: not is_logistic(state))
+    controls = Control(alpha), Control(rho), with_noise, Control(REGRESSION_SIGNAL_VAR)
+    return list(map(following_loss, controls))
+
+
+def regression_ensemble(state: State) -> Ensemble:
+    """With a Gaussian matrix in place of one that the loss has no theory for."""
+    ensemble = ensemble_from(state)
+    return ensemble if ensemble.has_theory else replace(ensemble, matrix=MATRIX.default)
+
+
 def recovery_penalty(state: State, name: str = "") -> Penalty:
     name = name or state["penalty"]
     return penalty_from({k: state[k] for k in _declared(name, False)}, name, regression=False)
@@ -103,6 +153,8 @@ def boundary_command(penalty: Penalty, ensemble: Ensemble) -> str:
 
 
 def close_up_links(state: State, penalty: Penalty, ensemble: Ensemble, regression: bool) -> Row:
+    if ensemble.is_logistic:  # there is no AMP to watch
+        return {}
     values = flat(penalty, ensemble, regression=regression)
     if not regression:
         shown = {"penalty", *_declared(penalty.name, False), *vars(ensemble)} - {"noise"}
@@ -131,7 +183,7 @@ def matrix_controls() -> list[Control]:
 
     def has(name: str, state: State) -> bool:
         own = MATRICES[state["matrix"]].parameter
-        return own is not None and own.name == name
+        return own is not None and own.name == name and not is_logistic(state)
 
     return [
         Control(MATRIX),
@@ -142,6 +194,11 @@ def matrix_controls() -> list[Control]:
 def matrix_notes(state: State) -> list[str]:
     """Says so where the theory is not exact."""
     matrix = MATRICES[state["matrix"]]
+    if not ensemble_from(state).has_theory:
+        return [
+            "With the logistic loss there is a theory for Gaussian matrices only, so this page "
+            f"uses one in place of the matrix chosen ({matrix.label})."
+        ]
     if matrix.exact:
         return []
     return [

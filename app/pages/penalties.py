@@ -13,12 +13,12 @@ from sparsephase.app.pages import best_errors, common
 from sparsephase.app.pages.recipes import python_lines, simulate_command
 from sparsephase.app.parameters import (
     LAM,
+    LOSS,
     PENALTY,
-    REGRESSION_MODEL,
     SIGNAL,
     curve_name,
-    ensemble_from,
     in_sentence,
+    is_logistic,
     penalty_from,
 )
 from sparsephase.app.requests import Arrays, Row
@@ -73,7 +73,7 @@ def _errors_verdict(curves: figures.Curves, a: float) -> str:
 
 
 def _errors(state: State, results: Results) -> View:
-    ensemble = ensemble_from(state)
+    ensemble = common.regression_ensemble(state)
     drawn = common.beside_lasso(penalty_from(state, name) for name in PENALTIES)
     both = {name: _curves(penalty, ensemble, results) for name, penalty in drawn.items()}
     curves = {name: curve for name, (_, curve) in both.items()}
@@ -123,7 +123,7 @@ def _minima_verdict(name: str, curve: Arrays, rows: list[Row]) -> str:
 
 
 def _minima(state: State, results: Results) -> View:
-    penalty, ensemble = model = penalty_from(state), ensemble_from(state)
+    penalty, ensemble = model = penalty_from(state), common.regression_ensemble(state)
     name, (sketch, curve) = curve_name(penalty), _curves(*model, results)
     lasso = results.now(replicas.curve(L1(), ensemble))
     centre = [*minima.at_lams(sketch), float(lasso["least_error.lam"])][0]
@@ -159,14 +159,18 @@ def _during(*experiments: str) -> Callable[[State], bool]:
     return lambda state: state["experiment"] in experiments
 
 
+def _experiments(state: State) -> Row:
+    every = EXPERIMENT.options.items()
+    return {"options": {k: text for k, text in every if k != "noise" or not is_logistic(state)}}
+
+
 def _drawn(state: State) -> list[str]:
     return [state["penalty"]] if _during("minima")(state) else list(PENALTIES)
 
 
-_A, _RIDGE = common.penalty_controls(
-    lambda _: common.IN_REGRESSION, lambda _: True, _drawn, without=("tau", "lam")
-)
-_ALPHA, _RHO, _NOISE = REGRESSION_MODEL
+_A, _RIDGE = common.regression_controls(_drawn, without=("tau", "lam"))
+_ALPHA, _RHO, _NOISE, _SIGNAL_VAR = common.problem_controls()
+_SOLVER = Control(SOLVER, when=lambda state: _during("errors")(state) and not is_logistic(state))
 _N, _TRIALS, _SEED = common.run_controls()
 _RUN = (
     replace(_N, adapt=lambda state: {"default": 2000} if _during("errors")(state) else {}),
@@ -182,7 +186,8 @@ PAGE = Page(
         Section(
             "Experiment",
             [
-                EXPERIMENT,
+                LOSS,
+                Control(EXPERIMENT, adapt=_experiments),
                 Control(PENALTY, when=_during("minima")),
                 replace(_A, when=lambda state: _A.when(state) and not _during("noise")(state)),
                 _RIDGE,
@@ -193,11 +198,11 @@ PAGE = Page(
             [
                 _ALPHA,
                 _RHO,
-                Control(_NOISE, when=_during("errors", "minima")),
-                common.REGRESSION_SIGNAL_VAR,
+                replace(_NOISE, when=lambda s: _NOISE.when(s) and not _during("noise")(s)),
+                _SIGNAL_VAR,
             ],
         ),
-        Section("Simulation", [Control(SOLVER, when=_during("errors")), *_RUN]),
+        Section("Simulation", [_SOLVER, *_RUN]),
         Section(
             "More",
             [Control(STARTS, when=_during("minima")), SIGNAL, *common.matrix_controls()],
@@ -205,7 +210,7 @@ PAGE = Page(
         ),
     ],
     panels=(
-        *("eps_x", "eps_y", "roc", "tp", "fp", "fdr"),
+        *("eps_x", "eps_y", "test_loss", "misclassification", "roc", "tp", "fp", "fdr"),
         *("spread", "minima", "starts", "at"),
         *("best", "gain", "best_lam", "best_a"),
     ),

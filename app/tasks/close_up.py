@@ -66,6 +66,7 @@ class CloseUp(Setting, Calculation):
     def check(self) -> None:
         if any(isinstance(value, tuple) for value in (self.penalty, *self.options.values())):
             raise ValueError("a close-up is of one problem, and takes no list")
+        self.ensemble.check_squared("AMP and VAMP")
         instances.sizes(self.ensemble, self.options["n"])
         solver = passer(self.options["solver"], self.ensemble)
         if solver == "vamp" and not self.options["onsager"]:

@@ -65,11 +65,13 @@ class Span(NamedTuple):
     high: float
 
     @classmethod
-    def whole(cls, name: str, penalty: Penalty) -> "Span":
+    def whole(cls, name: str, penalty: Penalty, ensemble: Ensemble) -> "Span":
         """Its slider's."""
         number = NUMBERS[name]
         low, high = number.slider or (number.low, number.high)
-        return cls(name, least_a(penalty.name) if name == A.name else float(low), float(high))
+        if name == A.name:
+            low = least_a(penalty.name, ensemble.loss)
+        return cls(name, float(low), float(high))
 
     @property
     def log(self) -> bool:
@@ -167,4 +169,4 @@ def _cut(
 
 
 _ANY, _LAMS = (Scad(), Ensemble(0.5, 0.2, 0.1)), Span(LAM.name, LAM.low, LAM.high)
-WARM_UP = (plane(*_ANY, (_LAMS, Span.whole(A.name, Scad())), (4, 2)),)
+WARM_UP = (plane(*_ANY, (_LAMS, Span.whole(A.name, *_ANY)), (4, 2)),)

@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from sparsephase.app.fields import Choice, Labels, Number, refusing
-from sparsephase.app.parameters import SEED, SIGNAL, TRIALS, N
+from sparsephase.app.parameters import LOSS, SEED, SIGNAL, TRIALS, N
 from sparsephase.app.requests import (
     Arrays,
     Batch,
@@ -76,7 +76,7 @@ SAMPLES = _count(
 SNR = Number(
     name="snr",
     label="Signal-to-noise",
-    help="Explained variance over unexplained.",
+    help="Explained variance over unexplained; for a yes or no, the variance of the log-odds.",
     default=5.0,
     low=planning.SNRS[0],
     high=planning.SNRS[1],
@@ -191,6 +191,7 @@ class Question(Request):
     #: Relative sizes, in place of the signal.
     effects: tuple[float, ...] = ()
     correlation: float = 0.0
+    loss: str = LOSS.default
     #: An encoded ``Pilot``, its rows, and its upload.
     pilot: str = ""
     pilot_rows: int = 0
@@ -403,7 +404,8 @@ class PlanSimulation(PlanningJob):
     def title(self) -> str:
         known = {"k": "{:,} effects", "snr": "snr {:g}", "m": "{:,} samples"}
         stated = (text.format(x) for name, text in known.items() if (x := getattr(self, name)))
-        return f"Plan for {self.columns()}: {', '.join(stated)}"
+        kind = "Logistic plan" if self.scenario.is_logistic else "Plan"
+        return f"{kind} for {self.columns()}: {', '.join(stated)}"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -43,6 +43,7 @@ from sparsephase.solvers.experiments import recovery, regression
 from sparsephase.solvers.experiments.series import Cost, Series, joint_version
 from sparsephase.solvers.experiments.studies import Grid, Read, Study
 from sparsephase.solvers.experiments.trials import AUTOMATIC
+from sparsephase.solvers.fitting.outcome import usual_penalty
 from sparsephase.theory import MATRICES, PENALTIES, SIGNALS, Ensemble, Penalty
 from sparsephase.theory.sweeps import varied
 
@@ -274,6 +275,8 @@ class Setting(Request):
         return replace(ALPHA, name=name, low=0, high=math.inf).parse  # no slider binds it
 
     def _penalty(self, changes: Row, given: Any) -> Penalty:
+        if not isinstance(given, Penalty) and self.ensemble.is_logistic and self.regression:
+            return usual_penalty(_registered("penalty", given), self.ensemble.loss, **changes)
         if not isinstance(given, Penalty):
             return _registered("penalty", given).of(regression=self.regression, **changes)
         _registered("penalty", type(given))
@@ -337,18 +340,16 @@ class Simulation(Setting, Job):
         label = describe(first, (*self.spans, *self.options), regression=self.regression)
         if isinstance(self.penalty, tuple):
             label = label.replace(first.label, ", ".join(p.label for p in self.penalty), 1)
-        title = (heading or self.heading).format_map(
-            {k: text(v) for k, v in values.items()} | {"penalty": label}
-        )
+        heading = heading or self.heading
+        if self.ensemble.is_logistic:
+            heading = heading.replace("σ² = {noise}", "logistic loss")
+        title = heading.format_map({k: text(v) for k, v in values.items()} | {"penalty": label})
         for choice, noun in (SIGNAL, " signal"), (MATRIX, ""):
             if (name := values[choice.name]) != choice.default:
                 title += f", {choice.options.get(name, 'more than one')}{noun}"
         if own := self.ensemble.family.parameter:
             title += f" {own.symbol} = {text(values[own.name])}"
-        if (
-            "{solver}" not in (heading or self.heading)
-            and values.get("solver", AUTOMATIC) != AUTOMATIC
-        ):
+        if "{solver}" not in heading and values.get("solver", AUTOMATIC) != AUTOMATIC:
             title += f", by {text(values['solver'])}"
         return title
 

@@ -1,7 +1,7 @@
 """Regression along λ: errors and support, and the local minima that random starts find."""
 
 from sparsephase.app.fields import Choice, Labels, Number
-from sparsephase.app.parameters import LAM, PENALTY, REGRESSION_MODEL, N
+from sparsephase.app.parameters import LAM, LOSS, PENALTY, REGRESSION_MODEL, N
 from sparsephase.app.tasks.problems import RUN, Simulation, Trials, listed
 from sparsephase.solvers import SOLVERS
 from sparsephase.solvers.experiments.regression import MinimaTrials, RegressionTrials
@@ -24,11 +24,11 @@ STARTS = Number(
     integer=True,
 )
 WHERE = "α = {alpha}, ρ = {rho}, σ² = {noise}, N = {n}"
-_SWEEP = (PENALTY, listed(LAM, 2.0, 1.4, 1.0, 0.7, 0.5), *REGRESSION_MODEL, N, *RUN)
+_SWEEP = (PENALTY, listed(LAM, 2.0, 1.4, 1.0, 0.7, 0.5), LOSS, *REGRESSION_MODEL, N, *RUN)
 
 
 class Regression(Simulation):
-    """ε_x, ε_y, TP, FP and FDR along λ, each λ reached by annealing."""
+    """The errors, TP, FP and FDR along λ, each λ reached by annealing."""
 
     kind, series = "regression.Regression", RegressionTrials
     heading = "Regression by {solver}: {penalty}, " + WHERE

@@ -37,11 +37,11 @@ def part(arrays: Arrays, prefix: str) -> Arrays:
 
 
 def as_replica(arrays: Arrays) -> Replica:
-    kind = LogisticReplica if is_logistic(arrays) else Replica
+    kind = LogisticReplica if of_logistic_loss(arrays) else Replica
     return kind(*(arrays[field.name] for field in fields(kind)))
 
 
-def is_logistic(solved: Arrays) -> bool:
+def of_logistic_loss(solved: Arrays) -> bool:
     return "test_loss" in solved
 
 

@@ -57,6 +57,12 @@ def make_instance(ensemble: Ensemble, n: int, seed: int = 0, trial: int = 0) -> 
     return Instance(columns, x0, as_loss(ensemble.loss).draw(columns.times(x0), noise, rng))
 
 
+def new_rows(ensemble: Ensemble, n: int, seed: int = 0, trial: int = 0) -> Columns:
+    """Another matrix of the kind, on which to test what was fitted to that trial's problem."""
+    m, k = sizes(ensemble, n)
+    return _columns(ensemble, np.random.Generator(np.random.SFC64([seed, trial, n, m, k, 1])), n, m)
+
+
 def _columns(ensemble: Ensemble, rng: np.random.Generator, n: int, m: int) -> Columns:
     blocks = ensemble.family.columns(rng, n, m, ensemble.matrix_setting)
     if not ensemble.family.roundable:

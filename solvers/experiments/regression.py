@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -18,14 +19,31 @@ from sparsephase.solvers.experiments.series import (
     joint_version,
     means,
 )
-from sparsephase.solvers.experiments.trials import SOLVERS, Scores, minima_trial, regression_trial
+from sparsephase.solvers.experiments.trials import (
+    SOLVERS,
+    Scores,
+    logistic_trial,
+    minima_trial,
+    regression_trial,
+)
 from sparsephase.solvers.status import Status
 from sparsephase.theory import annealing, channel, replica
 from sparsephase.theory.lines import best_point, least_error
 from sparsephase.theory.model import fdr
+from sparsephase.theory.penalties import Penalty
 from sparsephase.theory.tabular import Row
 
 _BY_DESCENT = joint_version(instances.VERSION, descent.VERSION)
+_OF_LOGISTIC = ("cosine", "train_loss", "test_loss", "misclassification")
+
+
+def _solved(
+    series: Series, trial: int, penalty: Penalty, lams: Sequence[float], solver: str = "ccd"
+) -> Arrays:
+    if series.ensemble.is_logistic:
+        tests = instances.new_rows(series.ensemble, series.n, series.seed, trial)
+        return logistic_trial(series.instance(trial), tests, penalty, lams)
+    return as_arrays(regression_trial(series.instance(trial), penalty, lams, solver))
 
 
 def _scores(trials: Arrays, series: Series) -> Row:
@@ -37,6 +55,7 @@ def _scores(trials: Arrays, series: Series) -> Row:
         "converged": int(np.count_nonzero(trials["status"] == Status.CONVERGED)),
         "diverged": int(np.count_nonzero(diverged)),
         **means(trials, ("eps_x", "eps_y", "tp", "fp", "fdr"), ~diverged),
+        **means(trials, _OF_LOGISTIC * series.ensemble.is_logistic, ~diverged),
     }
 
 
@@ -77,11 +96,11 @@ class RegressionTrials(Sweep):
         super().__post_init__()
         if self.solver not in SOLVERS:
             raise ValueError(f"solver must be one of {', '.join(SOLVERS)}, not {self.solver}")
+        if self.ensemble.is_logistic and self.solver != "ccd":
+            raise ValueError(f"solver must be ccd with the logistic loss, not {self.solver}")
 
     def run(self, trial: int) -> Arrays:
-        return as_arrays(
-            regression_trial(self.instance(trial), self.penalty, self.lam, self.solver)
-        )
+        return _solved(self, trial, self.penalty, self.lam, self.solver)
 
     def cost(self) -> Cost:
         solver, count = SOLVERS[self.solver], len(self.lam)
@@ -105,9 +124,8 @@ class MinimaTrials(Sweep):
 
     def run(self, trial: int) -> Arrays:
         rng = np.random.default_rng([self.seed, trial])
-        return as_arrays(
-            minima_trial(self.instance(trial), self.penalty, self.lam, rng, self.starts)
-        )
+        how = rng, self.starts, self.ensemble.loss
+        return as_arrays(minima_trial(self.instance(trial), self.penalty, self.lam, *how))
 
     def cost(self) -> Cost:
         runs = (self.starts + 4) * len(self.lam)
@@ -143,8 +161,7 @@ class LeastErrorTrials(Series):
             result |= dict.fromkeys(Scores._fields, math.nan)
         else:
             tuned = replace(self.penalty, lam=lam, a=a)
-            found = regression_trial(self.instance(trial), tuned, [lam])
-            result |= {name: values[0] for name, values in found._asdict().items()}
+            result |= {k: values[0] for k, values in _solved(self, trial, tuned, [lam]).items()}
         return {name: np.array(value, dtype=np.float64) for name, value in result.items()}
 
     def cost(self) -> Cost:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,9 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 from sparsephase.solvers.descent.path import lam_max, solve_path
 from sparsephase.solvers.experiments.instances import Instance
 from sparsephase.solvers.message_passing.amp import MAX_ITERATIONS, AmpResult, amp
+from sparsephase.solvers.message_passing.columns import Columns
 from sparsephase.solvers.message_passing.linear import prepare
 from sparsephase.solvers.message_passing.vamp import vamp
 from sparsephase.solvers.status import Status
+from sparsephase.theory.losses import LOGISTIC, SQUARED, Loss
 from sparsephase.theory.model import Ensemble
 from sparsephase.theory.penalties import Floats, Penalty
 
@@ -135,6 +137,27 @@ def regression_trial(
     return _scores(instance, *SOLVERS[solver].solve(instance, penalty, np.sort(lams)[::-1]))
 
 
+def logistic_trial(
+    instance: Instance, tests: Columns, penalty: Penalty, lams: ArrayLike
+) -> dict[str, NDArray[Any]]:
+    """``regression_trial`` for the logistic loss, with its scores on the rows of ``tests`` too.
+
+    Those are averaged over each row's y, whose chance is known.
+    """
+    path = solve_path(instance.A, instance.y, penalty, np.sort(lams)[::-1], loss=LOGISTIC)
+    fitted, new = (np.array([A.times(x) for x in path.coef]) for A in (instance.columns, tests))
+    chance = LOGISTIC.means(tests.times(instance.x0))
+    lengths = np.linalg.norm(path.coef, axis=1) * np.linalg.norm(instance.x0)
+    train_loss = LOGISTIC.values(fitted, instance.y).mean(axis=1)
+    return _scores(instance, path.coef, path.status)._asdict() | {
+        "eps_y": train_loss,
+        "cosine": path.coef @ instance.x0 / lengths.clip(1e-300),
+        "train_loss": train_loss,
+        "test_loss": LOGISTIC.values(new, chance).mean(axis=1),
+        "misclassification": np.where(new > 0, 1 - chance, chance).mean(axis=1),
+    }
+
+
 class FprTrial(NamedTuple):
     recovered: bool
     #: NaN where the signal was not recovered.
@@ -175,13 +198,18 @@ class MinimaTrial(NamedTuple):
 
 
 def minima_trial(
-    instance: Instance, penalty: Penalty, lams: ArrayLike, rng: np.random.Generator, starts: int
+    instance: Instance,
+    penalty: Penalty,
+    lams: ArrayLike,
+    rng: np.random.Generator,
+    starts: int,
+    loss: Loss | str = SQUARED,
 ) -> MinimaTrial:
     """Coordinate descent from random starts without annealing, beside the annealed path."""
     A, y, x0 = instance.A, instance.y, instance.x0
     power = np.mean(x0**2)
-    paths = [solve_path(A, y, penalty, lams)] + [
-        solve_path(A, y, penalty, lams, start=start, anneal=False)
+    paths = [solve_path(A, y, penalty, lams, loss=loss)] + [
+        solve_path(A, y, penalty, lams, loss=loss, start=start, anneal=False)
         for start in rng.normal(0, math.sqrt(power), (starts, x0.size))
     ]
     errors = np.array([np.mean((path.coef - x0) ** 2, axis=1) / 2 for path in paths])

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from sparsephase.solvers.planning.pilot import pilot_matrix
 from sparsephase.solvers.planning.studies import PlanCheck, PowerMap
+from sparsephase.theory.losses import SQUARED, Loss
 from sparsephase.theory.matrices import Matrix
 from sparsephase.theory.penalties import PENALTIES, Penalty
 from sparsephase.theory.planning import Scenario, as_planned, predict
@@ -71,6 +72,7 @@ def plan_study(
     fdr: float = Scenario.fdr,
     signal: Signal | str | ArrayLike = "equal",
     correlation: float = 0.0,
+    loss: Loss | str = SQUARED,
     penalty: Family | Sequence[Family] | None = None,
     pilot: ArrayLike | None = None,
     simulate: bool | None = None,
@@ -83,9 +85,10 @@ def plan_study(
     if the goal cannot be met. Give all three to get the power.
 
     Args:
-        snr: Var(Ax0)/σ², which is R²/(1 − R²).
+        snr: Var(Ax0)/σ², which is R²/(1 − R²). With the logistic loss, the log-odds' variance.
         signal: The effects' sizes: "equal", "gaussian", "laplace", a list or a ``Signal``.
         correlation: Columns i and j correlate at this to the power |i − j|.
+        loss: "logistic" for a yes or no, of which half are yes.
         penalty: By default all. A class gets its best a, and an instance keeps its own.
         pilot: A table of predictors in whose columns the effects are planted.
         simulate: By default only with a correlation or a pilot, where it then gives the answer.
@@ -93,7 +96,7 @@ def plan_study(
     """
     matrix = None if pilot is None else pilot_matrix(pilot)
     goal = {"power": power, "fdr": fdr, "signal": signal, "correlation": correlation}
-    scenario = scenario_for(matrix, n, k=k, snr=snr, m=m, **goal)
+    scenario = scenario_for(matrix, n, k=k, snr=snr, m=m, loss=loss, **goal)
     given = list(PENALTIES.values()) if penalty is None else penalty
     families = given if isinstance(given, Sequence) else [given]
     predicted = Rows(predict(family, scenario) for family in families)
@@ -109,11 +112,12 @@ def pilot_diagram(
     *,
     fdr: float = Scenario.fdr,
     signal: Signal | str | ArrayLike = "equal",
+    loss: Loss | str = SQUARED,
     trials: int | None = None,
     seed: int = 0,
 ) -> Rows:
     """The power in the pilot's own rows and columns, over the number of effects and their snr."""
     matrix = pilot_matrix(pilot)
     penalty.check_regression()
-    scenario = replace(scenario_for(matrix, k=1, fdr=fdr, signal=signal), snr=1.0)
+    scenario = replace(scenario_for(matrix, k=1, fdr=fdr, signal=signal, loss=loss), snr=1.0)
     return PowerMap(scenario, penalty, trials, seed, matrix).run()

@@ -12,10 +12,11 @@ from sparsephase.solvers.design import Design
 from sparsephase.solvers.experiments import instances
 from sparsephase.solvers.experiments.series import Arrays, Cost, Series, joint_version, means
 from sparsephase.solvers.fitting.fit import fit_path
+from sparsephase.solvers.status import Status
 from sparsephase.theory import planning
 from sparsephase.theory.matrices import Matrix
 from sparsephase.theory.penalties import Floats, Penalty
-from sparsephase.theory.planning import Scenario, Tradeoff, lam_ladder, share_above
+from sparsephase.theory.planning import Scenario, Tradeoff, lam_ladder, residual, share_above
 from sparsephase.theory.tabular import Row
 
 #: A path is solved so many λ at a time, and left once most of what it selects is false.
@@ -60,35 +61,44 @@ class PowerTrials(Planted):
     def lams(self) -> Floats:
         clear = planning.CLEAR_OF_NOISE * self.ensemble.rms_y()
         top = max(clear, 3 * math.sqrt(self.ensemble.signal_var))
-        return lam_ladder(top, 32)
+        return lam_ladder(top, 32, residual(self.ensemble))
 
     def run(self, trial: int) -> Arrays:
         instance, lams = self.instance(trial), self.lams()
         A, true = instance.A, np.flatnonzero(instance.x0)
-        solver, path, converged = Descent(Design.of(A, instance.y), 1e-5), None, True
+        design = Design.of(A, instance.y, loss=self.ensemble.loss)
+        solver, path, converged = Descent(design, 1e-5), None, True
         found, selected = np.empty((2, lams.size), np.int32)
         for first in range(0, lams.size, _STRETCH):
             path = solver.solve(self.penalty, lams[first : first + _STRETCH], after=path)
-            converged &= bool(path.converged.all())
+            # Once the classes are separated there is no fit, and so nothing is found.
+            fits = (path.status != Status.DIVERGED) | (not self.ensemble.is_logistic)
+            converged &= bool(path.converged[fits].all())
             rest = np.arange(lams.size - first).clip(None, path.lams.size - 1)
-            found[first:] = np.count_nonzero(path.coef[:, true], axis=1)[rest]
-            selected[first:] = path.sizes[rest]
-            if selected[-1] > min(4 * self.k + 30, 0.9 * self.m):
+            found[first:] = (fits * np.count_nonzero(path.coef[:, true], axis=1))[rest]
+            selected[first:] = (fits * path.sizes)[rest]
+            if not fits[-1] or selected[-1] > min(4 * self.k + 30, 0.9 * self.m):
                 break
         B, sizes = A[:, true], instance.x0[true]
-        noise = (instance.y - B @ sizes) @ B / np.linalg.norm(B, axis=0).clip(1e-300)
+        if self.ensemble.is_logistic:  # its noise has no known law, so only the sizes' luck counts
+            drawn = np.column_stack(np.broadcast_arrays(1 / sizes.size, sizes, 0))
+            plain = share_above(drawn, *self._cut())
+        else:
+            noise = (instance.y - B @ sizes) @ B / np.linalg.norm(B, axis=0).clip(1e-300)
+            plain = np.mean(abs(sizes + noise) > self._cut()[0])
         return {
             "true": found,
             "false": selected - found,
-            "plain": np.mean(abs(sizes + noise) > self._cut()),
+            "plain": np.array(plain),
             "converged": np.array(converged),
         }
 
-    def _cut(self) -> float:
-        """About the least size that can be told from noise at this rate."""
+    def _cut(self) -> tuple[float, float]:
+        """About the least size that can be told from noise at this rate, and that noise."""
         from scipy.special import ndtri
 
-        return float(-ndtri(self.fdr * self.ensemble.rho / 2))
+        error = 1 / residual(self.ensemble)
+        return float(-ndtri(self.fdr * self.ensemble.rho / 2)) * error, error
 
     def powers(self, trials: Arrays) -> Floats:
         """Each study's power at each λ, less its luck in the sizes of its effects.
@@ -99,7 +109,8 @@ class PowerTrials(Planted):
         powers, plain = trials["true"] / self.k, trials["plain"]
         spread = plain - plain.mean()
         slopes = (spread @ powers / max(spread @ spread, 1e-12)).clip(0, 1)
-        return powers - np.outer(plain - share_above(self.ensemble, self._cut(), 1.0), slopes)
+        luck = plain - share_above(self.ensemble.non_zeros(), *self._cut())
+        return powers - np.outer(luck, slopes)
 
     def tradeoff(self, trials: Arrays) -> Tradeoff:
         power = self.powers(trials).mean(0).clip(0, 1)
@@ -123,7 +134,7 @@ class FitTrials(Planted):
 
     def run(self, trial: int) -> Arrays:
         instance = self.instance(trial)
-        fit = fit_path(instance.A, instance.y, self.penalty, fdr=self.fdr)
+        fit = fit_path(instance.A, instance.y, self.penalty, loss=self.ensemble.loss, fdr=self.fdr)
         claims = [[one.column, *one.alike] for one in fit.findings if one.fdr <= self.fdr]
         true = sum(bool(instance.x0[columns].any()) for columns in claims)
         outcome = {"true": true, "false": len(claims) - true, "converged": fit.converged.all()}

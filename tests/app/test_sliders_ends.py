@@ -21,6 +21,9 @@ LINKS = [
     "penalties",
     "penalties?experiment=minima",
     "penalties?experiment=noise",
+    "penalties?loss=logistic",
+    "penalties?loss=logistic&experiment=minima",
+    "plan",
     "close-up",
     "close-up?regression=1",
     "shapes",
@@ -48,7 +51,8 @@ def places(figure, trace):
 def faults(figure):
     if any(map(is_notice, figure.marks)):
         return []
-    traces = [trace for trace in figure.traces if trace["name"] not in GUIDES]
+    awaited = [trace["name"] for trace in figure.traces if trace["name"].startswith("fit --fdr")]
+    traces = [trace for trace in figure.traces if trace["name"] not in {*GUIDES, *awaited}]
     curves = [t for t in traces if t.get("mode") == "lines" and t["showlegend"]]
     found = [f"{t['name']} is out of view" for t in curves if not places(figure, t).size]
     seen = np.concatenate([[], *(places(figure, trace) for trace in traces)])

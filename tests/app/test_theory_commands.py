@@ -120,3 +120,19 @@ def test_any_parameter_takes_a_list_and_a_ridge_moves_the_at_line(rows):
     assert [row["tau"] for row in rows("boundary --tau 0.5,2 --rho 0.1")] == [0.5, 2]
     bare, ridged = rows(f"at-line {USUAL} --a 5 --ridge 0,0.05")
     assert ridged["lam_at"][0] < 0.9 * bare["lam_at"][0]
+
+
+def test_the_logistic_loss(run, rows):
+    usual = "--loss logistic --alpha 2 --rho 0.1 --signal-var 100 --penalty mcp"
+    (row,) = rows(f"replica {usual} --a 25 --lam 0.6")
+    assert (row["eps_x"], row["test_loss"]) == pytest.approx((0.891, 0.4946), rel=1e-3)
+    (line,) = rows(f"at-line {usual}")
+    assert line["a"] == 12 and line["lam_at"][0] > line["lam_limit"][0]
+    assert "cosine" in rows(f"map {usual} --size 3")[0]
+    assert run(f"replica {usual} --a 2,3").stderr.count("unless --a is above 4") == 1
+    for line, cause in (
+        (f"replica {usual} --matrix dct", "--matrix must be gaussian"),
+        (f"simulate regression {usual} --solver vamp", "solver must be ccd"),
+        ("plan --loss logistic --n 100 --k 5 --r2 0.5", "not --r2"),
+    ):
+        assert (result := run(line)).exit_code == 2 and cause in result.stderr

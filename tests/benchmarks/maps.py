@@ -28,7 +28,21 @@ def _by_scipy(family, a, ours):
     return time.process_time() - began
 
 
+def _logistic(family):
+    """Each loss on the plane that the Regression page opens with."""
+
+    def seconds(ensemble, *ranges):
+        axes = [np.geomspace(*ends, 100) for ends in ranges]
+        phase_map(family, ensemble, *axes)
+        return best_time(lambda: phase_map(family, ensemble, *axes))[0]
+
+    ours = seconds(Ensemble(2, 0.1, signal_var=100, loss="logistic"), (0.1, 5), (5.001, 200))
+    squared = seconds(ENSEMBLE, (0.05, 10), (2.001, 50))
+    return Row(f"{family.label} logistic map, 100×100", ours, "The squared loss", squared, 0.25)
+
+
 def run(data):
+    yield from map(_logistic, PENALTIES.values())
     for family in PENALTIES.values():
         if family.is_convex():
             continue

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from own_penalties import BareScad
 from quadrature import table
 from scipy.special import expit
 from scipy.stats import norm
@@ -146,3 +147,10 @@ def test_a_class_stands_for_its_default():
     assert at_crossings(Scad, noisy).tolist() == at_crossings(Scad(), noisy).tolist()
     for line in alpha_c, alpha_amp:
         assert line(0.1, Horseshoe) == line(0.1, Horseshoe())
+
+
+def test_a_penalty_of_ones_own():
+    at = solve_replica(Scad(0.6, 25), USUAL)
+    own = evaluate(np.log([at.theta, at.b, at.s]), 0.6, 25.0, problem(BareScad(), USUAL), True)
+    assert own.drift == pytest.approx([0, 0, 0], abs=1e-6)
+    assert (own.eps_x, own.at) == pytest.approx((at.eps_x, at.at), rel=1e-6)

@@ -72,6 +72,7 @@ def stated(question: Question, **more: Any) -> Row:
     names = ("n", "k", "snr", "m", "power", "fdr", "signal", "effects", "correlation")
     values = {name: getattr(question, name) for name in names} | more
     values["signal"] = "" if question.signal == "binary" else question.signal
+    values["loss"] = question.loss if question.scenario.is_logistic else ""
     return {name: value for name, value in values.items() if value}
 
 

@@ -11,7 +11,7 @@ from sparsephase.app.fields import Choice, InputError
 from sparsephase.app.figures import planning as figures
 from sparsephase.app.pages.common import REGRESSION_SIGNAL_VAR, offer
 from sparsephase.app.pages.plan import common, words
-from sparsephase.app.parameters import ALPHA, LAM, RHO
+from sparsephase.app.parameters import ALPHA, LAM, LOSS, RHO, is_logistic
 from sparsephase.app.requests import Arrays, Row
 from sparsephase.app.tasks import planning as tasks
 from sparsephase.app.tasks.planning import (
@@ -47,7 +47,8 @@ _STRONG = 0.8
 def _question(state: State) -> Question:
     snr = state["snr"] if state["scale"] == "snr" else state["r2"] / (1 - state["r2"])
     known = {"k": state["k"], "m": state["m"], "snr": snr, state["find"]: None}
-    return Question(n=state["n"], correlation=state["correlation"], **known, **common.goal(state))
+    study = {name: state[name] for name in ("n", "correlation", "loss")}
+    return Question(**study, **known, **common.goal(state))
 
 
 def _forecast(question: Question, penalty: Penalty, results: Results) -> Arrays:
@@ -63,7 +64,7 @@ def _assumptions(question: Question, best: Row, results: Results) -> list[figure
     others.setdefault("Your sizes" if question.signal not in _SIZES else "Equal effects", {})
     if question.correlation:
         others["No correlation"] = {"correlation": 0.0}
-    else:
+    elif not question.scenario.is_logistic:
         others[f"Correlation {_STRONG}"] = {"correlation": _STRONG}
     found = []
     for label, changes in others.items():
@@ -75,7 +76,7 @@ def _assumptions(question: Question, best: Row, results: Results) -> list[figure
     return found
 
 
-def _table(key: str, rows: Sequence[Row]) -> list[Row]:
+def _table(key: str, rows: Sequence[Row], lam: str) -> list[Row]:
     def shown(value: float | None, form: str = ",.4g") -> str:
         return "–" if value is None else format(value, "," if isinstance(value, int) else form)
 
@@ -91,7 +92,7 @@ def _table(key: str, rows: Sequence[Row]) -> list[Row]:
             cells["Power of fit --fdr"] = shown(row["fit_power"], ".0%")
         else:
             cells[f"{_NOUNS[key]} for fit --fdr"] = shown(row[f"fit_{key}"])
-        table.append(cells | {"a": shown(row["a"]), "λ ÷ σ": shown(row["lam"], ".3g")})
+        table.append(cells | {"a": shown(row["a"]), lam: shown(row["lam"], ".3g")})
     return table
 
 
@@ -116,6 +117,7 @@ def _explorer(question: Question, row: Row | None) -> dict[str, str]:
         return {}
     ensemble = question.scenario.at(row[question.scenario.unknown or "m"]).ensemble()
     noise = min(1.0, 100 / ensemble.signal_var, (LAM.high / 2 / row["lam"]) ** 2)
+    noise = 1.0 if ensemble.is_logistic else noise
     numbers = {
         ALPHA: ensemble.alpha,
         RHO: ensemble.rho,
@@ -124,7 +126,10 @@ def _explorer(question: Question, row: Row | None) -> dict[str, str]:
     }
     with suppress(InputError):
         point = {number.name: number.parse(f"{x:.4g}") for number, x in numbers.items()}
-        point |= {"noise": float(f"{noise:.4g}"), "signal": question.signal}
+        point |= (
+            {"loss": question.loss} if ensemble.is_logistic else {"noise": float(f"{noise:.4g}")}
+        )
+        point |= {"signal": question.signal}
         point |= {"a": row["a"]} if row["a"] else {}
         if question.correlation:
             point |= {"matrix": "correlated", "correlation": question.correlation}
@@ -137,8 +142,12 @@ def _notes(question: Question, best: Row | None, done: Sequence[Course]) -> list
         "The answer is for the best λ, which only hindsight knows. What you will run is fit --fdr, "
         "which tests each effect and often does better."
     ]
+    doubt = "Theory is too hopeful about correlated columns: press Simulate."
+    if question.scenario.is_logistic:
+        notes.append(words.about_logistic(question.scenario, best))
+        doubt = "With the logistic loss, theory takes the columns as independent: press Simulate."
     if question.correlation and not (best and best["source"] == "simulation"):
-        notes.insert(0, "Theory is too hopeful about correlated columns: press Simulate.")
+        notes.insert(0, doubt)
     if question.correlation:
         notes.append("Choosing a true effect’s neighbour counts as a false discovery.")
     return notes + common.unconverged_notes([one.answer for one in done if one.answer])
@@ -173,7 +182,7 @@ def view(state: State, results: Results) -> View:
         paths = {k: results.now(there.derive(Tradeoff, penalty=p)) for k, p in planned.items()}
         plots["tradeoff"] = figures.tradeoff(there.scenario, key, paths, courses)
     plots["assumptions"] = figures.assumptions(key, lead, _assumptions(question, lead, results))
-    table = _table(key, rows)
+    table = _table(key, rows, "λ" if scenario.is_logistic else "λ ÷ σ")
     options = common.stated(question, **common.run_options(state))
     return View(
         words.verdict(scenario, rows, bool(question.correlation)),
@@ -195,6 +204,7 @@ PAGE = Page(
         Section(
             "Study",
             [
+                LOSS,
                 tasks.CANDIDATES,
                 Control(tasks.SAMPLES, when=lambda state: state["find"] != "m"),
                 Control(
@@ -206,7 +216,7 @@ PAGE = Page(
                         "slider": (1, max(min(1000, state["n"] // 2), 2)),
                     },
                 ),
-                Control(SCALE, when=lambda state: state["find"] != "snr"),
+                Control(SCALE, when=lambda s: s["find"] != "snr" and not is_logistic(s)),
                 Control(tasks.SNR, when=lambda s: s["find"] != "snr" and s["scale"] == "snr"),
                 Control(tasks.R2, when=lambda state: state["scale"] == "r2"),
                 *common.SIZE_CONTROLS,

@@ -1,9 +1,11 @@
 """A plan in sentences, for the pages and the command."""
 
+import math
 from collections.abc import Sequence
 
 from sparsephase.app.parameters import in_sentence
 from sparsephase.app.requests import Row
+from sparsephase.app.wording import rounded
 from sparsephase.theory import L1
 from sparsephase.theory.planning import MOST_SAMPLES, Scenario
 
@@ -45,6 +47,19 @@ def _unmet(scenario: Scenario, rows: Sequence[Row]) -> str:
     return f"This goal cannot be met: {why[scenario.unknown or '']} {goal}."
 
 
+def about_logistic(scenario: Scenario, best: Row | None) -> str:
+    """What a signal-to-noise ratio means for a yes or no."""
+    k, snr = (best or vars(scenario))["k"], (best or vars(scenario))["snr"]
+    odds = ""
+    if k and snr:
+        ratio = rounded(math.exp(math.sqrt(snr / k)), 3)
+        odds = f": a typical effect is an odds ratio of {ratio} per standard deviation"
+    return (
+        f"Here the signal-to-noise is the variance of the log-odds{odds}. "
+        "Half the outcomes are taken to be yes; a rarer one needs more samples."
+    )
+
+
 def verdict(scenario: Scenario, rows: Sequence[Row], is_guide: bool) -> str:
     """``is_guide`` says that theory does not hold for these columns."""
     key, best = scenario.unknown or "power", best_row(scenario, rows)
@@ -54,13 +69,11 @@ def verdict(scenario: Scenario, rows: Sequence[Row], is_guide: bool) -> str:
     if best is None:
         return _unmet(scenario, rows)
     value, show = best[key], percent if key == "power" else about
+    explained = "" if scenario.is_logistic else f" (R² = {value / (1 + value):.2g})"
     sentence, other = {
         "m": (f"about {show(value)} samples", "needs {}"),
         "k": (f"up to {show(value)} effect{'s' * (value > 1)} can be found", "manages {}"),
-        "snr": (
-            f"a signal-to-noise ratio of {show(value)} (R² = {value / (1 + value):.2g}) is enough",
-            "needs {}",
-        ),
+        "snr": (f"a signal-to-noise ratio of {show(value)}{explained} is enough", "needs {}"),
         "power": (f"{show(value)} of the effects can be found", "finds {}"),
     }[key]
     sentence += f" with {name_of(best)}"

@@ -14,11 +14,11 @@ from sparsephase.app.pages.regression.setting import (
     estimator_controls,
     read_setting,
 )
-from sparsephase.app.parameters import LAM, PENALTY, REGRESSION_MODEL, SIGNAL, A
+from sparsephase.app.parameters import LAM, LOSS, PENALTY, SIGNAL, A, is_logistic
 from sparsephase.app.requests import Arrays
 from sparsephase.app.tasks import maps, replicas
 from sparsephase.app.tasks.regression import SOLVER
-from sparsephase.app.ui.page import Page, Results, Section, State, View
+from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
 from sparsephase.theory import Phase
 
 
@@ -72,13 +72,13 @@ PAGE = Page(
     path="regression",
     title="Regression",
     sections=[
-        Section("Estimator", [PENALTY, *estimator_controls()]),
-        Section("Problem", [*REGRESSION_MODEL, common.REGRESSION_SIGNAL_VAR]),
+        Section("Estimator", [LOSS, PENALTY, *estimator_controls()]),
+        Section("Problem", common.problem_controls()),
         Section("Matrix", common.matrix_controls()),
         Section("Map", MAP_CONTROLS),
         Section("Simulation", common.run_controls(n=2000)),
-        Section("More", [SOLVER, SIGNAL], folded=True),
+        Section("More", [Control(SOLVER, when=lambda s: not is_logistic(s)), SIGNAL], folded=True),
     ],
-    panels=("plane", "eps_x", "eps_y", "roc"),
+    panels=("plane", "eps_x", "eps_y", "prediction", "roc"),
     view=view,
 )

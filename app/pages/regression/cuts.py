@@ -17,13 +17,19 @@ from sparsephase.app.ui.page import Results, State
 from sparsephase.theory import Phase
 from sparsephase.theory.maps import model_at
 
-_ERRORS = ("eps_x", "eps_y")
-
 
 class Cut(NamedTuple):
     figures: dict[str, Figure]
     job: Job | None
     rows: list[Row]
+
+
+def _plotted(at: Setting, state: State) -> dict[str, str]:
+    """Each small plot's quantity. The logistic loss has several for one plot: the map's decides."""
+    if not at.ensemble.is_logistic:
+        return {"eps_x": "eps_x", "eps_y": "eps_y"}
+    coloured = state["quantity"] in figures.OF_LOGISTIC
+    return {"eps_x": "eps_x", "prediction": state["quantity"] if coloured else "test_loss"}
 
 
 def simulated_lams(curve: Arrays) -> tuple[float, ...]:
@@ -44,8 +50,8 @@ def along_lam(at: Setting, state: State, results: Results, notes: list[str]) -> 
     job = common.offer(lambda: Regression(*at.model, **options), notes)
     rows = results.rows(job) if job else []
     drawn = {
-        key: figures.error_against_lam(at.name, at.curves, key, rows, at.penalty.lam)
-        for key in _ERRORS
+        panel: figures.error_against_lam(at.name, at.curves, key, rows, at.penalty.lam)
+        for panel, key in _plotted(at, state).items()
     }
     return Cut(drawn, job, rows)
 
@@ -81,6 +87,7 @@ def along_x(at: Setting, state: State, results: Results, notes: list[str]) -> Cu
     rows = [places[row["part"]] | row for row in results.rows(job)] if job else []
     cut = results.refined(coarse, maps.cut(*at.model, span, span.values(150), at.best_lam))
     drawn = {
-        key: figures.error_along(at.name, cut, span, key, rows, state[span.name]) for key in _ERRORS
+        panel: figures.error_along(at.name, cut, span, key, rows, state[span.name])
+        for panel, key in _plotted(at, state).items()
     }
     return Cut(drawn, job, rows)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from sparsephase.app.fields import Choice
-from sparsephase.app.figures.regression import lam_axis
+from sparsephase.app.figures.regression import OF_LOGISTIC, OF_SQUARED, lam_axis
 from sparsephase.app.pages import common
-from sparsephase.app.parameters import ALPHA, LAM, A, curve_name, ensemble_from, penalty_from
+from sparsephase.app.parameters import ALPHA, LAM, A, curve_name, is_logistic, penalty_from
 from sparsephase.app.requests import Arrays
 from sparsephase.app.tasks import maps, replicas
 from sparsephase.app.tasks.maps import BEST_LAM, Span, X, Y
@@ -24,6 +24,10 @@ QUANTITY = Choice(
         "eps_x": "Error",
         "eps_y": "Train",
         "eps_loo": "LOO",
+        "train_loss": "Train",
+        "test_loss": "Test",
+        "misclassification": "Wrong",
+        "cosine": "Cosine",
         "tp": "TP",
         "fp": "FP",
         "fdr": "FDR",
@@ -34,17 +38,21 @@ QUANTITY = Choice(
 )
 #: Where these axes end until their sliders go further.
 _USUAL_HIGH = {A.name: 50.0, ALPHA.name: 1.5}
+_LOGISTIC_HIGH = {A.name: 200.0}
 
 
 def _axis_choices(state: State, beside: str | None) -> dict[str, Any]:
-    names = maps.axis_names(penalty_from(state), ensemble_from(state), state[BEST_LAM.name])
+    names = maps.axis_names(
+        penalty_from(state), common.regression_ensemble(state), state[BEST_LAM.name]
+    )
     options = {name: X.options[name] for name in names if name != beside}
     return {"options": options, "default": maps.usual_axis(options, beside)}
 
 
 def _quantities(state: State) -> dict[str, Any]:
-    every = QUANTITY.options.items()
-    return {"options": {k: text for k, text in every if k != LAM.name or state[BEST_LAM.name]}}
+    absent = [*(OF_SQUARED if is_logistic(state) else OF_LOGISTIC)]
+    absent += [] if state[BEST_LAM.name] else [LAM.name]
+    return {"options": {k: text for k, text in QUANTITY.options.items() if k not in absent}}
 
 
 def estimator_controls() -> list[Control]:
@@ -55,8 +63,7 @@ def estimator_controls() -> list[Control]:
             return control
         return replace(control, when=lambda state: not state[BEST_LAM.name])
 
-    sliders = common.penalty_controls(lambda _: common.IN_REGRESSION, lambda _: True)
-    return [Control(BEST_LAM), *map(unless_best, sliders)]
+    return [Control(BEST_LAM), *map(unless_best, common.regression_controls())]
 
 
 MAP_CONTROLS = [
@@ -103,21 +110,23 @@ class Setting:
         return 100 if LAM.name in self.axes else 32 if self.best_lam else 60
 
 
-def _span(name: str, value: float, penalty: Penalty, lasso: Arrays) -> Span:
+def _span(name: str, value: float, model: tuple[Penalty, Ensemble], lasso: Arrays) -> Span:
     """One of a few ranges, so that the map holds still while the ring moves on it."""
     if name == LAM.name:
         return Span(name, *lam_axis(lasso, value).range or (LAM.low, LAM.high))
-    whole = Span.whole(name, penalty)
-    ends = _USUAL_HIGH.get(name, whole.high), whole.high, maps.NUMBERS[name].high
+    whole = Span.whole(name, *model)
+    usual = _LOGISTIC_HIGH if model[1].is_logistic else _USUAL_HIGH
+    ends = usual.get(name, whole.high), whole.high, maps.NUMBERS[name].high
     return whole._replace(high=float(next(end for end in ends if value <= end)))
 
 
 def read_setting(state: State, results: Results) -> Setting:
-    penalty, ensemble = penalty_from(state), ensemble_from(state)
+    penalty, ensemble = penalty_from(state), common.regression_ensemble(state)
     drawn = common.beside_lasso([penalty])
     curves = {key: results.now(replicas.curve(one, ensemble)) for key, one in drawn.items()}
     if state[BEST_LAM.name]:
         best = curves[curve_name(penalty)]["least_error.lam"]
         penalty = replace(penalty, lam=float(np.nan_to_num(best, nan=LAM.high)))
-    x, y = (_span(k, state[k], penalty, curves[L1.name]) for k in (state[X.name], state[Y.name]))
+    axes = state[X.name], state[Y.name]
+    x, y = (_span(name, state[name], (penalty, ensemble), curves[L1.name]) for name in axes)
     return Setting(penalty, ensemble, state[BEST_LAM.name], (x, y), curves)

@@ -27,7 +27,8 @@ def verdict(at: Setting, here: Arrays) -> str:
     where = f"At its best λ = {rounded(at.penalty.lam)}," if at.best_lam else "Here"
     subject, phase = f"{where} {in_sentence(at.name)}", here["phase"][0]
     if phase == Phase.NONE:
-        return f"{subject} has no replica-symmetric solution: raise λ to find one."
+        remedy = "a or λ" if at.ensemble.is_logistic else "λ"
+        return f"{subject} has no replica-symmetric solution: raise {remedy} to find one."
     error, best = here["eps_x"][0], float(at.curves[L1.name]["least_error.eps_x"])
     if here["s_annealed"][0] > here["s"][0]:
         return (
@@ -39,10 +40,13 @@ def verdict(at: Setting, here: Arrays) -> str:
             f"{subject} is unstable: it has many local minima, "
             f"and the predicted ε_x = {rounded(error)} is only a guide."
         )
+    ending = "."
+    if at.ensemble.is_logistic:
+        ending = f", and it misclassifies {percent(here['misclassification'][0])} of new rows."
     return (
         f"{subject} is stable and finds {percent(here['tp'][0])} of the non-zeros, "
         f"with ε_x = {rounded(error)}: {_compared(error / best)} the LASSO's best. "
-        f"Of its discoveries, {percent(here['fdr'][0])} are false."
+        f"Of its discoveries, {percent(here['fdr'][0])} are false{ending}"
     )
 
 
