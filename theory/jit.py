@@ -1,95 +1,116 @@
-"""The one decorator for Numba kernels, with a disk cache that can neither go stale nor fail."""
+"""The decorators for Numba kernels, and a way to run theory's before they are compiled."""
 
-import hashlib
+import gc
 import inspect
-import os
-import pickle
-import re
-import secrets
-import sys
-from collections.abc import Callable
-from contextlib import suppress
-from functools import cache, partial
-from pathlib import Path
+import logging
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache, cached_property, partial
+from types import CellType, FunctionType
 from typing import Any, TypeVar, overload
 
-import numba
-from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
-from numba.core.registry import cpu_target
-from numba.core.serialize import dumps
-from platformdirs import user_cache_path
+import numpy as np
+from numba.core import types
+from numba.core.compiler import Compiler
+from numba.core.registry import CPUDispatcher
+
+from sparsephase.theory.jit_cache import KernelCache
+from sparsephase.theory.jit_linking import Choice, Part
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_PACKAGE = Path(__file__).parents[1]
-_OWN_IMPORT = re.compile(rb"(?:from|import) sparsephase(?:\.| import )([\w.]+)")
-_DIGEST_LENGTH = 16
+#: Hears of each kernel that is compiled, at the level INFO.
+log = logging.getLogger("sparsephase.compiler")
+
+# Numba would take the last three from whichever caller is compiled first.
+_OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS |= {"fastmath": False, "forceinline": False, "_nrt": True}
+
+#: This thread's processor time up to which kernels may be interpreted. NaN lets them compile.
+_deadline = ContextVar("deadline", default=math.nan)
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:_DIGEST_LENGTH]
+class NotCompiled(Exception):
+    """The work needs a kernel that is not compiled yet."""
+
+
+@contextmanager
+def without_compiling(seconds: float) -> Iterator[None]:
+    """Theory's kernels that are not on disk run as plain Python, for so much processor time.
+
+    After that they raise NotCompiled, and so do the solvers' kernels, which would take minutes.
+    """
+    token = _deadline.set(time.thread_time() + seconds)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
 
 
 @cache
-def source_digest(file: Path) -> str:
-    """Hash of a file and all that it imports of sparsephase. A package counts with every file."""
-    sources, unread = {}, [file]
-    while unread:
-        if (path := unread.pop()) not in sources and path.is_file():
-            sources[path] = path.read_bytes()
-            for name in _OWN_IMPORT.findall(sources[path]):
-                imported = _PACKAGE.joinpath(*name.decode().split("."))
-                unread += [imported.with_suffix(".py"), *imported.rglob("*.py")]
-    return _digest(b"\0".join(sources[path] for path in sorted(sources)))
+def _plain(function: Any) -> Any:
+    """A copy of a kernel's Python function that calls such copies, and no kernels."""
+
+    def unwrapped(thing: Any) -> Any:
+        return _plain(thing.py_func) if hasattr(thing, "py_func") else thing
+
+    scope = function.__globals__
+    used = {name: unwrapped(scope[name]) for name in function.__code__.co_names if name in scope}
+    cells = tuple(CellType(unwrapped(cell.cell_contents)) for cell in function.__closure__ or ())
+    return FunctionType(function.__code__, scope | used, None, function.__defaults__, cells)
 
 
-def kernel_folder() -> Path:
-    """Where kernels are kept for this kind of processor, and this Python and Numba."""
-    root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("sparsephase"))
-    system, processor, features = cpu_target.target_context.codegen().magic_tuple()
-    rest = repr((system, features, sys.version, numba.__version__))
-    return root / f"{processor}-{_digest(rest.encode())}"
+def _interpret(function: Any, *arguments: Any) -> Any:
+    if not function.__module__.startswith(__package__) or time.thread_time() > _deadline.get():
+        raise NotCompiled(function.__name__)
+    if function.__code__.co_flags & inspect.CO_VARARGS:  # Numba has put these in a tuple.
+        arguments = (*arguments[:-1], *arguments[-1])
+    try:
+        with np.errstate(all="ignore"):
+            return _plain(function)(*arguments)
+    except Exception as error:  # Python raises where compiled code goes on with ∞ or NaN.
+        raise NotCompiled(function.__name__) from error
 
 
-class _Cache(NullCache):
-    """A checksummed file for each signature. What cannot be loaded is compiled again.
+class _Compiler(Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        log.info("Compiling %s", function.__qualname__)
+        collecting = gc.isenabled()
+        gc.disable()  # Searching the compiler's many objects would take a tenth of its time.
+        try:
+            return super().compile_extra(function)
+        finally:
+            if collecting:
+                gc.enable()
 
-    Numba's own cache raises on a damaged file or a full disk, notices a change only in the
-    kernel's own file, and has an index that two processes can mix up.
-    """
 
-    def __init__(self, function: Any) -> None:
-        self._function = function
-        self._source = source_digest(Path(inspect.getfile(function)))
+class _Kernel(CPUDispatcher):
+    def __init__(self, function: Any, locals: dict[str, Any], options: dict[str, Any]) -> None:
+        super().__init__(function, locals, options, _Compiler)
+        self._cache = KernelCache(function)
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        target_context.refresh()
-        with suppress(Exception):
-            sealed = self._file(sig).read_bytes()
-            if sealed[:_DIGEST_LENGTH] == _digest(content := sealed[_DIGEST_LENGTH:]).encode():
-                return CompileResult._rebuild(target_context, *pickle.loads(content))
-        return None
+    @cached_property
+    def _part(self) -> Part:
+        return Part(self.py_func, self.targetoptions)
 
-    def save_overload(self, sig: Any, cres: Any) -> None:
-        if cres.library.has_dynamic_globals:  # addresses that hold in this process alone
-            return
-        with suppress(Exception):
-            file, content = self._file(sig), dumps(cres._reduce())
-            file.parent.mkdir(parents=True, exist_ok=True)
-            draft = file.with_suffix(f".{secrets.token_hex(8)}")
-            try:
-                draft.write_bytes(_digest(content).encode() + content)
-                draft.replace(file)
-            finally:
-                draft.unlink(missing_ok=True)
+    @property
+    def _numba_type_(self) -> Any:
+        return types.Dispatcher(self._part)
 
-    def _file(self, sig: Any) -> Path:
-        function = self._function
-        captured = [cell.cell_contents for cell in function.__closure__ or ()]
-        which = f"{function.__module__} {function.__code__.co_firstlineno} {sig}".encode()
-        name = f"{function.__name__}-{_digest(which + dumps(captured))}.nbc"
-        return kernel_folder() / self._source / name
+    def _compile_for_args(self, *arguments: Any) -> Any:
+        """What Python's call goes to, if this process has no code for such arguments."""
+        if not math.isnan(_deadline.get()):
+            signature = tuple(map(self.typeof_pyval, arguments))
+            if not self._cache.has(signature):
+                return partial(_interpret, self.py_func)
+        return super()._compile_for_args(*arguments)  # type: ignore[misc]
+
+    def compile(self, sig: Any) -> Any:
+        with self._cache.turn(sig):
+            return super().compile(sig)
 
 
 @overload
@@ -100,6 +121,23 @@ def kernel(function: Any = None, **options: Any) -> Any:
     """Compile on first call and cache on disk. Takes ``numba.njit``'s options."""
     if function is None:
         return partial(kernel, **options)
-    compiled: Any = numba.njit(function, nogil=True, error_model="numpy", **options)
-    compiled._cache = _Cache(function)
-    return compiled
+    return _Kernel(function, {}, _OPTIONS | {"nogil": True} | options)
+
+
+def in_kernels(**options: Any) -> Callable[[F], F]:
+    """Like ``kernel``, for a function that stays plain Python when Python calls it."""
+    return lambda function: _standing_for(Part(function, _OPTIONS | options))
+
+
+def by_type(choose: Callable[..., Any]) -> Callable[[F], F]:
+    """In kernels, a call goes to the kernel that ``choose`` returns for its arguments' Numba types.
+
+    The others are not compiled. Python calls the decorated function, which must choose likewise.
+    """
+    return lambda function: _standing_for(Choice(function, choose))
+
+
+def _standing_for(part: Part) -> Any:
+    # The type holds only a weak reference to the part.
+    vars(part.py_func).update(_part=part, _numba_type_=types.Dispatcher(part))
+    return part.py_func

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from sparsephase.theory.jit import kernel
@@ -123,7 +122,7 @@ def as_loss(given: Loss | str) -> Loss:
 
 def _in_kernels(name: str) -> Callable[..., Any]:
     """Compile ``f(code, *args)``, which calls that formula of the loss with this code."""
-    inline = njit(error_model="numpy", forceinline=True)
+    inline = kernel(forceinline=True)
     squared, logistic = (inline(getattr(loss, name)) for loss in _ALL)
     return inline(lambda code, *args: logistic(*args) if code else squared(*args))
 

@@ -6,12 +6,11 @@ from enum import IntEnum
 from typing import Any, ClassVar
 
 import numpy as np
-from numba.extending import overload
 from numpy.typing import ArrayLike, NDArray
 
 import sparsephase.theory.logistic as logistic
 import sparsephase.theory.saddle as saddle
-from sparsephase.theory.jit import kernel
+from sparsephase.theory.jit import by_type, kernel
 from sparsephase.theory.model import Ensemble, fdr
 from sparsephase.theory.penalties import Floats, Penalty, as_penalty
 from sparsephase.theory.saddle import (
@@ -130,23 +129,13 @@ class LogisticReplica(Replica):
         return self.eps_loo
 
 
+@by_type(lambda lams, a_values, start, p: _FOLLOW[p.instance_class])
 def follow(lams: Floats, a_values: Floats, start: Floats, p: Problem) -> Floats:
     """Solve along a path of (λ, a), each point from the one before, beginning at ``start``.
 
     Where the branch ends, the solution falls to the next one; where none is left it is NaN.
     """
     return _FOLLOW[type(p)](lams, a_values, start, p)
-
-
-@overload(follow)
-def _follow_in_kernels(lams: Any, a_values: Any, start: Any, p: Any) -> Any:
-    """Chosen by the problem's type, so that neither loss compiles the other's kernels."""
-    chosen = _FOLLOW[p.instance_class]
-
-    def typed(lams: Any, a_values: Any, start: Any, p: Any) -> Any:
-        return chosen(lams, a_values, start, p)
-
-    return typed
 
 
 @kernel

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from numba import njit
+from sparsephase.theory.jit import kernel
 
 
 def root_finder(function: Callable[..., float], tolerance: float) -> Callable[..., float]:
     """Compile ``find(x0, f0, x1, f1, *args)``: a root of ``function(x, *args)`` in a bracket.
 
     The method is Anderson and Björck's regula falsi. It is a factory because a function passed
-    as an argument would miss Numba's disk cache.
+    as an argument would miss the disk cache.
     """
 
     def find(x0: float, f0: float, x1: float, f1: float, *args: Any) -> float:
@@ -32,4 +32,4 @@ def root_finder(function: Callable[..., float], tolerance: float) -> Callable[..
             x1, f1, last = x, f, abs(f1)
         return x1
 
-    return njit(error_model="numpy")(find)
+    return kernel(find)

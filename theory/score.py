@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import boolean, float64, int64, njit
+from numba import boolean, float64, int64
 from numba.extending import intrinsic
 
 from sparsephase.theory.jit import kernel
@@ -21,7 +21,7 @@ VALUE, SLOPE, CURVATURE, SHRINK, NEXT_KNOT, JUMP = range(len(FORMULAS) + 1)
 OWN_SIGNATURE = float64(int64, float64, float64, float64, float64)
 
 _BUILT_IN_COUNT = len(BUILT_IN)
-_inline = njit(error_model="numpy", forceinline=True)
+_inline = kernel(forceinline=True)
 
 
 @intrinsic
@@ -41,6 +41,9 @@ def _is_built_in(typing: Any, form: Any) -> Any:
     """A constant, so that the built-in penalties' loops hold no call and can be vectorised."""
     answer = ir.Constant(ir.IntType(1), form.instance_class is not OwnForm)
     return boolean(form), lambda *_: answer
+
+
+vars(_is_built_in)["py_func"] = lambda form: type(form) is not OwnForm  # when interpreted
 
 
 def _built_in(wanted: int, code: int = 0) -> Callable[..., float]:

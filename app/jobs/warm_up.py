@@ -53,7 +53,7 @@ def warm_up(stage: StageName | None, loaded: tuple[plugins.Plugin, ...]) -> None
 
 def _stamp(stage: StageName) -> Path:
     """A file among the compiled kernels that says a stage was compiled from today's sources."""
-    from sparsephase.theory.jit import kernel_folder
+    from sparsephase.theory.jit_cache import kernel_folder
 
     specs = [importlib.util.find_spec(f"sparsephase.{name}") for name in ("theory", "solvers")]
     folders = [f for spec in specs if spec for f in spec.submodule_search_locations or ()]

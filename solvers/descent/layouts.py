@@ -5,11 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
-from numba.extending import overload
 from numpy.typing import NDArray
 
 from sparsephase.solvers.descent.loops import (
-    OPTIONS,
     Indices,
     add_rows,
     columns_of,
@@ -19,6 +17,7 @@ from sparsephase.solvers.descent.loops import (
     inner,
     read_only,
 )
+from sparsephase.theory.jit import by_type
 from sparsephase.theory.penalties import Floats
 
 
@@ -43,15 +42,9 @@ def laid_out(X: Any) -> Any:
 def by_layout(dense: Callable[..., Any], sparse: Callable[..., Any]) -> Callable[..., Any]:
     """One of two kernels, chosen when compiling by the columns that are its first argument."""
 
+    @by_type(lambda columns, *_: dense if isinstance(columns, types.Array) else sparse)
     def chosen(columns: Any, *args: Any) -> Any:
         return (dense if isinstance(columns, np.ndarray) else sparse)(columns, *args)
-
-    options: Any = OPTIONS | {"forceinline": True}
-
-    @overload(chosen, jit_options=options, strict=False)
-    def _compiled(columns: Any, *args: Any) -> Any:
-        function = dense if isinstance(columns, types.Array) else sparse
-        return lambda columns, *args: function(columns, *args)
 
     return chosen
 

@@ -3,10 +3,9 @@
 from typing import Any, TypeVar
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from sparsephase.theory.jit import kernel
+from sparsephase.theory.jit import in_kernels, kernel
 from sparsephase.theory.penalties import Floats
 
 Indices = NDArray[np.intp]
@@ -15,11 +14,11 @@ Four = tuple[float, float, float, float]
 # No kernel here allocates, so none needs to count references to its arrays.
 OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "_nrt": False}
 #: A kernel that Python calls.
-outer = kernel(**OPTIONS, no_cfunc_wrapper=True)
-#: One that only kernels call. Without a wrapper for Python, it compiles much faster.
-inner = register_jitable(**OPTIONS, error_model="numpy", forceinline=False)
+outer = kernel(**OPTIONS)
+#: One that only kernels call.
+inner = in_kernels(**OPTIONS, forceinline=False)
 #: One that is small, or called from one place: passing it tuples of arrays would cost more.
-inlined = register_jitable(**OPTIONS, error_model="numpy", forceinline=True)
+inlined = in_kernels(**OPTIONS, forceinline=True)
 
 
 @inlined

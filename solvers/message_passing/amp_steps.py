@@ -50,6 +50,13 @@ class Progress(NamedTuple):
 
 
 @kernel
+def _find_slopes(form: Form, theta: float, lam: float, a: float, x: Floats, slopes: Floats) -> None:
+    """By itself, this loop gets a vectorised copy for each penalty."""
+    for k in range(x.size):
+        slopes[k] = score_slope(form, x[k], theta, lam, a)
+
+
+@kernel
 def denoise(
     form: Form, theta: float, lam: float, a: float, count: int, r: Floats, slopes: Floats
 ) -> None:
@@ -60,8 +67,7 @@ def denoise(
     else:
         for k in range(count):
             r[k] = score(form, r[k], theta, lam, a)
-    for k in range(count):
-        slopes[k] = score_slope(form, r[k], theta, lam, a)
+    _find_slopes(form, theta, lam, a, r[:count], slopes)
 
 
 @kernel(fastmath={"reassoc"})
@@ -137,7 +143,7 @@ def advance(
         for turn in range(blocks):
             # Back and forth, so that a pass starts with the columns that are still in the cache.
             first = BLOCK * (blocks - 1 - turn if step % 2 else turn)
-            awake = int(np.intp(0))  # a literal 0 would compile denoise twice
+            awake = 0
             for i in range(np.uint64(first), np.uint64(min(first + BLOCK, n))):
                 chosen[np.uint64(awake)] = i
                 awake += wake_at[i] <= distance

@@ -16,7 +16,7 @@ from serving import Server, eventually
 from sparsephase.app.store.records import OPERATOR
 from sparsephase.app.tasks.recovery import Recovery
 from sparsephase.app.tasks.regression import Regression
-from sparsephase.theory.jit import kernel_folder
+from sparsephase.theory.jit_cache import kernel_folder
 
 STARTS = 7
 JOBS = {
