@@ -10,6 +10,9 @@ from sparsephase.theory.penalties import Floats
 
 #: The setting of Obuchi and Sakata's experiments, with their package's signal variance 1/ρ.
 SLIDES_ENSEMBLE = Ensemble(alpha=0.5, rho=0.2, noise=0.1, signal_var=5.0)
+LOGISTIC_ENSEMBLE = Ensemble(alpha=2.0, rho=0.1, signal_var=100.0, loss="logistic")
+#: Of the samples that the replica theory describes.
+ENSEMBLES = {"slides": SLIDES_ENSEMBLE, "logistic": LOGISTIC_ENSEMBLE}
 
 
 class Sample(NamedTuple):
@@ -19,10 +22,19 @@ class Sample(NamedTuple):
     truth: Floats
 
 
-def slides_sample(seed: int = 0, n: int = 100) -> Sample:
-    """A sample of the ensemble that the replica theory describes."""
-    instance = make_instance(SLIDES_ENSEMBLE, n, seed)
+def _sample_of(ensemble: Ensemble, seed: int, n: int) -> Sample:
+    instance = make_instance(ensemble, n, seed)
     return Sample(instance.A.astype(np.float64), instance.y, instance.x0)
+
+
+def slides_sample(seed: int = 0, n: int = 100) -> Sample:
+    """Half as many rows as columns, a fifth of which matter."""
+    return _sample_of(SLIDES_ENSEMBLE, seed, n)
+
+
+def logistic_sample(seed: int = 0, n: int = 100) -> Sample:
+    """A response of 0 and 1, with twice as many rows as columns, a tenth of which matter."""
+    return _sample_of(LOGISTIC_ENSEMBLE, seed, n)
 
 
 def correlated_sample(seed: int = 0) -> Sample:

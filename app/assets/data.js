@@ -10,7 +10,7 @@ window.sparsephase ??= {};
 
   // A table opens as it was left. One that has nothing kept takes over the penalty and the check.
   function show(upload, { choices = null, model } = {}) {
-    const stale = model ? Object.keys(settings()) : ["lam", "pin", "zoom", "example", "seed"];
+    const stale = model ? Object.keys(settings()) : ["lam", "a", "pin", "zoom", "example", "seed"];
     sparsephase.set({ ...Object.fromEntries(stale.map((name) => [name, null])), ...model, upload, choices });
   }
 
@@ -87,14 +87,19 @@ window.sparsephase ??= {};
     ["incomplete", "Incomplete rows", "Rows with a missing predictor. Automatic drops them while they are at most a tenth, and otherwise fills them.", { "": "automatic", drop: "drop", fill: "fill" }],
   ];
   const IRRELEVANT = { text: [], workbook: ["separator", "encoding"], arrays: ["separator", "encoding", "decimal", "header_row", "not_missing"] };
-  const kindOf = (name) => (/\.xls[xm]$/i.test(name) ? "workbook" : /\.(npz|mat)$/i.test(name) ? "arrays" : "text");
-  const ROLES = { response: "Response", predictor: "Predictor", unpenalised: "Unpenalised", factor: "Factor", group: "Group", out: "Left out" };
+  const kindOf = (name) => (/\.xls[xm]$/i.test(name) ? "workbook" : /\.(np[zy]|mat)$/i.test(name) ? "arrays" : "text");
+  const ROLES = { response: "Response", predictor: "Predictor", unpenalised: "Unpenalised", factor: "Factor", group: "Group", weights: "Weight", out: "Left out" };
+  // The roles that only one column can have, and the choices that name it.
+  const SINGLE = { response: "target", group: "group", weights: "weights" };
 
   function state(changes) {
     const choices = stated();
     const changed = changes(choices);
+    // What was said of one response does not hold for another, and each loss has its own usual a.
+    const stale = "target" in changed ? { loss: "", event: "" } : "loss" in changed ? { event: "" } : null;
     // Another problem has another λ scale, but a search changes only the preview.
-    sparsephase.set({ choices: JSON.stringify({ ...choices, ...changed }), ...(!("search" in changed) && { lam: null }) });
+    const model = { ...(!("search" in changed) && { lam: null }), ...(stale && { a: null }) };
+    sparsephase.set({ choices: JSON.stringify({ ...choices, ...stale, ...changed }), ...model });
   }
 
   // It shows the user's entry at once, and the server's value when that or `asked` changes.
@@ -115,21 +120,21 @@ window.sparsephase ??= {};
     function roleOf({ name, kind }) {
       if (name === chosen.target) return "response";
       if (name === chosen.group) return "group";
+      if (name === chosen.weights) return "weights";
       if (left_out.includes(name)) return "out";
       if (Object.hasOwn(chosen.roles, name)) return chosen.roles[name];
       return chosen.only_chosen || kind === "label" || kind === "extra" ? "out" : "predictor";
     }
     const assign = (name) => (role) =>
-      state(({ roles, group }) => {
-        if (role === "group") return { group: name };
-        const change = role === "response" ? { target: name } : { roles: { ...roles, [name]: role } };
-        return { ...change, group: group === name ? "" : group };
+      state((choices) => {
+        const given_up = Object.fromEntries(Object.values(SINGLE).filter((key) => choices[key] === name).map((key) => [key, ""]));
+        return { ...given_up, ...(role in SINGLE ? { [SINGLE[role]]: name } : { roles: { ...choices.roles, [name]: role } }) };
       });
     const row = (tag, content, key) =>
       h("tr", { key }, columns.map((column) => h(tag, { key: column.name, className: roleOf(column), title: column.name }, content(column))));
     const menu = (column) => {
       const options = roleOf(column) === "response" ? { response: ROLES.response } : ROLES;
-      const barred = left_out.includes(column.name) && !chosen.only_chosen && "predictor"; // a notice says why
+      const barred = (left_out.includes(column.name) || column.kind === "extra") && !chosen.only_chosen && "predictor"; // a notice says why
       return h(Field, { value: roleOf(column), asked: chosen.roles[column.name], options, barred, onChoose: assign(column.name), "aria-label": `Role of ${column.name}` });
     };
     return h("div", { className: "preview", tabIndex: 0, role: "region", "aria-label": "The table's first rows" },
@@ -138,46 +143,76 @@ window.sparsephase ??= {};
         h("tbody", null, (columns[0]?.cells ?? []).map((_, i) => row("td", ({ cells }) => cells[i], i)))));
   }
 
-  function Choices({ kind, sheets = [], chosen, preview }) {
+  const NO_COLUMNS = { target: "", group: "", weights: "", roles: {} };
+
+  // A matrix that was saved alone gets its response from a second file.
+  function TargetFile({ upload, stored, name }) {
+    const [picker, [problem, setProblem]] = [React.useRef(), React.useState()];
+    async function add({ target }) {
+      const [file] = target.files;
+      const { error, target_file } = await call("POST", { id: upload, name: file.name }, file);
+      target.value = "";
+      setProblem(error);
+      if (target_file && upload === current()) state(() => ({ ...NO_COLUMNS, target_file }));
+    }
+    return h("span", { role: "group", "aria-label": "Response file", title: "A table or a vector with the response, and any weights or groups, for each row of the matrix." }, "Response file",
+      h("input", { type: "file", ref: picker, hidden: true, onChange: add }),
+      h("span", null,
+        h("button", { className: "file", onClick: () => picker.current.click() }, name ?? "Add…"),
+        stored && h("button", { className: "remove", "aria-label": "Stop using the response file", onClick: () => state(() => ({ ...NO_COLUMNS, target_file: "" })) }, "×")),
+      problem && h("span", { role: "alert" }, problem));
+  }
+
+  function Choices({ upload, name, target_name, sheets = [], chosen, preview, classes = [], loss }) {
+    const kind = kindOf(name);
+    const relevant = ([setting]) => [kind, ...(target_name ? [kindOf(target_name)] : [])].some((one) => !IRRELEVANT[one].includes(setting));
+    // Both show what is fitted. A refused choice stays, so that it can be taken back.
+    const shown = { ...chosen, loss: chosen.loss || loss, event: chosen.event || classes[1] };
+    const events = classes.length ? classes.map((value) => [value, value]) : [["", "automatic"], [chosen.event, chosen.event]];
     const field = ([name, label, title, options], changes = {}) =>
       h("label", { key: name, title, "data-choice": name }, label,
-        h(Field, { value: chosen[name] ?? "", options, onChoose: (value) => state(() => ({ [name]: value, ...changes })) }));
+        h(Field, { value: shown[name] ?? "", options, onChoose: (value) => state(() => ({ [name]: value, ...changes })) }));
     const names = new Set([chosen.target ?? "", ...(preview?.columns.map(({ name }) => name) ?? [])]);
     const everyColumn = (only_chosen) => () => state(() => ({ only_chosen, roles: {} }));
     // Another separator, header or sheet gives other columns.
-    const afresh = (name) => (["separator", "encoding", "header_row", "sheet"].includes(name) ? { target: "", group: "", roles: {} } : {});
+    const afresh = (name) => (["separator", "encoding", "header_row", "sheet"].includes(name) ? NO_COLUMNS : {});
     const sheet = kind === "arrays" ? ["Matrix", "The variable that holds the predictors."] : ["Sheet", "The sheet that holds the table."];
     return h("div", { className: "choices" },
       sheets.length > 1 && field(["sheet", ...sheet, [["", "automatic"], ...sheets.map((name) => [name, name])]], afresh("sheet")),
       field(["target", "Response", "The column to predict.", [...names].map((name) => [name, name || "choose…"])]),
+      kind === "arrays" && h(TargetFile, { upload, stored: chosen.target_file, name: target_name }),
+      shown.event && field(["event", "Event", "The value whose probability is predicted.", events]),
+      (classes.length > 0 || chosen.loss) && field(["loss", "Loss", "Logistic fits a probability. Squared fits the two values as numbers.", { logistic: "logistic", squared: "squared" }]),
       field(["search", "Find columns", "Show the columns whose names hold this text.", "by name"]),
       h("span", { role: "group", "aria-label": "Predictors" }, "Predictors",
         h("span", null, h("button", { onClick: everyColumn(false) }, "All"), h("button", { onClick: everyColumn(true) }, "None"))),
-      READING.filter(([name]) => !IRRELEVANT[kind].includes(name)).map((entry) => field(entry, afresh(entry[0]))));
+      READING.filter(relevant).map((entry) => field(entry, afresh(entry[0]))));
   }
 
-  sparsephase.TableCard = ({ data: { name, upload, chosen, sheets, preview, used, left_out, notices = [], error } }) => {
+  sparsephase.TableCard = ({ data }) => {
+    const { name, upload, chosen, preview, used, left_out, notices = [], error } = data;
     const size = preview && `${count(preview.shape[0])} rows, ${count(preview.shape[1])} columns`;
+    const sparse = preview?.non_zeros != null && `, ${count(preview.non_zeros)} non-zeros`;
     const some = preview?.found > preview?.columns.length && `; ${preview.columns.length} shown, find others by name`;
     const fewer = used?.[0] < preview?.shape[0] && h("mark", null, `${count(used[0])} rows used`);
     return h("div", { className: "table-card", "data-fitted": !!used },
       h("details", { key: upload, open: !!upload },
-        h("summary", null, h("b", null, name), h("small", null, size, upload && some, fewer)),
-        upload && h(Choices, { kind: kindOf(name), sheets, chosen, preview }),
+        h("summary", null, h("b", null, name), h("small", null, size, sparse, upload && some, fewer)),
+        upload && h(Choices, data),
         preview && h(Columns, { columns: preview.columns, chosen, upload, left_out })),
       error && h("p", { role: "alert", className: "refusal" }, error),
       notices.length > 0 && h("ul", { className: "notices", tabIndex: 0, "aria-label": "Notices about the table" },
         notices.map((text, key) => h("li", { key }, text))));
   };
 
-  sparsephase.Coefficients = ({ data: { about, rows, claimed, claims, unlisted, generated, chosen, best, one_se, csv } }) => {
+  sparsephase.Coefficients = ({ data: { about, scores, odds, rows, claimed, claims, unlisted, generated, chosen, best, one_se, csv } }) => {
     // The page's default follows the best model, but a lesson may have its own.
     const isDefault = (lam) => Math.abs(sparsephase.controls.specs.lam.default / lam - 1) < 0.01;
     const jump = (name, lam, text, title) =>
       h("button", { "aria-pressed": chosen[name], disabled: !one_se, title, onClick: () => sparsephase.set({ lam: name === "best" && isDefault(lam) ? null : lam }) }, text);
     const bar = (row) => ({ "--effect": `${100 * Math.abs(row.bar ?? 0)}%` });
     const save = () => sparsephase.save({ name: "coefficients.csv", text: csv });
-    const headings = ["Term", "Value", "Picked", ...(generated ? ["True"] : [])];
+    const headings = ["Term", "Value", ...(odds ? ["Odds ×"] : []), "Picked", ...(generated ? ["True"] : [])];
     return h("div", { className: "coefficients" },
       h("div", { className: "tools" },
         h("h2", null, "Coefficients"),
@@ -185,15 +220,17 @@ window.sparsephase ??= {};
       h("div", { className: "tools" },
         jump("best", best, "Best", "The least CV error, or the empty model if nothing clearly beats that."),
         jump("one_se", one_se, "Sparsest within 1 s.e.", "The sparsest model within one standard error of the best.")),
+      odds && h("dl", { className: "scores", title: "On rows that were left out of the fit." },
+        Object.entries(scores).map(([key, value]) => h("div", { key }, h("dt", null, key), h("dd", null, value)))),
       h("details", { className: "claims" },
         h("summary", null, claimed),
         h("small", null, "They do not depend on the λ shown. “or” joins columns that the data cannot tell apart."),
         h("ul", null, claims.map((claim, key) => h("li", { key }, claim)))),
-      h("small", null, about, ". Bars show the effect of one s.d. Discoveries are bold. “Picked” is how often in half-samples."),
+      h("small", null, about, ". Bars show the effect of one s.d. Discoveries are bold. “Picked” is how often in half-samples.", odds && " “Odds ×” is the odds ratio for one unit."),
       h("table", null,
         h("thead", null, h("tr", null, headings.map((text) => h("th", { key: text }, text)))),
         h("tbody", null, rows.map((row, key) =>
-          h("tr", { key, style: bar(row), className: row.discovered ? "discovered" : null }, h("td", null, row.name), h("td", null, row.value), h("td", null, row.share), generated && h("td", null, row.truth))))),
+          h("tr", { key, style: bar(row), className: row.discovered ? "discovered" : null }, h("td", null, row.name), h("td", null, row.value), odds && h("td", null, row.odds), h("td", null, row.share), generated && h("td", null, row.truth))))),
       unlisted > 0 && h("small", null, `${count(unlisted)} more are in the download.`));
   };
 })();

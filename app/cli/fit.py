@@ -20,9 +20,10 @@ from sparsephase.app.cli.table_options import (
 from sparsephase.app.fields import InputError, Number
 from sparsephase.app.parameters import PENALTY, SEED, A
 from sparsephase.app.requests import Row
+from sparsephase.app.tables.cells import tidy
 from sparsephase.app.tables.design import EncodedTable
-from sparsephase.app.tables.fitting import fit_design, read_predictors
-from sparsephase.app.tables.table import printable
+from sparsephase.app.tables.fitting import fit_design, penalty_for, read_predictors
+from sparsephase.app.tables.table import printable, quoted
 from sparsephase.app.tasks.fits import FDR, FOLDS, INTERCEPT, STANDARDISE, LiteralCv
 from sparsephase.solvers.fitting.certainty import USUAL_RESAMPLES
 from sparsephase.solvers.fitting.fitted import Fit
@@ -43,7 +44,8 @@ LAM = Number(
 @click.argument("file", type=table_file)
 @column_options
 @option(PENALTY)
-@penalty_options(regression=True, without=["lam"])
+@penalty_options(regression=True, without=["lam", "a"])
+@option(A, default=None, show_default="3.7 for scad, else 3; four times that for a yes/no response")
 @option(LAM, many=True, show_default="a path that reaches the least CV error")
 @option(INTERCEPT)
 @option(STANDARDISE)
@@ -66,7 +68,7 @@ LAM = Number(
 @output_options
 @job_options
 def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
-    """Fit a table (CSV, TSV, xlsx, npz or mat) along a λ path, and choose a model by CV."""
+    """Fit a table (CSV, TSV, xlsx, npz, npy or mat) along a λ path, and choose a model by CV."""
     penalty = given_penalty(given | {"lam": None})
     a_values = parse_list(A, given["diagram"]) if given["diagram"] else ()
     others = [given_penalty(given | {"lam": None, "a": a}) for a in a_values]
@@ -79,6 +81,7 @@ def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
         raise InputError("--predict-sheet needs --predict.")
 
     design = given_design(file, given)
+    penalty = penalty_for(design.loss, given)
     new = given["predict"] and read_predictors(
         given["predict"], design, sheet=given["predict_sheet"]
     )
@@ -97,6 +100,9 @@ def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
     if (given["folds"] or 0) > result.units:
         result.notices.append(f"Used {result.units} folds: there are no more rows or groups.")
     result.notices.extend(new.notices if new else [])
+    if new and design.classes:
+        event = f"{quoted(design.target)} is {quoted(tidy(design.classes[1]))}"
+        result.notices.append(f"Each prediction is the probability that {event}.")
     for notice in result.notices:
         click.echo(printable(notice), err=True)
 
@@ -133,11 +139,11 @@ def _literal_cv(
     file: Path, design: EncodedTable, penalty: Penalty, result: Fit, given: Row
 ) -> list[Row]:
     job = LiteralCv(
-        **vars(design.selection),
+        **vars(design.selection) | stored_copy(file, given["data_dir"], given["target_file"]),
         **{name: given[name] for name in ("intercept", "standardise", "folds", "random_starts")},
         penalty=penalty,
-        upload=stored_copy(file, given["data_dir"]),
         shape=design.X.shape,
+        non_zeros=design.non_zeros,
         units=result.units,
         lams=tuple(result.lams),
         fold_seed=given["seed"],
@@ -174,8 +180,16 @@ def _how_sure(result: Fit) -> str:
 def _chosen_models(result: Fit) -> list[Row]:
     assert result.best is not None and result.one_se is not None
     best, sparsest = result.point(result.best), result.point(result.one_se)
-    lines = [(key, best[key], sparsest[key]) for key in ("lam", "lam_glmnet", "cv", "cv_se")]
-    lines.append(("(intercept)", best["intercept"], sparsest["intercept"]))
-    for name in best["coef"] | sparsest["coef"]:
-        lines.append((printable(name), best["coef"].get(name), sparsest["coef"].get(name)))
-    return [dict(zip(("", "best", "one_se"), line, strict=True)) for line in lines]
+    keys = ("lam", "lam_glmnet", "cv", "cv_se", "deviance", "misclassification", "auc")
+    rows = [{"": key, "best": best[key], "one_se": sparsest[key]} for key in keys if key in best]
+    rows.append({"": "(intercept)", "best": best["intercept"], "one_se": sparsest["intercept"]})
+    columns = {"best": best["coef"], "one_se": sparsest["coef"]}
+    if "odds_ratio" in best:
+        columns |= {
+            "best_odds_ratio": best["odds_ratio"],
+            "one_se_odds_ratio": sparsest["odds_ratio"],
+        }
+    return rows + [
+        {"": printable(name)} | {key: values.get(name) for key, values in columns.items()}
+        for name in best["coef"] | sparsest["coef"]
+    ]

@@ -113,7 +113,7 @@ def _question(given: Row) -> Question:
 
 def _pilot(file: Path, given: Row) -> Row:
     selection = {one.name: given[one.name] for one in fields(Selection) if one.name in given}
-    source = Pilot(**selection, upload=stored_copy(file, given["data_dir"]))
+    source = Pilot(**selection | stored_copy(file, given["data_dir"]))
     report = read_report(api.calculate(source, given["data_dir"]))
     for notice in report["notices"]:
         click.echo(printable(Message(**notice).worded()), err=True)

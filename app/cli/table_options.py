@@ -10,10 +10,12 @@ from typing import Any
 import click
 
 from sparsephase.app.cli.options import stack
+from sparsephase.app.requests import Row
 from sparsephase.app.store.store import Store
 from sparsephase.app.tables.design import POLICIES, EncodedTable, Selection
 from sparsephase.app.tables.fitting import read_design
-from sparsephase.app.tables.sources import upload_file
+from sparsephase.app.tables.sources import TARGET_STEM, upload_file
+from sparsephase.theory.losses import LOSSES
 
 
 def _repeatable(flag: str, *target: str, help: str, metavar: str = "NAME") -> Any:
@@ -28,6 +30,18 @@ predictor_options = stack(
 )
 column_options = stack(
     click.option("--target", metavar="NAME", required=True, help="The response."),
+    click.option(
+        "--target-file",
+        type=click.Path(exists=True, dir_okay=False),
+        help="For a matrix saved alone: the table or vector that holds its response.",
+    ),
+    click.option(
+        "--loss",
+        type=click.Choice(list(LOSSES)),
+        help="[default: logistic for a response with two values, otherwise squared]",
+    ),
+    click.option("--event", metavar="VALUE", help="Which of those two values is predicted."),
+    click.option("--weights", metavar="NAME", help="The column that holds each row's weight."),
     predictor_options,
     _repeatable("--unpenalised", help="Keep this column in every model, unshrunk."),
     click.option(
@@ -63,13 +77,25 @@ def given_design(file: Path, given: Mapping[str, Any]) -> EncodedTable:
     return read_design(file, **{field.name: given[field.name] for field in fields(Selection)})
 
 
-def stored_copy(file: Path, data_dir: Path) -> str:
-    """The file as an upload. Its content names its owner, so that a second run resumes."""
-    with file.open("rb") as content:
-        owner = f"file {hashlib.file_digest(content, 'sha256').hexdigest()} {file.suffix}"
-    uploads = Store(data_dir).uploads
+def stored_copy(file: Path, data_dir: Path, target_file: str | None = None) -> Row:
+    """The file as a request's upload. Its content names its owner, so that a second run resumes."""
+    owner, uploads = f"file {_digest(file)} {file.suffix}", Store(data_dir).uploads
     upload = (uploads.list(owner) or [uploads.create(owner, file.stat().st_size)])[0]
-    copy = upload_file(uploads.folder(owner, upload), file.name)
+    folder = uploads.folder(owner, upload)
+    _copy(file, folder, "table")
+    second = target_file and _copy(
+        Path(target_file), folder, TARGET_STEM + _digest(Path(target_file))
+    )
+    return {"upload": upload, "target_file": second}
+
+
+def _digest(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def _copy(file: Path, folder: Path, stem: str) -> str:
+    copy = upload_file(folder, file.name, stem)
     if not copy.exists() or copy.stat().st_size != file.stat().st_size:
         shutil.copyfile(file, copy)
-    return upload
+    return copy.name

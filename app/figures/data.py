@@ -224,10 +224,14 @@ def errors(
         traces.append(
             line(fit.lams, theory["eps_loo"], "ε_LOO (theory)", INK, dash="dash", width=1.5)
         )
-    if not fit.converged.all():
-        traces.append(
-            points(fit.lams[~fit.converged], cv[~fit.converged], "not converged", INK, symbol="x")
-        )
+    for flags, name, symbol in (
+        (~fit.converged & ~fit.ran_away, "not converged", "x"),
+        (fit.ran_away, "ran away", "triangle-up-open"),
+    ):
+        if flags.any():  # at the top of the frame, if their errors are beyond it
+            traces.append(
+                points(fit.lams[flags], np.fmin(cv[flags], 0.97 * high), name, INK, symbol=symbol)
+            )
     for index, name, symbol in (
         (fit.one_se, "1 s.e.", "diamond-open"),
         (fit.best, "best", "star"),
@@ -271,6 +275,30 @@ def frequencies(fit: Fit, x: Axis, index: int, color: str) -> Figure:
     order = np.argsort(-fit.frequency[index], kind="stable")[:MOST_PATHS]
     traces = _bundle(fit, fit.frequency, found, np.setdiff1d(order, found), "discoveries", color)
     return Figure(title, x, y, traces, [rule(x=float(fit.lams[index]), color=INK, dash="solid")])
+
+
+def predictions(found: Mapping[str, Any] | None, classes: Sequence[str], color: str) -> Figure:
+    """One model's prediction for each row. ``classes`` are a yes/no response's other and event."""
+    title, x = "Predictions for the fitted rows", Axis("row")
+    if found is None:
+        return Figure(title, x, Axis("prediction"), [], [notice("Predicting…")])
+    row, observed, predicted = found["row"], found["observed"], found["predicted"]
+    size = 5.5 if row.size < 1000 else 3
+    if not classes:
+        traces = [
+            points(row, observed, "observed", MUTED, symbol="circle-open", size=size),
+            points(row, predicted, "predicted", color, size=size),
+        ]
+        return Figure(title, x, Axis("response"), traces)
+    traces = [
+        points(row[flags], predicted[flags], f"observed {name}", ink, symbol=symbol, size=size)
+        for flags, name, ink, symbol in (
+            (observed == 1, classes[1], color, "circle"),
+            (observed == 0, classes[0], MUTED, "circle-open"),
+        )
+    ]
+    ends = float(predicted.min(initial=0)) - 0.03, float(predicted.max(initial=1)) + 0.03
+    return Figure(title, x, Axis(f"probability of {classes[1][:12]}", ends), traces, [rule(y=0.5)])
 
 
 def _bundle(fit: Fit, values: Any, named: Any, others: Any, legend: str, color: str) -> list[Trace]:

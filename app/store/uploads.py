@@ -30,6 +30,19 @@ def uploads_in(root: Path | str) -> Iterator[None]:
         _root.reset(outer)
 
 
+@contextmanager
+def all_or_nothing(path: Path) -> Iterator[None]:
+    """If the block that writes this file or folder fails, it is removed."""
+    try:
+        yield
+    except Exception as fault:
+        with suppress(OSError):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        if isinstance(fault, OSError):
+            raise cannot_save(fault, path) from fault
+        raise
+
+
 def upload_folder(upload: str) -> Path:
     """An upload's folder, inside ``uploads_in``. Its visitor has been checked by then."""
     return _existing(_root.get(), upload)
@@ -63,6 +76,13 @@ class Uploads:
         except OSError as fault:
             raise cannot_save(fault, self.root) from fault
         return upload
+
+    @contextmanager
+    def adding(self, visitor: str, size: int, kind: str = TABLE) -> Iterator[Path]:
+        """A new upload's folder, which is named by its id. Nothing is left if the block fails."""
+        folder = self.root / self.create(visitor, size, kind)
+        with all_or_nothing(folder):
+            yield folder
 
     def owner(self, upload: str) -> str | None:
         if _well_formed(upload):

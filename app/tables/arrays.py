@@ -4,12 +4,16 @@ import struct
 import zipfile
 import zlib
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from sparsephase.app.tables.cells import Notation, read_column
 from sparsephase.app.tables.messages import Message, TableError, say
+from sparsephase.app.tables.sparse import by_columns, with_parts_joined
 from sparsephase.app.tables.table import (
     Column,
     Reading,
@@ -18,14 +22,15 @@ from sparsephase.app.tables.table import (
     check_shape,
     distinct,
     listed,
-    preview_of,
     quoted,
-    text_column,
+    side_by_side,
 )
 
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, UnicodeError)
 _NAME_VARIABLES = ("names", "columns", "feature_names")
 _MAT_COMPRESSED = 15
+_UNREAD = "damaged, or Python objects that need pickle."
+_UNPICKLED = "save text with astype(str), and a sparse matrix with scipy.sparse.save_npz"
 
 
 def check_unpacked(archive: zipfile.ZipFile) -> None:
@@ -45,8 +50,20 @@ def read(path: Path, reading: Reading) -> Table:
 
 
 def _load(path: Path) -> tuple[dict[str, Any], list[Message]]:
+    if path.suffix.lower() == ".npy":
+        return _unwrapped(_load_npy(path)), []
     variables, notices = _load_npz(path) if path.suffix.lower() == ".npz" else (_load_mat(path), [])
-    return _unwrapped(variables), notices
+    return _unwrapped(with_parts_joined(variables)), notices
+
+
+def _load_npy(path: Path) -> dict[str, Any]:
+    """Its one array has no name: a vector is y, and a matrix X."""
+    try:
+        with path.open("rb") as file:
+            array = np.lib.format.read_array(file, allow_pickle=False)
+    except (ValueError, MemoryError):
+        raise TableError(f"The file is {_UNREAD}", file=_UNPICKLED) from None
+    return {"y" if array.shape[1:] in ((), (1,)) else "X": array}
 
 
 def _load_npz(path: Path) -> tuple[dict[str, Any], list[Message]]:
@@ -63,9 +80,9 @@ def _load_npz(path: Path) -> tuple[dict[str, Any], list[Message]]:
                     unread.append(name)
     except ZIP_ERRORS as error:
         raise TableError(f"The file is not a readable npz archive: {error}.") from None
-    skipped = f"Did not read {listed(unread)}: damaged, or Python objects that need pickle."
+    skipped = f"Did not read {listed(unread)}: {_UNREAD}"
     if unread and (len(variables) < 2 or {"X", "y"} & set(unread)):
-        raise TableError(skipped)
+        raise TableError(skipped, file=_UNPICKLED)
     return variables, [say(skipped)] if unread else []
 
 
@@ -119,65 +136,72 @@ def _unwrapped(variables: dict[str, Any]) -> dict[str, Any]:
 def _numeric(variables: dict[str, Any]) -> tuple[dict[str, Any], dict[str, int]]:
     """The matrices and vectors of numbers, and the vectors' lengths."""
     numeric = {k: v for k, v in variables.items() if v.dtype.kind in "fiubc" and v.ndim in (1, 2)}
+    if variables.keys() == numeric.keys() == {"X"} and numeric["X"].shape[:-1] == (1,):
+        return numeric, {}  # one row, to predict
     return numeric, {k: max(v.shape) for k, v in numeric.items() if v.ndim == 1 or 1 in v.shape}
 
 
 def _assemble(variables: dict[str, Any], reading: Reading) -> Table:
     numeric, lengths = _numeric(variables)
     matrix = _choose_matrix(numeric, lengths, reading)
-    if matrix is None and not lengths:
-        raise TableError("The file holds no matrix or vector of numbers.")
+    words = {k: v for k, v in variables.items() if k not in _NAME_VARIABLES and _is_text(v)}
     if matrix:
         rows = lengths.get(matrix, numeric[matrix].shape[0])
-    else:  # The table is the most numbers in vectors of one length, not the settings beside it.
-        counts = Counter(lengths.values())
+    elif counts := Counter(lengths.values() or [array.size for array in words.values()]):
+        # The table is the most numbers in vectors of one length, not the settings beside it.
         rows = max(counts, key=lambda n: (n > 1, counts[n] > 1, n * counts[n]))
+    else:
+        raise TableError("The file holds no matrix or vector of numbers.")
     vectors = [name for name, length in lengths.items() if length == rows and name != matrix]
-    if matrix and lengths and not vectors and numeric[matrix].shape[-1] in lengths.values():
+    stated = (reading.group, *reading.factors)
+    texts = [k for k, v in variables.items() if v.size == rows and v.dtype.kind in "USO"]
+    texts = [name for name in texts if name in words or name in stated]
+    if matrix and not vectors + texts and numeric[matrix].shape[-1] in lengths.values():
         raise TableError(
             f"No vector is as long as the {rows:,} rows of {quoted(matrix)}. "
             "Each row must be one observation: it may need transposing."
         )
-    used = [matrix, *vectors] if matrix else vectors
-    width = int(np.prod(numeric[matrix].shape)) // max(rows, 1) if matrix else 0
-    check_shape(rows, width + len(vectors))
     if not rows:
         raise TableError("The table has no rows.")
+    used = [matrix, *vectors] if matrix else vectors
     if complex_names := [name for name in used if numeric[name].dtype.kind == "c"]:
         raise TableError(f"{listed(complex_names)} holds complex numbers; a fit needs real ones.")
+    width = int(np.prod(numeric[matrix].shape)) // rows if matrix else 0
+    is_sparse = bool(matrix) and not isinstance(numeric[used[0]], np.ndarray)
+    check_shape(rows, width * (not is_sparse) + len(vectors + texts))
 
-    texts = {
-        name: np.unique(_texts(array), return_inverse=True)
-        for name, array in variables.items()
-        if name in (reading.group, *reading.factors) and array.dtype.kind in "UO"
-        if array.size == rows
-    }
-    numeric |= {name: codes for name, (_, codes) in texts.items()}
-    used, vectors = [*used, *texts], [*vectors, *texts]
-    values = np.empty((rows, width + len(vectors)), order="F")
-    start = 0
-    for name in used:
-        array = numeric[name]
-        block = (array if isinstance(array, np.ndarray) else array.toarray()).reshape(rows, -1)
-        values[:, start : start + block.shape[1]] = block
-        start += block.shape[1]
+    blocks = [_block(name, numeric[name], rows, stays_sparse=name == matrix) for name in used]
     # Vectors come first here, so that they keep their names.
     own_names = _column_names(variables, width)
-    names = distinct(vectors + (own_names or [f"x{j + 1}" for j in range(width)]))
-    columns = [Column(name) for name in names[len(vectors) :]]
+    names = distinct(vectors + texts + (own_names or [f"x{j + 1}" for j in range(width)]))
+    columns = [Column(name) for name in names[len(vectors + texts) :]]
     columns += [
-        Column(name, "extra" if matrix else "number") for name in vectors if name not in texts
+        Column(name, "extra" if matrix else "number", boolean=numeric[name].dtype == bool)
+        for name in vectors
     ]
-    columns += [text_column(name, levels.tolist()) for name, (levels, _) in texts.items()]
+    for name in texts:
+        cells = pd.Series(_texts(variables[name]), range(1, rows + 1), object)
+        column, codes = read_column(name, cells, Notation(".", "."), reading, name in stated)
+        columns.append(replace(column, kind="extra"))
+        blocks.append(codes[:, None])
     notices = []
     if matrix and len(variables) > 2:
         notices.append(
             say(f"Took the predictors from {quoted(matrix)}, out of {listed(variables)}.")
         )
-    elif unused := [name for name in variables if name not in used]:
+    elif unused := [name for name in variables if name not in used + texts]:
         notices.append(say(f"Left out {listed(unused)}: not {rows:,} numbers."))
     numbered = 0 if own_names else width
-    return Table(columns, values, np.arange(1, rows + 1), notices, preview_of(values), numbered)
+    return Table(columns, side_by_side(blocks), np.arange(1, rows + 1), notices, numbered=numbered)
+
+
+def _block(name: str, array: Any, rows: int, stays_sparse: bool) -> Any:
+    if not isinstance(array, np.ndarray):
+        array = by_columns(name, array)
+        if stays_sparse and array.shape[0] == rows:
+            return array
+        array = array.toarray()
+    return array.reshape(rows, -1)
 
 
 def _choose_matrix(
@@ -203,11 +227,19 @@ def _choose_matrix(
 
 def _column_names(variables: dict[str, Any], width: int) -> list[str]:
     for array in (variables[name] for name in _NAME_VARIABLES if name in variables):
-        if array.dtype.kind in "UO" and array.size == width:
+        if array.dtype.kind in "USO" and array.size == width:
             return [name or "x" for name in _texts(array)]
     return []
 
 
+def _is_text(array: Any) -> bool:
+    if array.dtype == object:  # a MATLAB cell array
+        return all(cell.dtype.kind == "U" or not cell.size for cell in array.ravel())
+    return array.dtype.kind in "US"
+
+
 def _texts(array: Any) -> list[str]:
-    # A MATLAB cell array wraps each text in an array of its own.
-    return ["".join(map(str, np.ravel(text))).strip() for text in array.ravel()]
+    if array.dtype == object:  # a MATLAB cell array wraps each text in an array of its own
+        return ["".join(map(str, np.ravel(text))).strip() for text in array.ravel()]
+    texts = np.char.decode(array, "utf-8", "replace") if array.dtype.kind == "S" else array
+    return np.char.strip(texts).ravel().tolist()

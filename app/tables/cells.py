@@ -51,6 +51,11 @@ def _plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).replace("−", "-").strip()
 
 
+def folded(text: str) -> str:
+    """Without letter case, spacing or a last full stop."""
+    return "".join(_plain(text).casefold().removesuffix(".").split())
+
+
 def number(cell: Any, decimal: str = ".", grouped: bool = False) -> float | None:
     """The cell as a number, or None. ``grouped`` allows separators between thousands."""
     if isinstance(cell, float | np.number | np.bool_):  # an int may overflow, so it goes as text
@@ -112,7 +117,8 @@ def read_column(
         numbers = _numbers(digits, notation, stated=bool(reading.decimal))
         odd = np.array([n is None or u != unit for n, u in zip(numbers, units, strict=True)])
         if not odd.any():
-            return Column(name, unit=unit), np.array([*numbers, np.nan])[codes]
+            boolean = all(text.lower() in ("true", "false") for text in texts)
+            return Column(name, unit=unit, boolean=boolean), np.array([*numbers, np.nan])[codes]
         legible = np.array([bool(_marks(cell)) for cell in digits]) & (np.array(units) == unit)
         mostly_numbers = legible.all() if unit else legible[filled].mean() >= 0.5
         alike = sum(bool(_NUMBER_LIKE.fullmatch(_plain(text))) for text in texts)

@@ -1,14 +1,16 @@
 """How a table's columns become predictors: learnt from one table, and applied to any."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sparsephase.app.tables.cells import number, tidy
 from sparsephase.app.tables.messages import TableError
-from sparsephase.app.tables.table import MISSING, Table, check_shape, listed, quoted
+from sparsephase.app.tables.table import MISSING, Table, check_shape, listed, quoted, side_by_side
 from sparsephase.solvers.fitting.standardise import LARGEST_VALUE
 from sparsephase.theory.penalties import Floats
 
@@ -35,32 +37,64 @@ class Encoding:
     #: How many of the table's columns are known only by their position.
     numbered: int = 0
 
-    def apply(self, table: Table, rows: Rows) -> Floats:
-        """The predictors of those rows. What is missing, and has no level of its own, is NaN."""
+    def apply(self, table: Table, rows: Rows) -> Any:
+        """The predictors of those rows, sparse if the table is.
+
+        What is missing, and has no level of its own, is NaN.
+        """
         if self.numbered and table.numbered not in (0, self.numbered):
             raise TableError(
                 f"Columns with no names go by position, and there are {table.numbered:,} "
                 f"where the fitted table has {self.numbered:,}."
             )
-        widths = [len(term.names()) for term in self.terms]
-        check_shape(len(rows), sum(widths))
-        X, start = np.empty((len(rows), sum(widths)), order="F"), 0
-        for term, width in zip(self.terms, widths, strict=True):
-            j = table.find(term.column, header_row="state the row of the names")
-            if term.levels:
-                codes = _level_numbers(term, table, j, rows)[:, None]
-                levels = np.arange(len(term.levels))[-width:]
-                X[:, start : start + width] = np.where(codes < 0, np.nan, codes == levels)
-            else:
-                X[:, start] = numbers_of(table, j, rows)
-                _check_unit(term, table.columns[j].unit)
-            start += width
-        return X
+        find = partial(table.find, header_row="state the row of the names")
+        places = [(term, find(term.column)) for term in self.terms]
+        if not table.is_sparse:
+            return _encoded(places, table, rows)
+
+        def is_plain(place: Place) -> bool:
+            return not place[0].levels and table.columns[place[1]].kind == "number"
+
+        blocks = [
+            (_sliced if plain else _encoded)(list(run), table, rows)
+            for plain, run in groupby(places, is_plain)
+        ]
+        return side_by_side(blocks)
+
+
+#: A term, and its column in the table at hand.
+Place = tuple[Term, int]
+
+
+def _encoded(places: list[Place], table: Table, rows: Rows) -> Floats:
+    widths = [len(term.names()) for term, _ in places]
+    check_shape(len(rows), sum(widths))
+    X, start = np.empty((len(rows), sum(widths)), order="F"), 0
+    for (term, j), width in zip(places, widths, strict=True):
+        if term.levels:
+            codes = _level_numbers(term, table, j, rows)[:, None]
+            levels = np.arange(len(term.levels))[-width:]
+            X[:, start : start + width] = np.where(codes < 0, np.nan, codes == levels)
+        else:
+            X[:, start] = numbers_of(table, j, rows)
+            _check_unit(term, table.columns[j].unit)
+        start += width
+    return X
+
+
+def _sliced(places: list[Place], table: Table, rows: Rows) -> Any:
+    """Columns of a sparse table's matrix."""
+    block = table.values[:, [j for _, j in places]]
+    block = block if len(rows) == table.rows else block[rows]
+    if (huge := (block.data > LARGEST_VALUE) | (block.data < -LARGEST_VALUE)).any():
+        _, j = places[np.searchsorted(block.indptr, huge.argmax(), "right") - 1]
+        numbers_of(table, j, rows)  # refuses, and names the cell
+    return block
 
 
 def levels_of(table: Table, j: int, rows: Rows) -> tuple[list[str], Rows]:
     """A column's different values in those rows, in order, and which of them each row has."""
-    values, codes = np.unique(table.values[:, j][rows], return_inverse=True)
+    values, codes = np.unique(table.cells(j)[rows], return_inverse=True)
     column = table.columns[j]
     if column.level_count and not column.levels:
         raise TableError(f"{quoted(column.name)} has too many values to be a factor.")
@@ -76,7 +110,7 @@ def levels_of(table: Table, j: int, rows: Rows) -> tuple[list[str], Rows]:
 
 def numbers_of(table: Table, j: int, rows: Rows) -> Floats:
     """Those rows of a column that must hold numbers."""
-    column, cells = table.columns[j], table.values[:, j][rows]
+    column, cells = table.columns[j], table.cells(j)[rows]
     if column.fault:
         raise TableError(column.fault.cause, **column.fault.remedies)
     if column.level_count:
@@ -86,7 +120,7 @@ def numbers_of(table: Table, j: int, rows: Rows) -> Floats:
     if (huge := np.abs(cells) > LARGEST_VALUE).any():
         raise TableError(
             f"Column {quoted(column.name)} has {cells[huge][0]:g} in row "
-            f"{table.row_numbers[rows][huge][0]}. Values must be finite and below "
+            f"{table.row_number(j, rows[huge][0])}. Values must be finite and below "
             f"{LARGEST_VALUE:g}."
         )
     return cells
@@ -113,7 +147,7 @@ def _level_numbers(term: Term, table: Table, j: int, rows: Rows) -> Rows:
         unseen = known.index(None)
         raise TableError(
             f"Column {quoted(term.column)} has {quoted(found[unseen])} in row "
-            f"{table.row_numbers[rows][codes == unseen][0]}, a level that the fitted rows lack. "
+            f"{table.row_number(j, rows[codes == unseen][0])}, a level that the fitted rows lack. "
             f"They have {listed(term.levels, 12)}.",
             file="correct the row",
             missing="name the text a missing value",

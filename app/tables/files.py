@@ -1,34 +1,82 @@
 """The way in for every kind of file."""
 
 import importlib
-from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
 import numpy as np
 
 from sparsephase.app.tables.messages import TableError, say
-from sparsephase.app.tables.table import Reading, Table, check_bytes, counted, quoted
+from sparsephase.app.tables.table import (
+    Reading,
+    Table,
+    check_bytes,
+    counted,
+    distinct,
+    listed,
+    quoted,
+)
 from sparsephase.theory.penalties import Floats
 
+ARRAYS = (".npz", ".npy", ".mat")
 # Each reader is imported on demand: their libraries are slow to load.
-_READERS = {".xlsx": "workbook", ".xlsm": "workbook", ".npz": "arrays", ".mat": "arrays"}
-_NOT_READ = {".xls", ".ods", ".npy", ".pkl", ".pickle", ".parquet", ".json", ".rds", ".gz", ".zip"}
+_READERS = {".xlsx": "workbook", ".xlsm": "workbook"} | dict.fromkeys(ARRAYS, "arrays")
+_NOT_READ = {".xls", ".ods", ".pkl", ".pickle", ".parquet", ".json", ".rds", ".gz", ".zip"}
 #: How far a total may lie from the sum of its parts, as a share of it.
 _ROUNDING = 1e-4
 _LONGEST_GROUP = 50_000
 
 
 def read_table(path: Path, reading: Reading, every_row: bool = False) -> Table:
-    """Read xlsx, npz or mat by the file's suffix, and anything else as delimited text.
+    """Read xlsx, npz, npy or mat by the file's suffix, and anything else as delimited text.
 
     Empty rows and a row of totals are skipped, unless ``every_row`` is asked for.
     """
+    if reading.target_file and path.suffix.lower() not in ARRAYS:
+        raise TableError(
+            "A second file goes only with a matrix in an npz, npy or mat file.",
+            file="put the response in the table itself",
+        )
     table = _reader(path).read(path, reading)
     _blank_codes(table, reading.missing)
-    if not every_row:
+    if reading.target_file:
+        return _joined(table, Path(reading.target_file), reading)
+    if not (every_row or table.is_sparse):
         _skip_filler(table)
     return table
+
+
+def _joined(table: Table, path: Path, reading: Reading) -> Table:
+    """With a second file's columns, row for row. Like a vector, each is used only if named."""
+    try:
+        second = read_table(path, replace(reading, target_file=None, sheet=None), every_row=True)
+    except TableError as error:
+        message = error.message
+        raise TableError(f"In the response's file: {message.cause}", **message.remedies) from None
+    if second.is_sparse:
+        raise TableError(
+            "The response's file holds a sparse matrix. Save the response as a vector."
+        )
+    if second.rows < table.rows or not np.isnan(second.values[table.rows :]).all():
+        raise TableError(
+            f"The response's file has {counted(second.rows, 'row')}, and the matrix "
+            f"{table.rows:,}. They must match, row for row.",
+            **{"header_row": "state 0 if it has no column names"}
+            if second.rows == table.rows - 1 and path.suffix.lower() not in ARRAYS
+            else {},
+        )
+    names = [column.name for column in second.columns]
+    if second.numbered == len(names):  # x1, x2, … are the matrix's
+        names = [name.replace("x", "y") for name in names] if names[1:] else ["y"]
+    names = distinct([*(column.name for column in table.columns), *names])[-len(names) :]
+    columns = [replace(c, name=k, kind="extra") for c, k in zip(second.columns, names, strict=True)]
+    taken = say(f"Took {listed(names, 8)} from the response's file, row for row.")
+    return replace(
+        table.widened(columns, second.values[: table.rows]),
+        notices=[*table.notices, *second.notices, taken],
+        extra_row_numbers=second.row_numbers[: table.rows],
+    )
 
 
 def sheet_names(path: Path) -> list[str]:
@@ -39,7 +87,7 @@ def sheet_names(path: Path) -> list[str]:
 def _reader(path: Path) -> ModuleType:
     suffix = path.suffix.lower()
     if suffix in _NOT_READ:
-        raise TableError(f"{suffix} files are not read. Use CSV, TSV, xlsx, npz or mat.")
+        raise TableError(f"{suffix} files are not read. Use CSV, TSV, xlsx, npz, npy or mat.")
     if not path.is_file():
         raise TableError(f"{quoted(path.name)} is not a regular file.")
     check_bytes(path.stat().st_size)
@@ -48,13 +96,24 @@ def _reader(path: Path) -> ModuleType:
 
 def _blank_codes(table: Table, missing: tuple[str, ...]) -> None:
     """A spelling such as -999 is a number by now, or a factor's level for -999.0."""
+    if not missing:
+        return
     numeric = np.array([not column.level_count for column in table.columns])
-    for j in np.flatnonzero(~numeric):
-        codes = [i for i, level in enumerate(table.columns[j].levels) if level in missing]
-        table.values[np.isin(table.values[:, j], codes), j] = np.nan
+    cells = table.values.data if table.is_sparse else table.values
+    if not table.is_sparse:
+        for j in np.flatnonzero(~numeric):
+            codes = [i for i, level in enumerate(table.columns[j].levels) if level in missing]
+            cells[np.isin(cells[:, j], codes), j] = np.nan
+    else:
+        numeric = numeric.repeat(np.diff(table.values.indptr))
     for text in missing:
-        with suppress(ValueError):
-            table.values[(table.values == float(text)) & numeric] = np.nan
+        try:
+            code = float(text)
+        except ValueError:
+            continue
+        if table.is_sparse and code == 0:
+            raise TableError("In a sparse matrix, 0 cannot stand for a missing value.")
+        cells[(cells == code) & numeric] = np.nan
 
 
 def _skip_filler(table: Table) -> None:

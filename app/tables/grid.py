@@ -111,7 +111,8 @@ def to_table(
         notices.append(
             say("Read commas in numbers as decimal marks, and points as marks of thousands.")
         )
-    columns, notation = [Column(label) for label in labels], Notation(mark, usual_mark)
+    columns = [Column(k, boolean=d.kind == "b") for k, d in zip(labels, body.dtypes, strict=True)]
+    notation = Notation(mark, usual_mark)
     for j in others:
         columns[j], values[:, j] = read_column(labels[j], body[j], notation, reading, j in factors)
     for column, name in zip(columns, names, strict=True):

@@ -3,12 +3,13 @@
 import io
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal, Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 from sparsephase.app.tables.messages import Message, TableError
@@ -17,6 +18,8 @@ from sparsephase.theory.penalties import Floats
 MOST_BYTES = 2**30
 MOST_CELLS = 60_000_000
 MOST_COLUMNS = 200_000
+MOST_SPARSE_ROWS = 10_000_000
+MOST_SPARSE_COLUMNS = 1_000_000
 MOST_KEPT_LEVELS = 1000
 PREVIEW_ROWS = 6
 
@@ -38,6 +41,8 @@ class Reading:
     header_row: int | None = None
     #: The sheet of a workbook, or the matrix of predictors in an npz or mat file.
     sheet: str | None = None
+    #: Beside a matrix: a second file, with the response and any other columns for its rows.
+    target_file: str | None = None
     #: Further spellings of a missing value, and usual ones that are categories here.
     missing: tuple[str, ...] = ()
     not_missing: tuple[str, ...] = ()
@@ -77,7 +82,7 @@ class Reading:
         return {*MISSING, *(str(text).strip() for text in self.missing)}
 
 
-@dataclass
+@dataclass(slots=True)
 class Column:
     """One column's name and kind. Its cells are in ``Table.values``."""
 
@@ -86,28 +91,36 @@ class Column:
     kind: Literal["number", "text", "label", "extra"] = "number"
     #: For text: how many different values there are, and which, unless they are very many.
     level_count: int = 0
-    levels: list[str] = field(default_factory=list)
+    levels: tuple[str, ...] = ()
     #: Why the column cannot be used as it is. Raised only if someone tries.
     fault: Message | None = None
     #: What stands beside every number, such as % or $.
     unit: str = ""
+    #: Whether its 1 and 0 are written as true and false.
+    boolean: bool = False
 
 
 def text_column(name: str, levels: list[str]) -> Column:
-    return Column(name, "text", len(levels), levels if len(levels) <= MOST_KEPT_LEVELS else [])
+    return Column(
+        name, "text", len(levels), tuple(levels) if len(levels) <= MOST_KEPT_LEVELS else ()
+    )
 
 
 class Names:
     """Finds columns by name. Letter case and a leading # matter only where they tell two apart."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._alike: dict[str, dict[str, int]] = {}
-        for j, name in enumerate(names):
-            self._alike.setdefault(self._key(name), {})[name] = j
+        self._exact = {name: j for j, name in enumerate(names)}
 
     def matching(self, name: str) -> list[int]:
-        alike = self._alike.get(self._key(name), {})
-        return [alike[name]] if name in alike else list(alike.values())
+        return [self._exact[name]] if name in self._exact else self._alike.get(self._key(name), [])
+
+    @cached_property
+    def _alike(self) -> dict[str, list[int]]:
+        alike: dict[str, list[int]] = {}
+        for name, j in self._exact.items():
+            alike.setdefault(self._key(name), []).append(j)
+        return alike
 
     @staticmethod
     def _key(name: str) -> str:
@@ -119,14 +132,63 @@ class Table:
     """Cells as numbers: NaN is missing, and text is an index into its column's levels."""
 
     columns: list[Column]
-    values: Floats
+    #: An array, or a SciPy ``csc_array``.
+    values: Any
     #: Where each row stands in the file, for messages.
     row_numbers: NDArray[np.int64]
     notices: list[Message]
-    #: The first rows as the file has them.
-    preview: list[list[str]]
+    #: The first rows as the file has them, if it has them as text.
+    preview: list[list[str]] = field(default_factory=list)
     #: How many columns have no name in the file, and are called x1, x2, …
     numbered: int = 0
+    #: Where each row stands in the second file, if the extra columns come from one.
+    extra_row_numbers: NDArray[np.int64] | None = None
+
+    @property
+    def rows(self) -> int:
+        return self.values.shape[0]
+
+    @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.values, np.ndarray)
+
+    def cells(self, j: int) -> Floats:
+        """One column."""
+        return self.values[:, [j]].toarray().ravel() if self.is_sparse else self.values[:, j]
+
+    def row_number(self, j: int, row: int) -> int:
+        """Where that cell stands in its file."""
+        own = self.extra_row_numbers if self.columns[j].kind == "extra" else None
+        return int((self.row_numbers if own is None else own)[row])
+
+    def top(self, j: int) -> list[str]:
+        """A column's first cells, as text."""
+        if self.preview:
+            return [row[j] for row in self.preview]
+        levels, cells = self.columns[j].levels, self.cells(j)[:PREVIEW_ROWS].tolist()
+        return [levels[int(cell)] if levels and cell == cell else f"{cell:.6g}" for cell in cells]
+
+    def gaps(
+        self, rows: NDArray[np.intp], columns: Sequence[int]
+    ) -> tuple[NDArray[np.bool_], NDArray[np.intp]]:
+        """Among these: which rows have a missing value, and how many each column has."""
+        incomplete, absent = self._absent
+        among = np.flatnonzero(np.isin(incomplete, columns))
+        absent, counts = absent[:, among][rows], np.zeros(len(self.columns), np.intp)
+        counts[incomplete[among]] = absent.sum(axis=0)
+        return absent.sum(axis=1) > 0, counts[np.asarray(columns, np.intp)]
+
+    @cached_property
+    def _absent(self) -> tuple[NDArray[np.intp], Any]:
+        """The columns that have gaps, and where."""
+        absent = self.values != self.values
+        incomplete = np.flatnonzero(absent.sum(axis=0) if self.is_sparse else absent.any(axis=0))
+        return incomplete, absent[:, incomplete]
+
+    def widened(self, columns: Sequence[Column], values: Floats) -> Self:
+        """With these columns after its own."""
+        wider = side_by_side([self.values, values])
+        return replace(self, columns=[*self.columns, *columns], values=wider, preview=[])
 
     @cached_property
     def _names(self) -> Names:
@@ -144,8 +206,13 @@ class Table:
         raise TableError(f"No column is named {quoted(name)}. The columns are {names}.", **remedies)
 
 
-def preview_of(values: Floats) -> list[list[str]]:
-    return [[f"{cell:.6g}" for cell in row] for row in values[:PREVIEW_ROWS]]
+def side_by_side(blocks: Sequence[Any]) -> Any:
+    """One matrix of doubles, stored by columns. It is sparse if any block is."""
+    if all(isinstance(block, np.ndarray) for block in blocks):
+        shape = len(blocks[0]), sum(block.shape[1] for block in blocks)
+        return np.concatenate(blocks, axis=1, out=np.empty(shape, order="F"))
+    parts = [scipy.sparse.csc_array(block, dtype=np.float64) for block in blocks]
+    return scipy.sparse.hstack(parts, format="csc") if parts[1:] else parts[0]
 
 
 def printable(text: str) -> str:
@@ -186,6 +253,16 @@ def distinct(names: list[str]) -> list[str]:
 def check_bytes(size: int, what: str = "The file") -> None:
     if size > MOST_BYTES:
         raise TableError(f"{what} is larger than the limit of {MOST_BYTES / 2**20:,.0f} MiB.")
+
+
+def check_sparse_shape(rows: int, columns: int, non_zeros: int) -> None:
+    for count, most, what in (
+        (rows, MOST_SPARSE_ROWS, "rows"),
+        (columns, MOST_SPARSE_COLUMNS, "columns"),
+        (non_zeros, MOST_CELLS, "non-zeros"),
+    ):
+        if count > most:
+            raise TableError(f"The sparse matrix has {count:,} {what}; the limit is {most:,}.")
 
 
 def check_shape(rows: int, columns: int) -> None:

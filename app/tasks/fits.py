@@ -23,7 +23,6 @@ from sparsephase.app.tasks.tables import Variables, pack, unpack
 from sparsephase.solvers import descent, fitting
 from sparsephase.solvers.descent.solutions import Solutions
 from sparsephase.solvers.design import Design
-from sparsephase.solvers.examples import SLIDES_ENSEMBLE
 from sparsephase.solvers.experiments import instances
 from sparsephase.solvers.experiments.series import Cost, joint_version
 from sparsephase.solvers.fitting.certainty import USUAL_RESAMPLES
@@ -38,7 +37,7 @@ from sparsephase.solvers.fitting.discoveries import LARGEST_FDR, Finding
 from sparsephase.solvers.fitting.fitted import Fit
 from sparsephase.solvers.fitting.judge import FOLDS as USUAL_FOLDS
 from sparsephase.solvers.fitting.standardise import Dataset
-from sparsephase.theory import Penalty, Scad, at_crossings, phase_map, solve_replica
+from sparsephase.theory import Ensemble, Penalty, Scad, at_crossings, phase_map, solve_replica
 
 INTERCEPT = Flag(
     name="intercept", label="Intercept", help="Fit a constant term, unpenalised.", default=True
@@ -78,6 +77,8 @@ class Model(Variables):
 
     #: The design's. Whoever knows it saves reading the table.
     shape: tuple[int, int] = (0, 0)
+    #: Its non-zeros, if it is sparse.
+    non_zeros: int = 0
     penalty: Penalty = field(default_factory=Scad)
     intercept: bool = INTERCEPT.field()
     standardise: bool = STANDARDISE.field()
@@ -88,6 +89,7 @@ class Model(Variables):
         super().__post_init__()
         if not all(self.shape):
             object.__setattr__(self, "shape", self.design().X.shape)
+            object.__setattr__(self, "non_zeros", self.design().non_zeros)
 
     def settings(self) -> Row:
         return flatten(super().settings(), ["lam"])
@@ -109,8 +111,9 @@ class Model(Variables):
     def path_cost(self) -> Cost:
         rows, columns = self.shape
         support = min(rows, columns, 500)
-        seconds = 2e-3 + 5e-8 * rows * columns + 5e-10 * rows * support**2
-        memory = 8 * (5 * rows * columns + 500 * (rows + columns))
+        cells = 2 * self.non_zeros or rows * columns
+        seconds = 2e-3 + 5e-8 * cells + 5e-10 * rows * support**2
+        memory = 8 * (5 * cells + 500 * (rows + (support if self.non_zeros else columns)))
         return Cost(seconds, memory, 1000 * (10 + min(columns, 2 * support)))
 
     def fit_cost(self) -> Cost:
@@ -206,7 +209,7 @@ class Splitting(Model):
 
     def prepared(self) -> Dataset:
         found = self.design()
-        design = Design.of(found.X, found.y, unpenalised=found.unpenalised, groups=found.groups)
+        design = Design.of(found.X, found.outcome.y, loss=found.outcome.loss, **found.roles)
         return Dataset(design, self.intercept, self.standardise, fill=True)
 
 
@@ -224,7 +227,7 @@ class Fold(Splitting, Experiment):
 
     def cost(self) -> Cost:
         seconds, memory, *_ = self.path_cost()
-        return Cost(seconds * (20 if self.random_start else 1), memory, 1000 + 25 * len(self.lams))
+        return Cost(seconds * (20 if self.random_start else 1), memory, 1000 + 75 * len(self.lams))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -265,19 +268,19 @@ class LiteralCv(Splitting, Job):
         return [{"start": start} | row for start, curve in curves for row in curve.rows()]
 
 
-@calculation("slides at line", REPLICA, ignores=("lam", "a"))
-def slides_at_line(penalty: Penalty, a_values: tuple[float, ...]) -> Arrays:
-    """The AT line of the ensemble that the Gaussian example is drawn from."""
-    plane = phase_map(penalty, SLIDES_ENSEMBLE, np.geomspace(0.01, 20, 80), a_values)
+@calculation("example at line", REPLICA, ignores=("lam", "a"))
+def example_at_line(penalty: Penalty, ensemble: Ensemble, a_values: tuple[float, ...]) -> Arrays:
+    """The AT line of the ensemble that an example is drawn from."""
+    plane = phase_map(penalty, ensemble, np.geomspace(0.01, 20, 80), a_values)
     return {"line": plane.not_stable.line}
 
 
-@calculation("slides loo", REPLICA, ignores=("lam",))
-def slides_loo(penalty: Penalty, lams: tuple[float, ...]) -> Arrays:
+@calculation("example loo", REPLICA, ignores=("lam",))
+def example_loo(penalty: Penalty, ensemble: Ensemble, lams: tuple[float, ...]) -> Arrays:
     """That ensemble's ε_LOO along a path, and where the path crosses the AT line."""
     return {
-        "eps_loo": solve_replica(penalty, SLIDES_ENSEMBLE, lams).eps_loo,
-        "at_lams": at_crossings(penalty, SLIDES_ENSEMBLE),
+        "eps_loo": solve_replica(penalty, ensemble, lams).eps_loo,
+        "at_lams": at_crossings(penalty, ensemble),
     }
 
 

@@ -21,7 +21,7 @@ from sparsephase.app.requests import (
     Row,
     decode,
 )
-from sparsephase.app.tables.design import make_design, with_response
+from sparsephase.app.tables.design import candidates
 from sparsephase.app.tables.messages import say
 from sparsephase.app.tables.table import quoted
 from sparsephase.app.tasks import fits
@@ -153,12 +153,12 @@ class Pilot(Variables, Report):
 def _pilot(source: Pilot) -> tuple[Matrix, list[Any]]:
     table = source.table()
     target = source.target or customary_target(table) or ""
-    design = make_design(*with_response(table, replace(source, target=target)))
+    X, changes = candidates(table, replace(source, target=target))
     notices = [say(f"Left out as the response: {quoted(target)}.")] * (target != source.target)
     notices += [say("No response is named, so every column is a candidate.")] * (not target)
     with refusing("The "):
-        matrix = pilot_matrix(np.delete(design.X, design.unpenalised, axis=1))
-    return matrix, notices + design.messages
+        matrix = pilot_matrix(X)
+    return matrix, notices + changes
 
 
 @lru_cache(maxsize=16)

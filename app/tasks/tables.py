@@ -11,6 +11,7 @@ import orjson
 from sparsephase.app.fields import Choice
 from sparsephase.app.parameters import SEED
 from sparsephase.app.requests import Arrays, Calculation, Request
+from sparsephase.app.tables.cells import tidy
 from sparsephase.app.tables.design import EncodedTable, Selection, make_design
 from sparsephase.app.tables.messages import TableError
 from sparsephase.app.tables.sources import (
@@ -26,10 +27,15 @@ EXAMPLE = Choice(
     label="Generated example",
     help="Data made by the program, with a known answer.",
     default="slides",
-    options={"slides": "Gaussian 50 × 100", "correlated": "Correlated 78 × 276"},
+    options={
+        "slides": "Gaussian 50 × 100",
+        "correlated": "Correlated 78 × 276",
+        "logistic": "Yes/no 200 × 100",
+    },
 )
 S = TypeVar("S", bound="Source")
 PREVIEW_COLUMNS = 30
+MOST_PREDICTED = 5000
 _CUSTOMARY_TARGETS = ("y", "target", "response")
 
 
@@ -108,16 +114,18 @@ class Preview(Source, Report):
     def document(self) -> dict[str, Any]:
         table, search = self.table(), self.search.casefold()
         found = [j for j, column in enumerate(table.columns) if search in column.name.casefold()]
+        found.sort(key=lambda j: table.columns[j].kind != "extra")  # a matrix's response
         shown = found[: PREVIEW_COLUMNS - 5] + found[PREVIEW_COLUMNS - 5 :][-5:]
         return {
             "shape": table.values.shape,
+            "non_zeros": table.values.nnz if table.is_sparse else None,
             "found": len(found),
             "target": customary_target(table),
             "columns": [
                 {
                     "name": table.columns[j].name,
                     "kind": table.columns[j].kind,
-                    "cells": [row[j][:40] for row in table.preview],
+                    "cells": [cell[:40] for cell in table.top(j)],
                 }
                 for j in shown
             ],
@@ -150,4 +158,31 @@ class Outline(Variables, Report):
         design = self.design()
         units = len(design.y) if design.groups is None else int(design.groups.max()) + 1
         changes = {"notices": design.messages, "left_out": design.left_out}
-        return {"shape": design.X.shape, "units": units} | changes
+        size = {"shape": design.X.shape, "non_zeros": design.non_zeros, "units": units}
+        response = {"loss": design.loss, "classes": list(map(tidy, design.classes or ()))}
+        return size | response | changes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Predictions(Variables, Calculation):
+    """What one model predicts for the design's first rows, and what they hold."""
+
+    kind = "tables.Predictions"
+
+    constant: float = 0.0
+    #: For each column of the model: its name, its coefficient and what fills its gaps.
+    terms: tuple[str, ...] = ()
+    coef: tuple[float, ...] = ()
+    means: tuple[float, ...] = ()
+
+    def compute(self) -> Arrays:
+        design, first = self.design(), slice(MOST_PREDICTED)
+        places = {name: j for j, name in enumerate(design.names)}
+        cells = design.X[first][:, [places[name] for name in self.terms]]
+        if isinstance(cells, np.ndarray):
+            cells = np.where(np.isnan(cells), self.means, cells)
+        return {
+            "row": design.row_numbers[first],
+            "observed": design.outcome.y[first],
+            "predicted": design.outcome.loss.means(self.constant + cells @ np.array(self.coef)),
+        }

@@ -1,3 +1,4 @@
+import io
 import json
 
 import numpy as np
@@ -58,7 +59,7 @@ def visitor(tmp_path_factory):
 
 
 @pytest.mark.parametrize("penalty", PENALTIES)
-@pytest.mark.parametrize("example", ["slides", "correlated"])
+@pytest.mark.parametrize("example", ["slides", "correlated", "logistic"])
 def test_every_penalty_is_drawn_on_every_example(visitor, penalty, example):
     reply = visitor.view(penalty=penalty, example=example)
     assert " by " in reply["verdict"] and not reply["errors"]
@@ -131,6 +132,37 @@ def test_every_plot_has_data_in_its_frame_or_says_why_not(visitor, table, penalt
         assert float(sliders["lam"]["default"]) < sliders["lam"]["high"] / 1000
 
 
+def test_a_follows_the_loss_unless_it_is_stated(visitor):
+    upload = visitor.upload(csv(y=X[:, 0] + X[::-1, 1] > 0))["added"]
+    reply = visitor.view(upload=upload)
+    assert "a = 14.8" in reply["verdict"] and float(reply["controls"]["a"]["default"]) == 14.8
+    assert "a = 3.7" in visitor.view(upload=upload, a="3.7")["verdict"]
+    assert "a = 3.7" in visitor.view(upload=upload, choices='{"loss": "squared"}')["verdict"]
+
+
+def test_points_that_run_away_are_marked(visitor):
+    query = {"upload": visitor.upload(csv(y=X[:, 0] > 0))["added"], "lam": 1e-30}
+    assert "run away" in visitor.view(**query)["verdict"]
+    plot = visitor.figures(**query)["cv"]
+    (marked,) = (trace for trace in plot.traces if trace["name"] == "ran away")
+    assert plot.shows(marked).any()
+
+
+def test_a_response_file_stays_in_its_tables_folder(visitor):
+    np.save(matrix := io.BytesIO(), X)
+    upload, other = (visitor.upload(matrix.getvalue(), "X.npy")["added"] for _ in range(2))
+    assert "add the file" in visitor.view(upload=upload)["verdict"]
+    query = {"id": upload, "name": "y.csv"}
+    added = visitor.http.post("/upload", query_string=query, data=csv(X=X[:, :0])).json
+    assert "of 3 predictors" in visitor.view(upload=upload, choices=json.dumps(added))["verdict"]
+    for name in (added["target_file"], f"../{upload}/{added['target_file']}"):
+        reply = visitor.view(upload=other, choices=json.dumps({"target_file": name}))
+        assert "is gone" in reply["content"]["table"].data["error"]
+    assert (
+        "error" in visitor.server.test_client().post("/upload", query_string=query, data="y").json
+    )
+
+
 def test_only_the_chosen_predictors_are_used(visitor):
     upload = visitor.upload(csv())["added"]
     chosen = {"only_chosen": True, "roles": {"u": "predictor", "w": "unpenalised"}}
@@ -147,6 +179,7 @@ def test_a_jobs_problem_gives_back_the_choices_that_make_it(only_chosen):
 
     roles = {"a": "predictor", "b": "factor", "c": "out", "d": "unpenalised", "y": "out"}
     chosen = {"target": "y", "group": "g", "roles": roles, "only_chosen": only_chosen}
+    chosen |= {"weights": "n", "loss": "logistic", "event": "No", "target_file": "target-0.csv"}
     chosen |= {"separator": "tab", "header_row": "0", "sheet": "Data ", "incomplete": "fill"}
     first = made(json.dumps(chosen | {"missing": '-999, "1,5", not measured', "decimal": ","}))
     assert made(choices_for(first)) == first

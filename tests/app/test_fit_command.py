@@ -2,14 +2,16 @@ import csv
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
+from scipy import sparse, special
 
 from sparsephase.app.cli import main
 from sparsephase.app.tables.fitting import fit_file, read_design
 from sparsephase.app.tasks.fits import LiteralCv
 from sparsephase.solvers.fitting.cross_validation import cross_validate
-from sparsephase.theory import Scad
+from sparsephase.theory import L1, Scad
 
 NAMES = ["=2+3", "<b>dose</b>", "noise", "flat"]
 
@@ -88,6 +90,61 @@ def test_predictions_follow_the_coefficients_row_for_row(tmp_path):
     assert document["rows_used"] == 40 and document["predictions"] == pytest.approx(expected)
     assert np.loadtxt(out, delimiter=",", skiprows=1)[:, 1] == pytest.approx(expected)
     assert CliRunner().invoke(main, [*command, str(new)]).exit_code == 2
+
+
+def fitted(*words):
+    return strict(CliRunner().invoke(main, ["fit", *map(str, words), "--json"]))
+
+
+@pytest.fixture
+def survey(tmp_path, monkeypatch):
+    """One table as counts, as repeated rows, and as a sparse matrix with a file of answers."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SPARSEPHASE_DATA_DIR", str(tmp_path / "store"))
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((80, 3)) * (rng.random((80, 3)) < 0.7)
+    table = pd.DataFrame(X, columns=["x1", "x2", "x3"]).assign(n=rng.integers(1, 4, 80))
+    table["sick"] = np.where(rng.random(80) < special.expit(X @ [3, -2, 0]), "Yes", "No")
+    table.to_csv("counts.csv", index=False)
+    table.loc[table.index.repeat(table.pop("n"))].to_csv("rows.csv", index=False)
+    pd.read_csv("counts.csv")[["n", "sick"]].to_csv("answers.csv", index=False)
+    sparse.save_npz("X.npz", sparse.csr_array(X))
+    return X
+
+
+def test_a_yes_no_response_gives_odds_and_probabilities(survey):
+    command = ["counts.csv", "--target=sick", "--drop=n", "--predict=counts.csv"]
+    yes, no = fitted(*command), fitted(*command, "--event=no")
+    best = yes["best"]
+    coef = [best["coef"].get(name, 0) for name in ("x1", "x2", "x3")]
+    assert (yes["loss"], yes["event"], yes["a"]) == ("logistic", "Yes", 14.8)
+    assert best["odds_ratio"]["x1"] == pytest.approx(np.exp(coef[0])) and coef[0] > 1
+    assert yes["predictions"] == pytest.approx(special.expit(best["intercept"] + survey @ coef))
+    assert np.add(yes["predictions"], no["predictions"]) == pytest.approx(1, abs=0.02)
+    assert "probability that “sick” is “No”" in no["notices"][-1]
+    assert fitted(*command, "--a=5")["a"] == 5 and fitted(*command, "--loss=squared")["a"] == 3.7
+    printed = CliRunner().invoke(main, ["fit", *command]).stdout
+    assert all(word in printed for word in ("deviance", "misclassification", "auc", "odds_ratio"))
+
+
+@pytest.mark.parametrize("loss", ["logistic", "squared"])
+def test_counts_repeated_rows_and_a_sparse_file_give_one_fit(survey, loss):
+    common = ["--target=sick", "--penalty=l1", "--lam=1,0.3", f"--loss={loss}"]
+    checked = (
+        [*common, "--weights=n", "--cv=3", "--workers=1"]
+        if loss == "logistic"
+        else [*common, "--weights=n"]
+    )
+    repeated = fitted("rows.csv", *common, "--predict=counts.csv")
+    counts = fitted("counts.csv", *common, "--weights=n", "--predict=counts.csv")
+    thin = fitted("X.npz", *checked, "--target-file=answers.csv", "--predict=X.npz")
+    for same in counts, thin:
+        assert same["path"][1]["coef"] == pytest.approx(repeated["path"][1]["coef"], abs=1e-5)
+    assert thin["predictions"] == pytest.approx(counts["predictions"], abs=1e-5)
+    if loss == "logistic":
+        design = read_design("counts.csv", "sick", weights="n")
+        expected = cross_validate(design.X, design.y, L1(), [1, 0.3], folds=3, **design.options)
+        assert [row["cv"] for row in thin["literal_cv"]] == pytest.approx(expected.cv, rel=1e-4)
 
 
 def test_the_diagram_has_a_path_for_each_a(run, file):

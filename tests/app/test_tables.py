@@ -5,7 +5,6 @@ import numpy as np
 import openpyxl
 import pytest
 import scipy.io
-import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sparsephase.app.fields import InputError
@@ -191,11 +190,6 @@ SAME_TABLE = {
         {"suffix": ".mat"},
         "from “X”",
     ),
-    "sparse mat": (
-        mat(B=scipy.sparse.csc_array(X), C=X * 2, y=Y, names=NAMES),
-        {"suffix": ".mat", "sheet": "B"},
-        "from “B”",
-    ),
 }
 
 
@@ -217,7 +211,6 @@ REFUSED = {
     "no header": (text(ROWS[1:]), {}, "State 0 .*--header-row"),
     "unknown response": (text(), {"target": "z"}, "No column is named “z”.*“dose”"),
     "two spellings": (text(with_column("DOSE", Y)), {"target": "Dose"}, "“dose”, “DOSE”"),
-    "text response": (text(with_column("g", "ab" * 20)), {"target": "g"}, "holds text"),
     "unknown drop": (text(), {"drop": ["z"]}, "--drop"),
     "nothing left": (text(), {"drop": NAMES}, "No column is left"),
     "stray text": (text(with_cell("<0.1")), {}, "“dose”.* row 5 has “<0.1”"),

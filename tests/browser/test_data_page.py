@@ -9,6 +9,7 @@ from browsing import Tab
 from click.testing import CliRunner
 from numpy.testing import assert_allclose
 from playwright.sync_api import expect
+from scipy import sparse
 
 from sparsephase.app.cli import main
 from sparsephase.app.tables.fitting import fit_file
@@ -214,6 +215,32 @@ def test_a_table_keeps_its_roles_its_model_and_its_check(tab, book, file, monkey
     boxes = [one.bounding_box() for one in tab.page.locator("[data-panel=paths] .annotation").all()]
     assert boxes and all(0 <= b["x"] - frame["x"] <= frame["width"] - b["width"] for b in boxes)
     expect(tab.open("data?seed=3").page.locator(".table-card")).to_contain_text("Generated")
+
+
+def test_a_sparse_matrix_with_weighted_answers_is_fitted_and_reproduced(tab, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((80, 5)) * (rng.random((80, 5)) < 0.6)
+    sparse.save_npz("X.npz", sparse.csr_array(X))
+    sick = np.where(3 * X[:, 0] > rng.logistic(size=80), MARKUP, "No")
+    pd.DataFrame({"sick": sick, "n": 1 + np.arange(80) % 3}).to_csv("answers.csv", index=False)
+
+    upload(tab, tmp_path / "X.npz").choose("penalty", "l1").choose("along", "predictions")
+    tab.page.set_input_files(".table-card input[type=file]", "answers.csv")
+    pick(pick(pick(tab, "Role of n", "weights"), "Role of sick", "response"), "Event", "No")
+    tab.page.reload()
+    assert tab.settle().page.locator("main img").count() == 0
+
+    (path, predict), python = recipe(tab)
+    best, predicted = run(path)["best"], np.array(run(predict)["predictions"])
+    assert {"--weights=n", "--event=No", "--target-file=answers.csv"} < set(path)
+    assert coefficients(tab)["x1"] == pytest.approx(best["coef"]["x1"]) and best["coef"]["x1"] < 0
+    assert f"{best['auc']:.3g}" in tab.text(".scores")
+    assert f"{best['odds_ratio']['x1']:.3g}" in tab.text(".coefficients table")
+    assert_allclose(tab.traces("paths")["observed No"]["y"], predicted[sick == "No"])
+    printed = []
+    exec(python, {"print": printed.append})
+    assert_allclose(printed[-1], predicted)
 
 
 def test_many_uploads_leave_the_controls_in_view(tab):

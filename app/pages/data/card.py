@@ -7,7 +7,7 @@ from typing import Any
 from sparsephase.app.fields import InputError
 from sparsephase.app.pages.data import words
 from sparsephase.app.pages.data.controls import Widget, choices, problem
-from sparsephase.app.pages.data.uploads import own_table_name
+from sparsephase.app.pages.data.uploads import own_table_name, own_target_name
 from sparsephase.app.requests import Arrays, Calculation
 from sparsephase.app.tables.messages import TableError
 from sparsephase.app.tasks.tables import Preview, Sheets, read_report
@@ -16,6 +16,7 @@ from sparsephase.app.ui.page import Results, State, View
 _GENERATED = {
     "slides": "Generated data: α = 0.5, ρ = 0.2, noise 0.1, signal variance 5, N = 100",
     "correlated": "Generated data: neighbouring columns correlate at 0.8, and three of them matter",
+    "logistic": "Generated yes/no data: α = 2, ρ = 0.1, signal variance 100, N = 100",
 }
 
 
@@ -45,6 +46,8 @@ def opened(
     chosen = card["chosen"]
     if state["upload"]:
         card["name"] = own_table_name(results.client, state["upload"])
+        if stored := chosen["target_file"]:
+            card["target_name"] = own_target_name(results.client, state["upload"], stored)
         # Asked apart from the preview, so that a sheet that is refused can be left for another.
         if (sheets := ask(Sheets(upload=state["upload"]))) is None:
             return False

@@ -14,11 +14,14 @@ from sparsephase.app.parameters import LAM, PENALTY, RIDGE, SEED, A, least_a, pe
 from sparsephase.app.tasks.fits import FDR, FOLDS, INTERCEPT, STANDARDISE
 from sparsephase.app.tasks.tables import EXAMPLE, Variables
 from sparsephase.app.ui.page import Control, Section, State
+from sparsephase.solvers.fitting.outcome import usual_penalty
 from sparsephase.theory import PENALTIES
+from sparsephase.theory.losses import LOSSES, SQUARED
 
 DIAGRAM_ROWS = 21
 LARGEST_A = 20.0
 SLIDES_A = 5.0
+_AS_STATED = ("separator", "decimal", "encoding", "sheet", "target_file", "loss", "event")
 
 
 class Widget(Component):
@@ -42,19 +45,23 @@ class Text(Parameter):
         return str(given)
 
 
-def a_grid(penalty: str) -> tuple[float, ...]:
+class Unstated(float):
+    """The a that stands in until the table is read, since the usual one depends on its loss."""
+
+
+def a_grid(penalty: str, loss: str) -> tuple[float, ...]:
     """The rows of the (λ, a) diagram. The usual a are among them."""
     least = PENALTIES[penalty].least_a() + 0.1
     grid = np.geomspace(least, LARGEST_A, DIAGRAM_ROWS).round(3)
     for usual in (penalty_from({}, penalty).a, SLIDES_A):
         grid[np.abs(grid - usual).argmin()] = usual
-    return tuple(grid.tolist())
+    return tuple((grid / LOSSES[loss].most_curvature).tolist())
 
 
-def _a_range(state: State) -> dict[str, Any]:
-    grid = a_grid(state["penalty"])
+def a_range(state: State, loss: str = SQUARED.name) -> dict[str, Any]:
+    grid, usual = a_grid(state["penalty"], loss), usual_penalty(state["penalty"], loss).a
     return {
-        "default": penalty_from({}, state["penalty"]).a if state["upload"] else SLIDES_A,
+        "default": Unstated(usual if state["upload"] else SLIDES_A / LOSSES[loss].most_curvature),
         "low": least_a(state["penalty"]),
         "slider": (grid[0], grid[-1]),
     }
@@ -74,6 +81,10 @@ def choices(state: State) -> dict[str, Any]:
         "group",
         "search",
         "target",
+        "target_file",
+        "weights",
+        "loss",
+        "event",
     )
     try:
         given = orjson.loads(state["choices"] or "{}") if state["upload"] else {}
@@ -90,7 +101,9 @@ def problem(state: State, chosen: dict[str, Any]) -> Variables:
         return Variables(example=state["example"], seed=state["seed"])
     row = chosen["header_row"]
     header_row = (int(row) if row.isdecimal() and len(row) < 6 else -1) if row else None
-    group = chosen["group"] if chosen["group"] != chosen["target"] else ""
+    group, weights = (
+        chosen[k] if chosen[k] != chosen["target"] else "" for k in ("group", "weights")
+    )
 
     def spellings(name: str) -> tuple[str, ...]:
         cells = next(csv.reader([" ".join(chosen[name][:10_000].split())], skipinitialspace=True))
@@ -98,11 +111,11 @@ def problem(state: State, chosen: dict[str, Any]) -> Variables:
 
     def having(*roles: str) -> tuple[str, ...]:
         names = (name for name, role in chosen["roles"].items() if role in roles)
-        return tuple(sorted(name for name in names if name not in (chosen["target"], group)))
+        return tuple(
+            sorted(name for name in names if name not in (chosen["target"], group, weights))
+        )
 
-    stated: dict[str, Any] = {
-        name: chosen[name] or None for name in ("separator", "decimal", "encoding", "sheet")
-    }
+    stated: dict[str, Any] = {name: chosen[name] or None for name in _AS_STATED}
     return Variables(
         **stated,
         upload=state["upload"],
@@ -111,6 +124,7 @@ def problem(state: State, chosen: dict[str, Any]) -> Variables:
         not_missing=spellings("not_missing"),
         incomplete=chosen["incomplete"] or "auto",
         group=group or None,
+        weights=weights or None,
         target=chosen["target"],
         drop=having("out"),
         # The response stands in for an empty list, which would mean every column.
@@ -128,7 +142,7 @@ def choices_for(made: Variables) -> str:
         return line.getvalue()
 
     roles = {"keep": "predictor", "drop": "out", "factors": "factor", "unpenalised": "unpenalised"}
-    names = ("separator", "decimal", "encoding", "sheet", "group", "target")
+    names = (*_AS_STATED, "group", "weights", "target")
     chosen = {name: getattr(made, name) for name in names} | {
         "header_row": "" if made.header_row is None else str(made.header_row),
         "missing": spellings("missing"),
@@ -165,10 +179,10 @@ RANDOM_STARTS = Flag(
 
 ALONG = Choice(
     name="along",
-    label="Along λ",
-    help="Frequency is the share of half-samples that select a column.",
+    label="Lower plot",
+    help="Frequency is the share of half-samples that select a column. Predictions are by row.",
     default="coef",
-    options={"coef": "Coefficients", "frequency": "Frequency"},
+    options={"coef": "Coefficients", "frequency": "Frequency", "predictions": "Predictions"},
 )
 
 
@@ -189,7 +203,7 @@ SECTIONS = [
         [
             PENALTY,
             DATA_LAM,
-            Control(A, when=lambda state: PENALTIES[state["penalty"]].has_a(), adapt=_a_range),
+            Control(A, when=lambda state: PENALTIES[state["penalty"]].has_a(), adapt=a_range),
             RIDGE,
         ],
     ),

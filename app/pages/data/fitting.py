@@ -10,6 +10,7 @@ from sparsephase.app.tasks.checked import CheckedPaths
 from sparsephase.app.tasks.fits import Model, Paths, QuickFit, as_fit
 from sparsephase.app.ui.page import Results
 from sparsephase.solvers.fitting.fitted import Fit
+from sparsephase.theory.losses import SQUARED
 
 #: A path estimated to take longer than this is a job, which can be cancelled and is kept.
 QUICK_SECONDS = 0.3
@@ -42,7 +43,9 @@ class Fits:
 
 
 def gather(model: Model, results: Results, patience: Patience, check: dict[str, Any]) -> Fits:
-    grid = () if not model.penalty.has_a() else a_grid(model.penalty.name)
+    grid = (
+        () if not model.penalty.has_a() else a_grid(model.penalty.name, model.loss or SQUARED.name)
+    )
     job = None
     if model.fit_cost().seconds > QUICK_SECONDS:
         grid = grid[::4]

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Collection
 from dataclasses import fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from sparsephase.app import plugins
 from sparsephase.app.pages.recipes import theory_imports
@@ -13,9 +13,17 @@ from sparsephase.app.tasks.fits import RANDOM_STARTS, LiteralCv, Model
 from sparsephase.solvers.fitting.certainty import USUAL_RESAMPLES
 
 
-def _stated(model: Model) -> dict[str, Any]:
+class Files(NamedTuple):
+    """What the user called an upload, and the file of its response."""
+
+    table: str
+    target: str | None
+
+
+def _stated(model: Model, files: Files) -> dict[str, Any]:
     changed = (f.name for f in fields(Selection) if getattr(model, f.name) != f.default)
-    return {name: getattr(model, name) for name in ("target", *changed)}
+    stated = {name: getattr(model, name) for name in ("target", *changed)}
+    return stated | ({"target_file": files.target} if files.target else {})
 
 
 def _penalty(model: Model) -> dict[str, Any]:
@@ -25,15 +33,16 @@ def _penalty(model: Model) -> dict[str, Any]:
 
 def commands(
     model: Model,
-    file: str,
+    files: Files,
     lam: float | None,
     check: LiteralCv | None,
     rows: Collection[float],
     fdr: float,
+    predicting: bool,
 ) -> list[str]:
     """For the path with its check, the model at a picked ``lam``, and the diagram's ``rows``."""
-    words = ["fit", f"./{file}"]
-    for name, value in (_stated(model) | _penalty(model)).items():
+    words = ["fit", f"./{files.table}"]
+    for name, value in (_stated(model, files) | _penalty(model)).items():
         words += [f"{flag(name)}={one}" for one in (value if isinstance(value, tuple) else [value])]
     words += [f"--no-{name}" for name in ("intercept", "standardise") if not getattr(model, name)]
     words += [f"--plugin={name}" for name in plugins.files_for(_penalty(model))]
@@ -43,25 +52,27 @@ def commands(
         endings[0] += ["--random-starts"] * check.random_starts
     if lam:
         endings.append([f"--lam={lam}"])
+    if predicting:
+        endings.append([*[f"--lam={lam}"] * bool(lam), f"--predict=./{files.table}"])
+        endings[-1] += [f"--predict-sheet={model.sheet}"] * bool(model.sheet)
     if rows:
         endings.append([f"--diagram={','.join(map(str, rows))}"])
     return [shlex.join(words + ending) for ending in endings]
 
 
-def python(model: Model, file: str, point: int | None, check: LiteralCv | None, fdr: float) -> str:
+def python(
+    model: Model, files: Files, point: int | None, check: LiteralCv | None, fdr: float
+) -> str:
     """Prints the model at ``point`` of the path, or else the best one, and the check."""
+    index = "fit.best" if point is None else point
     family = type(model.penalty).__name__
     off = {"intercept": model.intercept, "standardised": model.standardise}
     how = "".join(f", {name}=False" for name, on in off.items() if not on)
     if model.upload:
-        stated = ", ".join(f"{name}={value!r}" for name, value in _stated(model).items())
+        stated = ", ".join(f"{name}={value!r}" for name, value in _stated(model, files).items())
         source = "from sparsephase.app.tables.fitting import read_design"
-        data = [
-            f"design = read_design({file!r}, {stated})",
-            "X, y = design.X, design.y",
-            "how = dict(unpenalised=design.unpenalised, groups=design.groups, fill_missing=True)",
-        ]
-        how, names = f"{how}, **how", ", names=design.names"
+        data = [f"design = read_design({files.table!r}, {stated})", "X, y = design.X, design.y"]
+        how, names = f"{how}, **design.options", ", names=design.names"
     else:
         source = f"from sparsephase.solvers.examples import {model.example}_sample"
         data, names = [f"X, y, truth = {model.example}_sample(seed={model.seed})"], ""
@@ -72,7 +83,7 @@ def python(model: Model, file: str, point: int | None, check: LiteralCv | None, 
         *data,
         f"penalty = {family}(a={model.a}, ridge={model.penalty.ridge})",
         f"fit = fit_path(X, y, penalty{names}{how}, fdr={fdr}, resamples={USUAL_RESAMPLES})",
-        f"print(fit.point({'fit.best' if point is None else point}))",
+        f"print(fit.point({index}))",
     ]
     if check:
         call = f"cross_validate(X, y, penalty, fit.lams, folds={check.folds}"
@@ -81,4 +92,4 @@ def python(model: Model, file: str, point: int | None, check: LiteralCv | None, 
             lines.append(f"    print({call}, random_start=start{how}).cv)")
         else:
             lines.append(f"print({call}{how}).cv)")
-    return "\n".join([*lines, "print(fit.discoveries)"])
+    return "\n".join([*lines, "print(fit.discoveries)", f"print(fit.predict(X, {index}))"])

@@ -4,6 +4,7 @@ import secrets
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import orjson
@@ -15,9 +16,8 @@ from sparsephase.app.jobs.client import Client
 from sparsephase.app.pages.data.controls import choices_for
 from sparsephase.app.requests import Row, decode
 from sparsephase.app.server.visitors import viewer, visitor
-from sparsephase.app.store.faults import cannot_save
-from sparsephase.app.store.uploads import TABLE
-from sparsephase.app.tables.sources import upload_file
+from sparsephase.app.store.uploads import TABLE, all_or_nothing
+from sparsephase.app.tables.sources import TARGET_STEM, target_file, upload_file
 from sparsephase.app.tables.table import MOST_BYTES, check_bytes, printable
 
 #: The file that holds the name which the user gave a table. It is written last.
@@ -27,27 +27,44 @@ _KEPT = "kept.json"
 _MOST_KEPT_BYTES = 2**18
 
 
-def _receive(client: Client) -> str:
-    """Stream the request's body to disk. Nothing is left of an upload that fails."""
-    name, size = printable(request.args.get("name", "table.csv"))[-200:], request.content_length
-    if size is None:
+def _announced() -> tuple[str, int]:
+    """The name and the size of the file in the request's body."""
+    if (size := request.content_length) is None:
         raise InputError("An upload must state its length.")
     check_bytes(size)
     request.max_content_length = MOST_BYTES
-    upload = client.uploads.create(visitor(), size)
-    folder = client.uploads.folder(visitor(), upload)
-    try:
-        with upload_file(folder, name).open("wb") as file:
-            shutil.copyfileobj(request.stream, file, 2**20)
-            if file.tell() != size:
-                raise InputError("The upload was cut short. Try again.")
+    return printable(request.args.get("name", "table.csv"))[-200:], size
+
+
+def _stream_to(path: Path, size: int) -> None:
+    with path.open("wb") as file:
+        shutil.copyfileobj(request.stream, file, 2**20)
+        if file.tell() != size:
+            raise InputError("The upload was cut short. Try again.")
+
+
+def _receive(client: Client) -> str:
+    name, size = _announced()
+    with client.uploads.adding(visitor(), size) as folder:
+        _stream_to(upload_file(folder, name), size)
         (folder / _NAME).write_text(name, encoding="utf-8")
-    except Exception as fault:
-        client.uploads.remove(upload)
-        if isinstance(fault, OSError):
-            raise cannot_save(fault, folder) from fault
-        raise
-    return upload
+    return folder.name
+
+
+def _receive_target(client: Client, upload: str) -> str:
+    """A matrix's response goes into its folder, and so is private and deleted with it."""
+    folder, (name, size) = client.uploads.folder(visitor(), upload), _announced()
+    client.uploads.check_room(size, visitor())
+    with all_or_nothing(file := upload_file(folder, name, TARGET_STEM + secrets.token_hex(8))):
+        _stream_to(file, size)
+        (folder / f"{_NAME}-{file.stem}").write_text(name, encoding="utf-8")
+    return file.name
+
+
+def own_target_name(client: Client, upload: str, stored: str) -> str:
+    """What the visitor called the file of an upload's response."""
+    file = target_file(client.uploads.folder(viewer(), upload), stored)
+    return file.with_name(f"{_NAME}-{file.stem}").read_text("utf-8")
 
 
 def own_table_name(client: Client, upload: str) -> str:
@@ -72,13 +89,9 @@ def _keep(client: Client, upload: str) -> None:
     """Store the request's body with the table, whole or not at all."""
     folder = client.uploads.folder(visitor(), upload)
     request.max_content_length = _MOST_KEPT_BYTES
-    draft = folder / f"{secrets.token_hex(4)}-{_KEPT}"
-    try:
+    with all_or_nothing(draft := folder / f"{secrets.token_hex(4)}-{_KEPT}"):
         draft.write_bytes(orjson.dumps(request.get_json(force=True)))
         draft.replace(folder / _KEPT)
-    except OSError as fault:
-        draft.unlink(missing_ok=True)
-        raise cannot_save(fault, folder) from fault
 
 
 def _kept(client: Client, upload: str) -> dict[str, Any]:
@@ -101,6 +114,8 @@ def _answer(client: Client) -> dict[str, Any]:
     if request.method == "PUT":
         _keep(client, upload)
         return reply
+    if request.method == "POST" and upload:
+        return {"target_file": _receive_target(client, upload)}
     if request.method == "POST":
         reply["added"] = _receive(client)
     elif request.method == "DELETE":

@@ -6,12 +6,14 @@ import numpy as np
 
 from sparsephase.app.requests import Row
 from sparsephase.app.sheets import to_csv
+from sparsephase.app.tables.files import ARRAYS
 from sparsephase.app.tables.messages import Message
 from sparsephase.app.tables.table import counted
 from sparsephase.app.tasks.fits import Model
-from sparsephase.app.wording import rounded
+from sparsephase.app.wording import percent, rounded, stated
 from sparsephase.solvers.fitting.fit import path_notices
 from sparsephase.solvers.fitting.fitted import Fit
+from sparsephase.theory.losses import LOGISTIC
 
 MOST_LISTED = 200
 
@@ -31,6 +33,10 @@ _CONTROLS = {
     "keep": "the role “Predictor”",
     "unpenalised": "the role “Unpenalised”",
     "group": "the role “Group”",
+    "weights": "the role “Weight”",
+    "target_file": "“Response file”",
+    "loss": "“Loss”",
+    "event": "“Event”",
 }
 
 
@@ -48,6 +54,12 @@ def notices(of_design: list[dict[str, Any]], fit: Fit | None) -> tuple[list[str]
     return [reworded.get(text, text) for text in fit.notices if text not in of_path], of_path
 
 
+def choose_response(name: str, preview: dict[str, Any]) -> str:
+    alone = name.lower().endswith(ARRAYS) and all(c["kind"] != "extra" for c in preview["columns"])
+    other_way = ", or add the file that holds it" * alone
+    return f"Choose the response: the column to predict from the others{other_way}."
+
+
 def verdict(fit: Fit, index: int, model: Model) -> str:
     family = model.penalty
     place = f"λ = {rounded(fit.lams[index])}" + f", a = {rounded(model.a)}" * (family.has_a())
@@ -55,6 +67,8 @@ def verdict(fit: Fit, index: int, model: Model) -> str:
     keeps = f"At {place}, {family.label} keeps {fit.sizes[index]:,} of {predictors}"
     error = f"{rounded(fit.cv[index])}\u00a0±\u00a0{rounded(fit.cv_se[index], 2)}"
     error += f" by {fit.chosen_by}"
+    if fit.ran_away[index]:
+        return f"{keeps}, but the coefficients run away: they separate the two classes."
     if fit.best is None or not fit.converged[index]:
         return f"{keeps}, but the fit did not converge."
     if index == fit.best == 0:
@@ -66,6 +80,18 @@ def verdict(fit: Fit, index: int, model: Model) -> str:
     else:
         said = f", with an error of {error}; the best has {rounded(fit.cv[fit.best])}"
     return f"{keeps}{said}.{'' if fit.stable[index] else ' Local minima compete here.'}"
+
+
+def scores(fit: Fit, index: int) -> dict[str, str]:
+    """How well a yes/no model does on left-out rows."""
+    if fit.deviance is None or fit.misclassification is None or fit.auc is None:
+        return {}
+    found: dict[str, Any] = {
+        "Deviance": (fit.deviance[index], rounded),
+        "Misclassified": (fit.misclassification[index], percent),
+        "AUC": (fit.auc[index], rounded),
+    }
+    return {name: word(x) if np.isfinite(x) else "–" for name, (x, word) in found.items()}
 
 
 def terms(fit: Fit, index: int, model: Model) -> list[Row]:
@@ -82,7 +108,11 @@ def terms(fit: Fit, index: int, model: Model) -> list[Row]:
         for j in order
     ]
     names = ("term", "coefficient", "per_sd", "frequency", "fdr")
-    return [dict(zip(names, term, strict=True)) for term in found]
+    rows = [dict(zip(names, term, strict=True)) for term in found]
+    if fit.loss == LOGISTIC.name:
+        ratios = fit.point(index)["odds_ratio"]
+        rows = [row | {"odds_ratio": ratios.get(row["term"])} for row in rows]
+    return rows
 
 
 def _claims(fit: Fit) -> list[str]:
@@ -91,12 +121,17 @@ def _claims(fit: Fit) -> list[str]:
 
 
 def _claimed(fit: Fit) -> str:
-    count, percent = len(_claims(fit)), 100 * (fit.fdr or 0)
-    return f"{count or 'No'} {'discovery' if count < 2 else 'discoveries'} at {percent:.3g}% FDR"
+    count, rate = len(_claims(fit)), stated(100 * (fit.fdr or 0))
+    return f"{count or 'No'} {'discovery' if count < 2 else 'discoveries'} at {rate}% FDR"
 
 
 def discovery_table(fit: Fit) -> dict[str, list[Row]]:
     return {_claimed(fit): [{"": claim} for claim in _claims(fit) or ["–"]]} if fit.fdr else {}
+
+
+def _odds(ratio: float) -> str:
+    """One near 1, as of a column in small units, needs more digits to show its effect."""
+    return rounded(ratio, 3 if abs(ratio - 1) > 0.1 else 5)
 
 
 def coefficients(
@@ -108,17 +143,20 @@ def coefficients(
     about |= {"ridge": model.penalty.ridge} if model.penalty.ridge else {}
     largest = np.abs(fit.coef[index] * fit.spreads).max(initial=0.0) or 1.0
     return {
-        "about": f"λ = {point['lam']:.4g} ({point['lam_glmnet']:.4g} in glmnet)",
+        "about": f"λ = {rounded(point['lam'], 4)} ({rounded(point['lam_glmnet'], 4)} in glmnet)",
+        "scores": scores(fit, index),
+        "odds": fit.loss == LOGISTIC.name,
         "rows": [
             {
-                "name": name,
-                "value": rounded(value, 4),
-                "bar": effect and round(effect / largest, 2),
-                "share": "" if share is None else f"{share:.0%}",
-                "discovered": rate is not None and rate <= (fit.fdr or 0),
+                "name": row["term"],
+                "value": rounded(row["coefficient"], 4),
+                "odds": "" if row.get("odds_ratio") is None else _odds(row["odds_ratio"]),
+                "bar": row["per_sd"] and round(row["per_sd"] / largest, 2),
+                "share": "" if row["frequency"] is None else percent(row["frequency"]),
+                "discovered": row["fdr"] is not None and row["fdr"] <= (fit.fdr or 0),
             }
-            | ({} if truth is None else {"truth": rounded(truth.get(name, 0))})
-            for name, value, effect, share, rate in map(dict.values, rows[:MOST_LISTED])
+            | ({} if truth is None else {"truth": rounded(truth.get(row["term"], 0))})
+            for row in rows[:MOST_LISTED]
         ],
         "claimed": _claimed(fit) if fit.fdr else "Testing the columns…",
         "claims": _claims(fit)[:MOST_LISTED],

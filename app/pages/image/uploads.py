@@ -10,7 +10,6 @@ from sparsephase.app.fields import InputError, refusing
 from sparsephase.app.jobs.client import Client
 from sparsephase.app.pages.data.uploads import add_upload_route, listed
 from sparsephase.app.server.visitors import viewer, visitor
-from sparsephase.app.store.faults import cannot_save
 from sparsephase.app.tables.table import printable
 from sparsephase.app.tasks.image import PAGE_SIZE, UPLOADED
 from sparsephase.solvers.imaging.pictures import open_grey
@@ -30,15 +29,10 @@ def _receive(client: Client) -> str:
         grey = open_grey(io.BytesIO(request.get_data()), 2 * max(map(int, PAGE_SIZE.options)))
     if not grey.getbbox():
         raise InputError("Not added: the picture is all black.")
-    upload = client.uploads.create(visitor(), grey.width * grey.height, _KIND)
-    folder = client.uploads.folder(visitor(), upload)
-    try:
+    with client.uploads.adding(visitor(), grey.width * grey.height, _KIND) as folder:
         grey.save(folder / UPLOADED)
         (folder / _NAME).write_text(printable(request.args.get("name", UPLOADED))[-200:], "utf-8")
-    except OSError as fault:
-        client.uploads.remove(upload)
-        raise cannot_save(fault, folder) from fault
-    return upload
+    return folder.name
 
 
 def own_picture_name(client: Client, upload: str) -> str:
