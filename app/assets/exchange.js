@@ -77,8 +77,8 @@ sparsephase.exchange = {
     }
     if (reply.unchanged) return this.next ? this.send() : this.poll();
     this.digests = reply.digests;
-    // Words and small plots need no more than a dozen replies a second.
-    this.gap = Object.values(reply.panels)[0]?.data ? 35 : 70;
+    // Words need fewer replies than curves do.
+    this.gap = Object.values(reply.panels).some((panel) => panel.data) ? 40 : 70;
     this.last = { reply, moving, time: performance.now() };
     // One more request after a job ends, since its last trials may have come after the drawing.
     this.unsettled = reply.pending || reply.job.active || reply.submitted || this.watched;

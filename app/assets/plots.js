@@ -4,7 +4,7 @@ window.sparsephase ??= {};
 (() => {
   // While the controls move, a small plot is followed by a rest of so many times its drawing.
   const REST = 1.5;
-  const REST_BESIDE_MAIN = 5;
+  const REST_BESIDE_MAIN = 4;
   const MOVING_MS = 150;
 
   const loaded = new Promise((resolve) => {
@@ -77,16 +77,16 @@ window.sparsephase ??= {};
 
     drawNext() {
       const began = performance.now();
-      const main = Object.values(this.all).find(this.isShown);
-      const [small] = this.due().filter((plot) => plot !== main).sort((a, b) => a.drawn - b.drawn);
-      const mayDrawSmall = small && (began > this.rested || began > this.moved + MOVING_MS);
+      const main = document.querySelector(".panels.main") && Object.values(this.all).find(this.isShown);
+      const [other] = this.due().filter((plot) => plot !== main).sort((a, b) => a.drawn - b.drawn);
+      const mayDrawOther = other && (!main || began > this.rested || began > this.moved + MOVING_MS);
       // A main plot that is always due must not starve the others.
-      if (main?.due && !(mayDrawSmall && main.drawn > this.rested)) {
+      if (main?.due && !(mayDrawOther && main.drawn > this.rested)) {
         this.draw(main);
-      } else if (mayDrawSmall) {
-        this.draw(small);
-        const rest = main.drawn > began - 2 * MOVING_MS ? REST_BESIDE_MAIN : REST;
-        this.rested = small.drawn + rest * (small.drawn - began);
+      } else if (mayDrawOther) {
+        this.draw(other);
+        const rest = main?.drawn > began - 2 * MOVING_MS ? REST_BESIDE_MAIN : REST;
+        this.rested = other.drawn + rest * (other.drawn - began);
       }
     },
 

@@ -11,11 +11,12 @@ from tqdm import tqdm
 from sparsephase.app.fields import InputError
 from sparsephase.app.jobs.client import Client
 from sparsephase.app.requests import Job
-from sparsephase.app.server.visitors import visitor
+from sparsephase.app.server.visitors import viewer, visitor
 from sparsephase.app.ui import exports
 from sparsephase.app.ui.awaiting import has_news, keys_of
 from sparsephase.app.ui.checking import stray_names
 from sparsephase.app.ui.controls import describe
+from sparsephase.app.ui.crowd import Crowd
 from sparsephase.app.ui.framing import MOST_PINS, Framing, read_framing
 from sparsephase.app.ui.offline import Sheet, sheets_html
 from sparsephase.app.ui.page import Control, Page, Results, View
@@ -26,6 +27,7 @@ from sparsephase.app.ui.viewing import full_link, pinned_readings, public_settin
 Message = dict[str, Any]
 
 COMPILING = "Compiling the numerical kernels. This happens on the first start only."
+_CROWD = Crowd()
 
 
 def _changed_parts(view: View, look: Look, held: Mapping[str, str]) -> Message:
@@ -142,7 +144,8 @@ def answer(page: Page, request: Message, client: Client) -> Message:
     for number, pinned in enumerate(pinned_readings(page, reading.state, framing), start=1):
         errors += [f"Pin {number}: {error}" for error in pinned.errors.values()]
     errors += stray_names(page, query, framing)
-    results = Results(client, moving=bool(request.get("changed")))
+    moving = bool(request.get("changed"))
+    results = Results(client, moving, crowded=_CROWD.is_large(viewer() if moving else None))
     reply: Message = {}
     try:
         if page.panels and not client.compiled().theory:

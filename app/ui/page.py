@@ -95,6 +95,8 @@ class Results:
     client: Client
     #: A slider has only just moved, so slow work would be wasted.
     moving: bool = False
+    #: Many others are moving theirs.
+    crowded: bool = False
     pending: bool = False
     #: The calculations that are wanted of the worker.
     awaited: list[Calculation] = field(default_factory=list)
@@ -114,6 +116,10 @@ class Results:
         self.awaited += [calculation] * (result is None)
         self.pending |= result is None
         return result
+
+    def coarse(self, steps: int) -> int:
+        """How many steps a first picture takes along an axis: so many, or fewer in a crowd."""
+        return round(0.6 * steps) if self.crowded else steps
 
     def refined(self, coarse: Calculation, fine: Calculation) -> Arrays:
         """The fine result if it is ready, and the coarse one meanwhile."""

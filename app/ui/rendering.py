@@ -46,6 +46,8 @@ def _styled(node: Any, look: Look, key: str = "") -> Any:
     """A copy in this look, with arrays packed as Plotly's typed arrays."""
     if isinstance(node, str):
         return DARK.get(node, node) if look.dark and key != "name" else node
+    if type(node) in (int, float, bool):
+        return node * 1.45 if look.projector and key in _SIZES else node
     if isinstance(node, dict):
         return {name: _styled(child, look, name) for name, child in node.items()}
     if isinstance(node, (list, tuple)):
@@ -56,8 +58,7 @@ def _styled(node: Any, look: Look, key: str = "") -> Any:
         dtype = "f4" if key == "z" or node.dtype == np.float32 else "f8"
         packed = base64.b64encode(node.astype("<" + dtype).tobytes()).decode()
         return {"dtype": dtype, "bdata": packed, "shape": ",".join(map(str, node.shape))}
-    node = node.item() if isinstance(node, np.generic) else node
-    return node * 1.45 if look.projector and key in _SIZES else node
+    return _styled(node.item(), look, key) if isinstance(node, np.generic) else node
 
 
 def _log10(values: Any) -> Any:
@@ -271,6 +272,18 @@ def _is_blank(trace: Trace) -> bool:
     return trace["type"] == "scatter" and bool(np.isnan(np.asarray(trace["y"], float)).all())
 
 
+def _fixed(axis: dict[str, Any]) -> dict[str, Any]:
+    """The range that the autorange would find, for which Plotly would draw every label twice."""
+    if not (axis.get("autorange") and "autorangeoptions" in axis):
+        return axis
+    ends = np.array([axis["autorangeoptions"][end] for end in ("clipmin", "clipmax")])
+    ends = (_log10(ends) if axis["type"] == "log" else ends).tolist()
+    return axis | {
+        "autorange": False,
+        "range": ends[:: -1 if axis["autorange"] == "reversed" else 1],
+    }
+
+
 def render_for_page(figure: Figure, look: Look) -> tuple[dict[str, Any], dict[str, Any]]:
     """What the page sets around and over a plot, and what is left for Plotly."""
     rendered = render(figure, look)
@@ -281,6 +294,7 @@ def render_for_page(figure: Figure, look: Look) -> tuple[dict[str, Any], dict[st
         "cursors": list(filter(is_cursor, layout["shapes"])),
     }
     layout["shapes"] = [shape for shape in layout["shapes"] if not is_cursor(shape)]
+    layout |= {name: _fixed(layout[name]) for name in ("xaxis", "yaxis")}
     # A trace with no points would take Plotly as long as any other.
     for i, trace in enumerate(figure.traces):
         if _is_blank(trace):

@@ -40,6 +40,11 @@ def _verdict(state: State, penalty: Penalty, edge: Edge, reached: float) -> str:
 def view(
     state: State, results: Results, penalty: Penalty, ensemble: Ensemble, edge: Edge
 ) -> tuple[figures.Layer, View]:
+    reach = None
+    if state["reachable"]:
+        reach = results.refined(
+            *(boundaries.reach(penalty, ensemble, rhos(count)) for count in (12, 60))
+        )
     notes = common.matrix_notes(state)
     job = common.offer(
         lambda: RecoveryPlane(penalty, ensemble, **common.run_options(state, "solver")), notes
@@ -47,11 +52,6 @@ def view(
     rows = results.rows(job) if job else []
     if rows:
         notes.append(common.failures_note(rows, common.passer_label(state)))
-    reach = None
-    if state["reachable"]:
-        reach = results.refined(
-            *(boundaries.reach(penalty, ensemble, rhos(count)) for count in (12, 60))
-        )
     picture = job.picture(results.client.read) if job and rows else None
     reached = float(
         results.now(boundaries.reach(penalty, ensemble, [ensemble.rho]))["alpha_amp"][0]

@@ -56,7 +56,7 @@ def view(
             one, ensemble, [ensemble.rho], np.linspace(ALPHA.low, top, count), rough
         )
 
-    errors = results.refined(cells(5, True), cells(32, False))
+    errors = results.refined(cells(results.coarse(5), True), cells(32, False))
     notes = common.matrix_notes(state)
     job = common.offer(lambda: NoisyPlane(penalty, ensemble, **common.run_options(state)), notes)
     # A cell with no reachable point has no λ to run at.
@@ -69,12 +69,13 @@ def view(
     nearest = min((row["rho"] for row in rows), key=lambda rho: abs(rho - state["rho"]), default=0)
     on_cut = [row for row in rows if row["rho"] == nearest]
 
+    few = results.coarse(8)
     cuts = {
-        key: results.refined(along_alpha(one, 8, True), along_alpha(one, 80, False))
+        key: results.refined(along_alpha(one, few, True), along_alpha(one, 80, False))
         for key, one in common.beside_lasso([penalty]).items()
     }
     bayes = results.refined(
-        *(bayes_errors(ensemble, np.linspace(ALPHA.low, top, n).tolist()) for n in (8, 160))
+        *(bayes_errors(ensemble, np.linspace(ALPHA.low, top, n).tolist()) for n in (few, 160))
     )
     point = [ensemble.rho], [ensemble.alpha]
     here, lasso = (results.now(least_errors(one, ensemble, *point)) for one in (penalty, L1()))

@@ -1,5 +1,7 @@
 """What both halves of the recovery page read from its controls."""
 
+from functools import cache
+
 import numpy as np
 
 from sparsephase.app.parameters import (
@@ -9,9 +11,10 @@ from sparsephase.app.parameters import (
 from sparsephase.app.ui.page import State
 
 
+@cache
 def rhos(count: int) -> tuple[float, ...]:
     """Steps that are short near 0, where the boundaries bend most."""
-    return tuple(RHO.low + (RHO.high - RHO.low) * np.linspace(0, 1, count) ** 1.6)
+    return tuple((RHO.low + (RHO.high - RHO.low) * np.linspace(0, 1, count) ** 1.6).tolist())
 
 
 def top_alpha(state: State) -> float:

@@ -24,7 +24,8 @@ from sparsephase.theory import Phase
 
 def _plane(at: Setting, results: Results) -> Arrays:
     x, y = (30 if name == LAM.name else 10 if at.best_lam else 12 for name in at.axes)
-    coarse = maps.plane(*at.model, at.spans, (x, y), at.best_lam, rough=True)
+    steps = results.coarse(x), results.coarse(y)
+    coarse = maps.plane(*at.model, at.spans, steps, at.best_lam, rough=True)
     return results.refined(coarse, maps.plane(*at.model, at.spans, (at.size, at.size), at.best_lam))
 
 
