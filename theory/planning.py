@@ -7,6 +7,7 @@ With the logistic loss there is no other noise than the outcome's, and λ is as 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -180,7 +181,18 @@ def lam_ladder(top: float, per_decade: int, noise: float) -> Floats:
 def _outcomes(
     penalty: Penalty, scenario: Scenario, lucks: Sequence[tuple[float, float]], rough: bool
 ) -> list[tuple[Replica, float]]:
-    """The replica solutions of luckier and unluckier studies, with their weights."""
+    """The replica solutions of luckier and unluckier studies, with their weights.
+
+    The goal has no part in them, so a slider on it finds most of the rough ones solved.
+    """
+    study = replace(scenario, power=Scenario.power, fdr=Scenario.fdr)
+    return (_solved if rough else _solved.__wrapped__)(penalty, study, tuple(lucks), rough)
+
+
+@lru_cache(maxsize=512)
+def _solved(
+    penalty: Penalty, scenario: Scenario, lucks: Sequence[tuple[float, float]], rough: bool
+) -> list[tuple[Replica, float]]:
     if not (ensemble := scenario.ensemble()).has_theory:  # the most that could be hoped for
         ensemble = replace(ensemble, matrix="gaussian")
     p = problem(penalty, ensemble, 0.25)

@@ -107,7 +107,7 @@ window.sparsephase ??= {};
       }
     },
 
-    showPanels({ panels, content, digests }, query) {
+    showPanels({ panels, behind, content, digests }, query) {
       const boxes = [...document.querySelectorAll("[data-panel]")];
       const { enlarge } = sparsephase.address.query();
       for (const box of boxes) {
@@ -117,7 +117,9 @@ window.sparsephase ??= {};
           fill(box.querySelector("h2"), panel?.title ?? "");
           fill(box.querySelector(".legend"), panel?.legend ?? [], legendItem);
         };
-        box.hidden = panels[enlarge] ? name !== enlarge : !panel && !(name in digests);
+        const kept = box.classList.toggle("behind", behind.includes(name) && box.classList.contains("plotted"));
+        box.hidden = panels[enlarge] ? name !== enlarge : !panel && !kept && !(name in digests);
+        if (kept) continue;
         box.classList.toggle("plotted", !!panel);
         if (!panel) {
           caption();

@@ -13,6 +13,7 @@ from sparsephase.app.ui.figure import (
     Mark,
     Trace,
     area,
+    at_sliders,
     band,
     cursor,
     heatmap,
@@ -137,7 +138,8 @@ def diagram(
     stops = np.where(np.arange(len(rows)) == row, point[1], a_values)
     y = Axis("a", ends, log=True, sets="a", stops=stops.tolist())
     marks = _differences(shown, unstable[row] == 1, point[1])
-    marks += [cursor(*point) | {"line": {"color": PAPER, "width": 5.5}}, cursor(*point)]
+    ring = at_sliders(cursor(*point))
+    marks += [ring | {"line": {"color": PAPER, "width": 5.5}}, ring]
     visible = lams > (x.range or (0,))[0]
     if (unstable[:, visible] == 1).mean() > 0.3:
         place = middle_of(lams[visible], a_values, unstable[:, visible] == 1)
@@ -168,6 +170,10 @@ def _stretches(fit: Fit, flags: Any) -> list[tuple[float, float]]:
     """The ends in λ of each run of flagged points."""
     runs = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
     return [(fit.lams[first] / _HALF_STEP, fit.lams[stop - 1] * _HALF_STEP) for first, stop in runs]
+
+
+def _at_lam(lam: float) -> Mark:
+    return at_sliders(rule(x=lam, color=INK, dash="solid"))
 
 
 def _shading(fit: Fit, low: float, high: float, legend: bool) -> list[Trace]:
@@ -238,7 +244,7 @@ def errors(
     ):
         if index is not None:
             traces.append(points(fit.lams[index], cv[index], name, INK, symbol=symbol, size=11))
-    marks = [rule(x=lam, color=INK, dash="solid")]
+    marks = [_at_lam(lam)]
     marks += [notice("The error reaches exactly 0, below this axis.")] if 0 in cv else []
     left, right = x.range or (0, np.inf)
     for at in (at for at in (theory["at_lams"].tolist() if theory else []) if left < at < right):
@@ -261,7 +267,7 @@ def paths(fit: Fit, x: Axis, index: int, color: str) -> Figure:
     high = max(high + margin, 1.1 * effects[index].max(initial=0.0))
     traces = _shading(fit, low, high, legend=False)
     traces += _bundle(fit, effects, named, others, "largest in the best model", color)
-    marks = [rule(x=float(fit.lams[index]), color=INK, dash="solid")]
+    marks = [_at_lam(float(fit.lams[index]))]
     marks += _names(fit, x, effects[best], named, high - low)
     return Figure(TITLES["paths"][0], x, Axis(TITLES["paths"][1], (low, high)), traces, marks)
 
@@ -274,7 +280,7 @@ def frequencies(fit: Fit, x: Axis, index: int, color: str) -> Figure:
     found = [f.column for f in fit.findings if f.fdr <= (fit.fdr or 0)][:MOST_PATHS]
     order = np.argsort(-fit.frequency[index], kind="stable")[:MOST_PATHS]
     traces = _bundle(fit, fit.frequency, found, np.setdiff1d(order, found), "discoveries", color)
-    return Figure(title, x, y, traces, [rule(x=float(fit.lams[index]), color=INK, dash="solid")])
+    return Figure(title, x, y, traces, [_at_lam(float(fit.lams[index]))])
 
 
 def predictions(found: Mapping[str, Any] | None, classes: Sequence[str], color: str) -> Figure:

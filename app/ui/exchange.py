@@ -144,8 +144,11 @@ def answer(page: Page, request: Message, client: Client) -> Message:
     for number, pinned in enumerate(pinned_readings(page, reading.state, framing), start=1):
         errors += [f"Pin {number}: {error}" for error in pinned.errors.values()]
     errors += stray_names(page, query, framing)
-    moving = bool(request.get("changed"))
-    results = Results(client, moving, crowded=_CROWD.is_large(viewer() if moving else None))
+    # A download holds every plot.
+    moving = bool(request.get("changed")) and not action
+    crowded = _CROWD.is_large(viewer() if moving else None)
+    large = page.panels[:1] if page.grid == "main" else page.panels
+    results = Results(client, moving, crowded, [framing.enlarged] if framing.enlarged else large)
     reply: Message = {}
     try:
         if page.panels and not client.compiled().theory:
@@ -177,6 +180,7 @@ def answer(page: Page, request: Message, client: Client) -> Message:
             "pinnable": len(framing.pins) < MOST_PINS,
             "links": dict(view.links),
             "job": job,
+            "behind": results.put_off,
             "pending": results.pending,
             "awaited": [] if job.get("active") or page.live else keys_of(results.awaited),
             "live": page.live,

@@ -97,6 +97,9 @@ class Results:
     moving: bool = False
     #: Many others are moving theirs.
     crowded: bool = False
+    #: The panels that keep up with a moving slider, and those that a view has put off.
+    foremost: Collection[str] = ()
+    put_off: list[str] = field(default_factory=list)
     pending: bool = False
     #: The calculations that are wanted of the worker.
     awaited: list[Calculation] = field(default_factory=list)
@@ -116,6 +119,13 @@ class Results:
         self.awaited += [calculation] * (result is None)
         self.pending |= result is None
         return result
+
+    def has_time_for(self, panel: str) -> bool:
+        """If not, leave this costly plot out: it stays as it was, dimmed, till the slider rests."""
+        if self.moving and panel not in self.foremost:
+            self.put_off.append(panel)
+            self.pending = True
+        return panel not in self.put_off
 
     def coarse(self, steps: int) -> int:
         """How many steps a first picture takes along an axis: so many, or fewer in a crowd."""

@@ -85,3 +85,18 @@ def test_a_lost_request_is_sent_again(tab):
     tab.open("recovery").page.route("**/exchange", lambda route: route.abort(), times=1)
     assert "ρ = 0.2 " in tab.type("rho", 0.2).text("#verdict")
     assert tab.text("#complaints") == "" and "ERR_FAILED" in tab.console.pop()
+
+
+def test_a_costly_plot_waits_dimmed_until_the_slider_rests(tab):
+    before, held = tab.open("plan").traces("tradeoff")["LASSO"]["y"], []
+
+    def hold_polls(route):
+        route.continue_() if route.request.post_data_json["changed"] else held.append(route)
+
+    tab.page.route("**/exchange", hold_polls)
+    tab.page.evaluate(_SLIDE, ["snr", [120]])
+    tab.page.wait_for_selector("[data-panel=tradeoff].behind .scatterlayer")
+    assert tab.page.locator("[data-panel=power].behind").count() == 0
+    tab.page.unroute_all()
+    assert list(tab.settle().traces("tradeoff")["LASSO"]["y"]) != list(before)
+    assert tab.page.locator(".behind").count() == 0

@@ -75,6 +75,16 @@ def test_a_zoom_is_in_the_link_and_the_download_until_a_double_click(tab):
     tab.page.wait_for_url("**lam=0.9**")
 
 
+def test_a_zoom_along_one_axis_leaves_the_other_whole(tab):
+    at = frame(tab.open("regression"), "eps_x")
+    tab.page.mouse.move(*at(0.3, 0.5))
+    tab.page.mouse.down()
+    tab.page.mouse.move(*at(0.6, 0.5), steps=3)
+    tab.page.mouse.up()
+    tab.page.wait_for_url("**zoom=eps_x**")
+    assert re.fullmatch(r"eps_x:0\.2\d+,1\.\d+,,", tab.query()["zoom"])
+
+
 def test_an_enlarged_plot_follows_the_sliders_and_hovers_in_plain_numbers(tab):
     small = frame(tab.open("recovery?noise=0.1"), "errors")(1, 1)[1] - frame(tab, "errors")(0, 0)[1]
     tab.page.click("[data-panel=errors] [data-command=enlarge]")

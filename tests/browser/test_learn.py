@@ -63,7 +63,7 @@ def test_a_teacher_adds_a_lesson_to_a_running_server(browser, tmp_path):
     folder, words = tmp_path / "course", "<img src=x> and <b>more</b>"
     folder.mkdir()
     lesson = f'title = "{words}"\n[[step]]\ntitle = "{words}"\ntext = "{words}"\npage = "shapes"'
-    with serving(tmp_path, "--workers", "1", "--lessons", str(folder)) as url:
+    with serving(tmp_path, "--workers", "1", "--lessons", str(folder), compiled=False) as url:
         tab = Tab(browser.new_page(), url)
         (folder / "Week 1.toml").write_text(lesson.replace("shapes", "shape"))
         assert "Week 1.toml: Step 1: “shape” is not a page" in tab.open("learn").text(".faults")

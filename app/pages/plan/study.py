@@ -177,11 +177,12 @@ def view(state: State, results: Results) -> View:
         "power": figures.power(scenario, curves, lead, fit_curve, courses),
         "runs": figures.runs(lead, own, job is not None or results.pending),
     }
-    if best:
+    if best and results.has_time_for("tradeoff"):
         there = question.derive(Question, **{key: best[key]})
         paths = {k: results.now(there.derive(Tradeoff, penalty=p)) for k, p in planned.items()}
         plots["tradeoff"] = figures.tradeoff(there.scenario, key, paths, courses)
-    plots["assumptions"] = figures.assumptions(key, lead, _assumptions(question, lead, results))
+    if results.has_time_for("assumptions"):
+        plots["assumptions"] = figures.assumptions(key, lead, _assumptions(question, lead, results))
     table = _table(key, rows, "λ" if scenario.is_logistic else "λ ÷ σ")
     options = common.stated(question, **common.run_options(state))
     return View(

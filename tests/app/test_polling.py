@@ -1,0 +1,51 @@
+"""What a poll costs the server, and when a class counts as a crowd."""
+
+from types import SimpleNamespace
+
+from dragging import EmptyStore
+
+from sparsephase.app.fields import InputError
+from sparsephase.app.pages import regression
+from sparsephase.app.ui import crowd
+from sparsephase.app.ui.exchange import answer
+
+
+class Worker(EmptyStore):
+    """Has finished what is in ``done``, and nothing is ever stored."""
+
+    def __init__(self):
+        self.asked, self.done, self.error = set(), set(), None
+
+    def compiled(self):
+        return SimpleNamespace(theory=True)
+
+    def calculate(self, calculation, wait=0):
+        self.asked.add(calculation.key)
+        if self.error:
+            raise InputError(self.error)
+        return calculation.compute() if calculation.key in self.done else None
+
+
+def test_a_poll_starts_the_fine_work_and_is_drawn_only_when_there_is_news():
+    worker, query = Worker(), {"alpha": "0.61"}
+    awaited = answer(regression.PAGE, {"query": query, "changed": ["alpha"]}, worker)["awaited"]
+    assert len(awaited) > 1 and not worker.asked
+
+    def poll(**more):
+        return answer(regression.PAGE, {"query": query, "awaited": awaited} | more, worker)
+
+    assert poll() == {"unchanged": True} and worker.asked == set(awaited)
+    assert poll(awaited=["of another process"])["pending"]
+    worker.done = {awaited[0]}
+    assert poll(every=True) == {"unchanged": True} and poll()["awaited"] == awaited[1:]
+    worker.error = "It failed."
+    assert poll(every=True)["errors"] == ["It failed."]
+
+
+def test_one_busy_visitor_is_no_crowd_and_a_crowd_goes_away(monkeypatch):
+    monkeypatch.setattr(crowd, "time", SimpleNamespace(monotonic=lambda: now))
+    now, room = 0, crowd.Crowd()
+    assert not any(room.is_large(who) for who in ["ann", None] * 50)
+    assert [room.is_large(who) for who in ("bob", "cy", "di", None)] == [False, False, True, True]
+    now = crowd.SECONDS + 1
+    assert not room.is_large("ann")
