@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparsephase.theory.jit import kernel
+from sparsephase.theory.logistic import Problem as LogisticProblem
 from sparsephase.theory.model import Ensemble
 from sparsephase.theory.penalties import Floats, Penalty, as_penalty
 from sparsephase.theory.replica import (
@@ -116,6 +117,14 @@ def _whole_range(p: Problem, per_decade: int) -> Floats:
     return ladder(empty_lam(p), 1e-5 * min(p.scale, 10.0), per_decade)
 
 
+def _worth_trying(p: Problem, per_decade: int) -> Floats:
+    """For a best point. As λ → 0 a logistic fit settles or overfits, and gets costly to follow."""
+    lams = _whole_range(p, per_decade)
+    if isinstance(p, LogisticProblem):
+        return lams[lams > 1e-3 / math.sqrt(1 + p.signal_var / 1000)]
+    return lams
+
+
 def _phase_changes(penalty: Penalty, ensemble: Ensemble, state: int) -> Floats:
     penalty = as_penalty(penalty)
     penalty.check_regression()
@@ -150,7 +159,7 @@ def best_column(penalty: Penalty, ensemble: Ensemble, by_r: bool = False) -> Flo
     """``best_lam``, as a column of ``follow``'s table."""
     penalty.check_regression()
     p = problem(penalty, ensemble)
-    return minimum(anneal(_whole_range(p, 20), penalty.a, p), by_r, 9, p)
+    return minimum(anneal(_worth_trying(p, 20), penalty.a, p), by_r, 9, p)
 
 
 def least_error(penalty: Penalty, ensemble: Ensemble, *, rough: bool = False) -> Replica:
@@ -200,7 +209,7 @@ def best_point(
     A penalty in place of its class gives the ridge.
     """
     p = problem(as_penalty(family), ensemble)
-    lams, a = _whole_range(p, 12), largest_a
+    lams, a = _worth_trying(p, 12), largest_a
     if family.has_a():
         ends = (1.001 * (family.least_a() or 1.0), largest_a)
         for count in (25, 7, 7, 7, 7):

@@ -96,15 +96,18 @@ def row_averages(
     row, least = _row(table, unknown, _REACH * steepness), 1e-10 * f
     stiffness = response = force_squared = stiffness_squared = loss = 0.0
     for stride in (step, -step):
-        p = middle + stride / 2
+        # Under wide weights the upper tail is all but e⁻ᵖ, so there the steps may grow.
+        t, growth = stride / 2, math.exp(stride / 2)
+        stretch = math.exp(t / 2 - 2) if width > 6 * step else 0.0
         while True:
+            p = middle + t + 2 * stretch
             f = loss_mean(_CODE, -p)
             z = (p - V * f) / sd
             if not (abs(z) < _REACH and f > least):
                 break
             bend = loss_curvature(_CODE, f)
             chance, rate = _chance(row, steepness * z)
-            weight, run = density(z), 1 + V * bend
+            weight, run = density(z) * (1 + stretch), 1 + V * bend
             response += weight * rate * run * f
             weight *= chance
             stiffness += weight * bend
@@ -112,7 +115,7 @@ def row_averages(
             if with_loss:
                 stiffness_squared += weight * bend * bend / run
                 loss += weight * run * loss_value(_CODE, p, 1.0)
-            p += stride
+            t, stretch = t + stride, stretch * growth
     unit = 2 * step / sd
     response *= unit / spread
     return unit * stiffness, response, unit * force_squared, unit * stiffness_squared, unit * loss

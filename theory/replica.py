@@ -182,7 +182,7 @@ def _follow_logistic(lams: Floats, a_values: Floats, start: Floats, p: logistic.
     x = np.array(
         [math.log(start[THETA_ANNEALED]), math.log(start[B_ANNEALED]), math.log(start[S_ANNEALED])]
     )
-    course = logistic.Course(x, np.full((3, 3), np.nan), np.zeros((4, 3)), np.full(4, np.nan))
+    course = logistic.Course(x, np.full((3, 3), np.nan), np.zeros((6, 3)), np.full(6, np.nan))
     for i in range(lams.size):
         distance = math.log(lams[i]) - place
         steps, place = max(math.ceil(abs(distance) / p.stride), 1), place + distance

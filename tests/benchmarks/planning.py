@@ -1,10 +1,11 @@
-"""Planned against simulated samples: python tests/benchmarks/planning.py [best|fit]
+"""Planned against simulated samples: python tests/benchmarks/planning.py [best|fit] [logistic]
 
 "best" is for the best λ, and "fit" for ``fit --fdr``. No case here was used to set the theory's
 allowance for luck.
 """
 
 import sys
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -38,9 +39,10 @@ def is_met(kind, penalty, scenario, m):
     return series.rows(trials | {"trial": np.arange(len(runs))})[0]["power"] >= scenario.power
 
 
-def main(what="best"):
+def main(what="best", loss="squared"):
     kind, key = (PowerTrials, "m") if what == "best" else (FitTrials, "fit_m")
-    for scenario in SMALL + (MEDIUM + LARGE if what == "best" else ()):
+    for case in SMALL + (MEDIUM + LARGE if (what, loss) == ("best", "squared") else ()):
+        scenario = replace(case, loss=loss)
         for family in (L1, Mcp) if scenario in LARGE or what == "fit" else PENALTIES.values():
             row = predict(family, scenario)
             check = partial(is_met, kind, as_planned(family, row), scenario)
