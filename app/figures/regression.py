@@ -57,7 +57,7 @@ TITLES = {
     "train_loss": "Training loss",
     "test_loss": "Test loss",
     "misclassification": "Misclassification",
-    "cosine": "Cosine to the signal",
+    "cosine": "Cosine similarity",
     "tp": "True-positive rate",
     "fp": "False-positive rate",
     "fdr": "False discoveries",

@@ -227,4 +227,6 @@ def convergence_notes(rows: list[Row]) -> list[str]:
     """Counts the runs of regression that did not converge."""
     runs = sum(row["trials"] for row in rows)
     failed = runs - sum(row["converged"] for row in rows)
-    return [f"{failed:,} of {runs:,} simulated fits did not converge."] if failed else []
+    lost = sum(row.get("diverged", 0) for row in rows)
+    ending = f"; {lost:,} diverged, and the means leave those out." if lost else "."
+    return [f"{failed:,} of {runs:,} simulated fits did not converge{ending}"] if failed else []

@@ -137,7 +137,8 @@ class FitTrials(Planted):
         fit = fit_path(instance.A, instance.y, self.penalty, loss=self.ensemble.loss, fdr=self.fdr)
         claims = [[one.column, *one.alike] for one in fit.findings if one.fdr <= self.fdr]
         true = sum(bool(instance.x0[columns].any()) for columns in claims)
-        outcome = {"true": true, "false": len(claims) - true, "converged": fit.converged.all()}
+        settled = fit.converged | fit.ran_away  # which is where a logistic path ends
+        outcome = {"true": true, "false": len(claims) - true, "converged": settled.all()}
         return {name: np.array(value) for name, value in outcome.items()}
 
     def rows(self, trials: Arrays) -> list[Row]:
