@@ -14,7 +14,7 @@ from sparsephase.app.ui.state import read_query
 from sparsephase.solvers import plan_study, simulate_recovery, simulate_regression
 from sparsephase.solvers.planning.trials import PowerTrials
 from sparsephase.theory import L1, Ensemble, Mcp, Scad, solve_replica
-from sparsephase.theory.planning import Scenario
+from sparsephase.theory.planning import Scenario, best_power
 
 USUAL = Ensemble(2, 0.1, signal_var=100, loss="logistic")
 
@@ -80,3 +80,8 @@ def test_a_page_says_that_it_uses_a_gaussian_matrix(path):
     )
     assert other.job == plain.job
     assert [any("Gaussian matrices only" in n for n in v.notes) for v in (plain, other)] == [0, 1]
+
+
+def test_power_rises_with_the_samples_where_the_solution_ends_early():
+    studies = (Scenario(400, 8, 5, m, loss="logistic") for m in range(260, 500, 25))
+    assert np.all(np.diff([best_power(Scad(a=9), study) for study in studies]) > 0)

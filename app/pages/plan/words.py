@@ -16,7 +16,7 @@ def name_of(row: Row) -> str:
 
 def about(value: float) -> str:
     """To two digits, which is as far as a plan can be trusted."""
-    return f"{float(f'{value:.2g}'):,.10g}"
+    return rounded(value, 2)
 
 
 def percent(share: float) -> str:
