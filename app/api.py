@@ -20,6 +20,8 @@ from sparsephase.app.store.location import store_folder
 from sparsephase.app.store.records import JobStatus, new_command
 from sparsephase.app.store.store import Store
 from sparsephase.app.store.uploads import uploads_in
+from sparsephase.theory import jit
+from sparsephase.theory.jit_cache import someone_is_compiling
 
 DataDir = Path | str | None
 
@@ -125,6 +127,8 @@ def _follow(
 
 
 def _show(status: JobStatus, bar: tqdm) -> None:
+    if not (bar.disable or status.done > bar.initial) and someone_is_compiling():
+        jit.log.info("A worker is compiling")
     left = status.seconds_left
     note = f"{tqdm.format_interval(left)} left" if left and status.done else ""
     bar.set_postfix_str(note, refresh=False)

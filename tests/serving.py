@@ -66,9 +66,9 @@ class Server:
     def client(self):
         return Client(self.data_dir)
 
-    def wait_until_compiled(self):
+    def wait_until_compiled(self, stages=3):
         client = self.client()
-        eventually(lambda: all(client.compiled()), 550)
+        eventually(lambda: all(client.compiled()[:stages]), 550)
 
     def family(self):
         return [self.process, *self.process.children(recursive=True)]
@@ -92,5 +92,5 @@ def serving(folder, *options, compiled=True, env=None):
     """Yields the URL of a server that keeps its results in ``folder / "data"``."""
     with Server(folder, *options, env=env) as server:
         if compiled:
-            server.wait_until_compiled()
+            server.wait_until_compiled(stages=2)
         yield server.url

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from sparsephase.app.cli.compiling import saying_when_compiling
 from sparsephase.app.fields import InputError
 from sparsephase.app.plugins import load_plugins
 
@@ -26,6 +27,7 @@ COMMANDS = {
     "view": "view:view",
     "precompute": "view:precompute",
     "store": "store:store",
+    "compile": "compiling:compile_kernels",
 }
 
 
@@ -84,7 +86,8 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with saying_when_compiling():
+                return super().invoke(ctx)
         except InputError as error:
             raise BadInput(str(error)) from None
         except BrokenPipeError:  # as under `| head`, which click ends in silence

@@ -16,8 +16,11 @@ from sparsephase.app.store.store import Store
 
 
 class Compiled(NamedTuple):
-    theory: bool
-    solvers: bool
+    """Which stages of compiling are over."""
+
+    theory: bool = False
+    solvers: bool = False
+    rest: bool = False
 
 
 class Client:
@@ -38,7 +41,7 @@ class Client:
         if address is None:
             raise Unreachable(f"No server is running on {self.store.folder.parent}.")
         self._call, self._viewer = Caller(address), viewer
-        self._compiled = Compiled(False, False)
+        self._compiled = Compiled()
         self.store.trials.on_damage = self._repair
         self.uploads = self.store.uploads
         self.uploads.check_room = lambda size, visitor: self._call("check_room", size, visitor)

@@ -50,8 +50,8 @@ class Coordinator:
     def calculate(self, key: str, encoded: str, upload: str, wait: float) -> bytes | None:
         return (self._private if upload else self._public).ask(key, encoded.encode(), upload, wait)
 
-    def compiled(self) -> tuple[bool, bool]:
-        return self._warm_up.compiled() if self._warm_up else (True, True)
+    def compiled(self) -> tuple[bool, ...]:
+        return tuple(self._warm_up.compiled()) if self._warm_up else (True, True, True)
 
     def limits(self) -> Limits:
         return self._limits

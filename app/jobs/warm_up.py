@@ -1,25 +1,24 @@
-"""Compile every kernel once, ahead of its first use, by running each task module's WARM_UP."""
+"""Compile every kernel once, ahead of its first use, in the stages of ``tasks.samples``."""
 
-import hashlib
-import importlib.util
+import importlib
 import logging
 import pkgutil
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING
 
 from sparsephase.app import plugins, tasks
+from sparsephase.app.jobs.client import Compiled
+from sparsephase.app.jobs.machine import default_workers
 from sparsephase.app.jobs.workers import Worker
-from sparsephase.app.requests import KINDS, Calculation, Experiment
 
 if TYPE_CHECKING:
     from sparsephase.app.jobs.crew import Crew
 
 log = logging.getLogger(__name__)
-
-StageName = Literal["theory", "solvers"]
 
 
 def _own_penalty() -> str:
@@ -27,69 +26,82 @@ def _own_penalty() -> str:
     return next((name for choice, name in plugins.ENTRIES if choice == "penalty"), "")
 
 
-def _requests(module: str) -> list[Any]:
-    requests = list(getattr(importlib.import_module(module), "WARM_UP", ()))
-    if own := _own_penalty():
-        usual = [(r.kind, r.settings()) for r in requests if hasattr(r, "kind")]
-        changes = {"penalty": own, "a": 1000.0}
-        requests += [KINDS[kind].read(old | changes) for kind, old in usual if "penalty" in old]
-    return requests
-
-
-def warm_up(stage: StageName | None, loaded: tuple[plugins.Plugin, ...]) -> None:
-    """Compile a stage's kernels, or load them if they are compiled. None only imports."""
-    plugins.use(loaded)
+def import_tasks() -> None:
     for module in pkgutil.iter_modules(tasks.__path__, f"{tasks.__name__}."):
-        try:
-            for request in _requests(module.name):
-                if stage == "theory" and isinstance(request, Calculation):
-                    request.compute()
-                elif stage == "solvers" and isinstance(request, Experiment):
-                    request.run(0)
-        except Exception:
-            # The other pages still work, and this one will show its own error.
-            log.exception("Could not warm up %s.", module.name)
+        importlib.import_module(module.name)
 
 
-def _stamp(stage: StageName) -> Path:
-    """A file among the compiled kernels that says a stage was compiled from today's sources."""
-    from sparsephase.theory.jit_cache import kernel_folder
+def warm_up(stage: str, loaded: tuple[plugins.Plugin, ...]) -> bool:
+    """Compile a stage's kernels, or load them if they are compiled. False if that failed."""
+    from sparsephase.app.tasks.samples import STAGES
+    from sparsephase.theory import PENALTIES, Scad
 
-    specs = [importlib.util.find_spec(f"sparsephase.{name}") for name in ("theory", "solvers")]
-    folders = [f for spec in specs if spec for f in spec.submodule_search_locations or ()]
-    sources = sorted(path for f in [*folders, *tasks.__path__] for path in Path(f).rglob("*.py"))
-    changes = repr(
-        [(str(path), path.stat().st_mtime_ns) for path in sources] + [bool(_own_penalty())]
-    )
-    return kernel_folder() / f"{stage}-{hashlib.sha256(changes.encode()).hexdigest()[:16]}"
+    plugins.use(loaded)
+    try:
+        STAGES[stage](Scad())
+        if own := _own_penalty():
+            STAGES[stage](PENALTIES[own](a=1000.0))
+        import_tasks()
+    except Exception:
+        # The other pages still work, and this one will show its own error.
+        log.exception("Could not warm up the stage “%s”.", stage)
+        return False
+    return True
 
 
 class _Stage:
-    def __init__(self, name: StageName) -> None:
-        self._name, self._stamp = name, _stamp(name)
-        self.compiled = self._stamp.exists()
+    def __init__(self, name: str) -> None:
+        from sparsephase.theory import jit
+        from sparsephase.theory.jit_cache import kept, kernel_folder, source_digest
+
+        # A file among the kernels says that they were compiled from today's sources.
+        sources = source_digest(Path(tasks.__path__[0], "samples.py"))
+        stamp = f"{name}-{sources}" + "-own" * bool(_own_penalty())
+        self._name, self._stamp = name, kernel_folder() / stamp
+        self.compiled = kept(stamp) is not None
+        if not self.compiled:
+            jit.log.info("Compiling the stage %s", name)
         self._one_at_a_time = threading.Lock()
 
-    def warm(self, worker: Worker) -> None:
-        """The first worker compiles, and the others then load what it saved."""
-        with self._one_at_a_time, suppress(RuntimeError):  # The worker died, or was closed.
+    def warm(self, worker: Worker) -> bool:
+        """Whether the stage is now on disk. The first worker compiles, and the others load."""
+        with self._one_at_a_time, suppress(RuntimeError, OSError):  # No worker, or no room.
             try:
-                worker.submit(warm_up, self._name, plugins.active()).result()
-                with suppress(OSError):
+                if worker.submit(warm_up, self._name, plugins.active()).result():
+                    self._stamp.parent.mkdir(parents=True, exist_ok=True)
                     self._stamp.touch()
+                    return True
             finally:
                 self.compiled = True
+        return False
+
+
+def compile_all() -> bool:
+    """Whether every kernel is now on disk. The stages run side by side."""
+
+    def compile_one(stage: _Stage) -> bool:
+        with closing(Worker(0)) as worker:
+            return stage.warm(worker)
+
+    stages = [stage for stage in map(_Stage, Compiled._fields) if not stage.compiled]
+    with ThreadPoolExecutor(default_workers() + 1) as pool:
+        return all(list(pool.map(compile_one, stages)))
 
 
 class WarmUp:
     def __init__(self) -> None:
-        self._theory, self._solvers = _Stage("theory"), _Stage("solvers")
+        self._stages = self._theory, self._solvers, self._rest = [*map(_Stage, Compiled._fields)]
+        self._first = threading.Lock()
 
-    def compiled(self) -> tuple[bool, bool]:
-        return self._theory.compiled, self._solvers.compiled
+    def compiled(self) -> Compiled:
+        return Compiled(*(stage.compiled for stage in self._stages))
 
     def theory(self, worker: Worker) -> None:
-        self._theory.warm(worker)
+        """While one curve worker compiles it all, the others compile what a page asks for."""
+        if self._theory.compiled or self._first.acquire(blocking=False):
+            self._theory.warm(worker)
+        else:
+            worker.submit(import_tasks).result()
 
     def solvers(self, crew: "Crew", on_ready: Callable[[], None]) -> None:
         """Warm the crew in the background. Each worker takes chunks as soon as it is ready."""
@@ -99,7 +111,11 @@ class WarmUp:
                 self._solvers.warm(worker)
                 crew.warming.discard(worker)
                 on_ready()
-            warm_up(None, plugins.active())  # or planning the first job would wait for imports
+            import_tasks()  # or planning the first job would wait for them
+            if crew.spare and not self._rest.compiled:
+                crew.warming.add(crew.spare)
+                self._rest.warm(crew.spare)
+                crew.warming.discard(crew.spare)
 
         # With a cluster, local workers only fit uploaded tables, and the rest start on demand.
         workers = crew.local[:1] if crew.cluster else [*crew.local, *filter(None, [crew.spare])]

@@ -124,7 +124,7 @@ def _load_theory_soon(client: Client) -> None:
 
     def load() -> None:
         while True:
-            time.sleep(0.5)  # The first page goes first.
+            time.sleep(3)  # The first page goes first.
             with suppress(InputError):
                 if client.compiled().theory:
                     break

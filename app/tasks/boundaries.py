@@ -116,7 +116,3 @@ def least_errors(
 def bayes_errors(ensemble: Ensemble, alphas: Sequence[float]) -> Arrays:
     errors = [theory.bayes_error(replace(ensemble, alpha=alpha)) for alpha in alphas]
     return {"rho": np.array(ensemble.rho), "alpha": np.array(alphas), "eps_x": np.array(errors)}
-
-
-_ANY = theory.Scad(), Ensemble(0.5, 0.1, 0.01), [0.1]
-WARM_UP = (boundary(*_ANY), reach(*_ANY), bayes_boundary(*_ANY[1:]), least_errors(*_ANY, [0.5]))

@@ -15,14 +15,14 @@ from sparsephase.app.parameters import (
     TRIALS,
     N,
 )
-from sparsephase.app.requests import Arrays, Calculation, Experiment, Row
+from sparsephase.app.requests import Arrays, Calculation, Row
 from sparsephase.app.tasks.predictions import EVOLUTION
 from sparsephase.app.tasks.problems import Setting
 from sparsephase.app.tasks.recovery import PASSER
 from sparsephase.solvers import message_passing
 from sparsephase.solvers.experiments import instances
 from sparsephase.solvers.experiments.recovery import check_noiseless
-from sparsephase.solvers.experiments.series import Cost, as_arrays, joint_version
+from sparsephase.solvers.experiments.series import as_arrays, joint_version
 from sparsephase.solvers.experiments.trials import passer
 from sparsephase.solvers.experiments.watch import watch
 
@@ -90,17 +90,3 @@ def step_rows(seen: Arrays) -> list[Row]:
         {"iteration": step + 1} | {name: seen[name][step].item() for name in names}
         for step in range(len(seen["mse"]))
     ]
-
-
-class _Compile(Experiment):
-    """An experiment, so that the first page's theory does not wait for AMP to compile."""
-
-    def run(self, trial: int) -> Arrays:
-        CloseUp(n=20, steps=1, solver="vamp", regression=True).compute()
-        return CloseUp(n=20, steps=1).compute()
-
-    def cost(self) -> Cost:
-        return Cost(0.0, 0, 0)
-
-
-WARM_UP = (_Compile(),)

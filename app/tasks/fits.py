@@ -282,6 +282,3 @@ def example_loo(penalty: Penalty, ensemble: Ensemble, lams: tuple[float, ...]) -
         "eps_loo": solve_replica(penalty, ensemble, lams).eps_loo,
         "at_lams": at_crossings(penalty, ensemble),
     }
-
-
-WARM_UP = (PathFit(), Fold(random_start=1))

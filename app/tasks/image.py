@@ -6,10 +6,10 @@ import numpy as np
 
 from sparsephase.app.fields import Choice, Labels, Number, refusing
 from sparsephase.app.parameters import ALPHA, NOISE, RECOVERY_PENALTY, SEED
-from sparsephase.app.requests import Arrays, Calculation, Experiment
+from sparsephase.app.requests import Arrays, Calculation
 from sparsephase.app.store.uploads import upload_folder
 from sparsephase.solvers import message_passing
-from sparsephase.solvers.experiments.series import Cost, joint_version
+from sparsephase.solvers.experiments.series import joint_version
 from sparsephase.solvers.imaging import scene
 from sparsephase.solvers.imaging.experiment import for_pictures
 from sparsephase.solvers.imaging.operators import BASES, SAMPLINGS
@@ -166,16 +166,3 @@ class Restoration(_OfMeasurements):
             "recovered": np.array(found.recovered),
             "status": np.array(int(found.status)),
         }
-
-
-class _Compile(Experiment):
-    """An experiment, so that the first page's theory does not wait for VAMP to compile."""
-
-    def run(self, trial: int) -> Arrays:
-        return Restoration(size="64", steps=2).compute()
-
-    def cost(self) -> Cost:
-        return Cost(0.0, 0, 0)
-
-
-WARM_UP = (_Compile(),)

@@ -21,7 +21,7 @@ from sparsephase.app.parameters import (
 from sparsephase.app.requests import Arrays, Calculation
 from sparsephase.app.tasks.problems import calculation
 from sparsephase.app.tasks.replicas import REPLICA, prefixed
-from sparsephase.theory import L1, Ensemble, Penalty, Scad, parameter_map
+from sparsephase.theory import L1, Ensemble, Penalty, parameter_map
 from sparsephase.theory.maps import PhaseMap, model_at, solve_each
 from sparsephase.theory.penalties import Floats
 
@@ -166,7 +166,3 @@ def _cut(
     lassos: list[tuple[Penalty, Ensemble]] = [(L1(one.lam), model) for one, model in models]
     own, lasso = (solve_each(each, best_lam=best_lam, rough=rough) for each in (models, lassos))
     return own.arrays() | prefixed("lasso", lasso) | {"x": np.array(values)}
-
-
-_ANY, _LAMS = (Scad(), Ensemble(0.5, 0.2, 0.1)), Span(LAM.name, LAM.low, LAM.high)
-WARM_UP = (plane(*_ANY, (_LAMS, Span.whole(A.name, *_ANY)), (4, 2)),)

@@ -15,7 +15,6 @@ from sparsephase.solvers.experiments.series import as_arrays, joint_version
 from sparsephase.solvers.experiments.trials import AUTOMATIC, passer
 from sparsephase.solvers.experiments.watch import EVOLUTIONS
 from sparsephase.theory import (
-    L1,
     Ensemble,
     Penalty,
     annealing,
@@ -77,6 +76,3 @@ def scaling(counts: ArrayLike, resamples: int = 400) -> Arrays:
     n, alpha, recovered, trials = np.transpose(counts)
     fit = fit_scaling(n, alpha, recovered, trials, resamples)
     return {"found": np.array(fit is not None)} | (as_arrays(fit) if fit else {})
-
-
-WARM_UP = (evolution(L1(), Ensemble(0.5, 0.2), 10, False),)

@@ -2,11 +2,10 @@
 
 from sparsephase.app.fields import Choice, Number
 from sparsephase.app.parameters import ALPHA, RECOVERY_PENALTY, RHO, N
-from sparsephase.app.tasks.problems import RUN, Simulation, Trials, listed
+from sparsephase.app.tasks.problems import RUN, Simulation, listed
 from sparsephase.solvers.experiments.recovery import FprTrials, RecoveryTrials
 from sparsephase.solvers.experiments.scaling import half_points, scaling_fit
 from sparsephase.solvers.experiments.trials import AUTOMATIC, PASSERS
-from sparsephase.theory import L1, Ensemble
 
 __all__ = ["ITERATIONS", "PASSER", "FalsePositives", "Recovery", "half_points", "scaling_fit"]
 
@@ -44,6 +43,3 @@ class FalsePositives(Simulation):
     kind, series = "recovery.FalsePositives", FprTrials
     heading = "False positives: {penalty}, ρ = {rho}, N = {n}"
     takes = (*_FIRST, listed(ALPHA, 0.35, 0.4, 0.5, 0.6, 0.8), *_LAST)
-
-
-WARM_UP = (Trials(FprTrials(penalty=L1(), ensemble=Ensemble(1.0, 0.2), n=20)),)

@@ -2,10 +2,9 @@
 
 from sparsephase.app.fields import Choice, Labels, Number
 from sparsephase.app.parameters import LAM, LOSS, PENALTY, REGRESSION_MODEL, N
-from sparsephase.app.tasks.problems import RUN, Simulation, Trials, listed
+from sparsephase.app.tasks.problems import RUN, Simulation, listed
 from sparsephase.solvers import SOLVERS
 from sparsephase.solvers.experiments.regression import MinimaTrials, RegressionTrials
-from sparsephase.theory import Ensemble, Scad
 
 SOLVER = Choice(
     name="solver",
@@ -41,9 +40,3 @@ class LocalMinima(Simulation):
     kind, series = "regression.LocalMinima", MinimaTrials
     heading = "Local minima: {penalty}, " + WHERE
     takes, regression, most = (*_SWEEP, STARTS), True, 1000
-
-
-WARM_UP = tuple(
-    Trials(kind(penalty=Scad(), ensemble=Ensemble(0.5, 0.2, 0.1), n=20, lam=(1.0, 0.5)))
-    for kind in (RegressionTrials, MinimaTrials)
-)

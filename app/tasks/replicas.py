@@ -83,7 +83,3 @@ def crossings(penalty: Penalty, ensemble: Ensemble) -> Arrays:
 @calculation("best point", REPLICA, ignores=("lam", "a"))
 def best_point(penalty: Penalty, ensemble: Ensemble) -> Arrays:
     return theory.best_point(penalty, ensemble, A.high).arrays()
-
-
-_ANY = theory.Scad(), Ensemble(0.5, 0.2, 0.1)
-WARM_UP = (solutions(*_ANY, [1.0]), curve(*_ANY), best_point(*_ANY))

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import orjson
@@ -19,15 +20,17 @@ from sparsephase.app.ui.controls import describe
 from sparsephase.app.ui.crowd import Crowd
 from sparsephase.app.ui.framing import MOST_PINS, Framing, read_framing
 from sparsephase.app.ui.offline import Sheet, sheets_html
-from sparsephase.app.ui.page import Control, Page, Results, View
+from sparsephase.app.ui.page import COMPILING, Control, Page, Results, State, View
 from sparsephase.app.ui.rendering import Look, markup, render_for_page
 from sparsephase.app.ui.state import PROJECTOR, THEME, Reading, as_text, read_query
 from sparsephase.app.ui.viewing import full_link, pinned_readings, public_settings, view_of
+from sparsephase.theory.jit import NotCompiled, without_compiling
 
 Message = dict[str, Any]
 
-COMPILING = "Compiling the numerical kernels. This happens on the first start only."
 _CROWD = Crowd()
+#: The most that one view may take by interpreting its kernels, until they are compiled.
+INTERPRETED_SECONDS = 2.0
 
 
 def _changed_parts(view: View, look: Look, held: Mapping[str, str]) -> Message:
@@ -130,6 +133,19 @@ def _act(
     return {}
 
 
+def _view(page: Page, state: State, framing: Framing, results: Results) -> View:
+    """On a first start the workers compile, and no page waits for a compiler of its own."""
+    if all(compiled := results.client.compiled()):
+        return view_of(page, state, framing, results)
+    try:
+        with without_compiling(INTERPRETED_SECONDS):
+            view = view_of(page, state, framing, results)
+    except NotCompiled:
+        return results.compiling()
+    held_up = results.pending and not (compiled.theory and compiled.solvers)
+    return replace(view, notes=[*view.notes, COMPILING]) if held_up and view.figures else view
+
+
 def answer(page: Page, request: Message, client: Client) -> Message:
     """Everything that the browser needs to show a page in the requested state."""
     awaited = request.get("awaited")
@@ -151,10 +167,7 @@ def answer(page: Page, request: Message, client: Client) -> Message:
     results = Results(client, moving, crowded, [framing.enlarged] if framing.enlarged else large)
     reply: Message = {}
     try:
-        if page.panels and not client.compiled().theory:
-            view, results.pending = View(COMPILING), True
-        else:
-            view = view_of(page, reading.state, framing, results)
+        view = _view(page, reading.state, framing, results)
     except InputError as error:
         view, errors = View(""), [*errors, str(error)]
     reading.adapt(view.adapted, query)

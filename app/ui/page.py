@@ -12,9 +12,12 @@ from sparsephase.app.fields import Parameter
 from sparsephase.app.jobs.client import Client
 from sparsephase.app.requests import Arrays, Calculation, Job, Reader, Row
 from sparsephase.app.ui.figure import Figure
+from sparsephase.theory.jit import NotCompiled
 
 #: Each control's value, by its parameter's name.
 State = Mapping[str, Any]
+
+COMPILING = "Compiling the numerical kernels. This happens on the first start only."
 
 
 @dataclass(frozen=True)
@@ -108,7 +111,17 @@ class Results:
         """Compute on the spot: for work of a few milliseconds."""
         if calculation.upload:
             self.client.allow(calculation)
-        return _computed(calculation)
+        try:
+            return _computed(calculation)
+        except NotCompiled:  # The worker then compiles what this page needs, ahead of the rest.
+            if (result := self.later(calculation)) is None:
+                raise
+            return result
+
+    def compiling(self) -> View:
+        """What stands in for a view that has raised NotCompiled."""
+        self.pending = True
+        return View(COMPILING)
 
     def later(self, calculation: Calculation) -> Arrays | None:
         """The stored result, or None while the worker computes it."""

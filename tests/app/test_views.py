@@ -51,7 +51,7 @@ text = "Look."
 def server(tmp_path_factory):
     """Commands borrow its workers, which saves starting new ones for each."""
     with Server(tmp_path_factory.mktemp("views"), "--workers", "1") as running:
-        running.wait_until_compiled()
+        running.wait_until_compiled(stages=2)
         yield running
 
 

@@ -34,11 +34,12 @@ def test_dragging_each_slider_redraws_and_enters_the_url(tab, link, sliders):
     assert tab.settle().text("#verdict") == verdict
 
 
-def test_a_first_start_says_that_it_is_compiling(tab, tmp_path):
+def test_a_first_start_draws_theory_at_once_and_says_that_it_is_compiling(tab, tmp_path):
     no_kernels = {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
     with serving(tmp_path, "--workers", "1", compiled=False, env=no_kernels) as tab.url:
         tab.page.goto(tab.url)
-        tab.page.wait_for_selector("#verdict >> text=Compiling")
+        tab.page.wait_for_selector("#verdict >> text=the horseshoe recovers the signal")
+        assert "Compiling" in tab.text("#page")
         assert tab.page.input_value("#box-rho") == "0.1"
         tab.page.goto("about:blank")
 

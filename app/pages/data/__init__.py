@@ -17,7 +17,6 @@ from sparsephase.app.parameters import penalty_from
 from sparsephase.app.tables.table import quoted
 from sparsephase.app.tasks.fits import Model
 from sparsephase.app.tasks.tables import Outline, read_report
-from sparsephase.app.ui.exchange import COMPILING
 from sparsephase.app.ui.page import Page, Results, State, View
 from sparsephase.app.ui.state import link
 from sparsephase.theory.losses import SQUARED
@@ -30,9 +29,6 @@ def _table_view(state: State, results: Results, card: dict[str, Any]) -> View:
         return View("Reading the table…")
     if not chosen["target"]:
         return View(words.choose_response(card["name"], card["preview"]))
-    if not results.client.compiled().solvers:
-        results.pending = True
-        return View(COMPILING)
     if (outline := ask(problem(state, chosen).derive(Outline))) is None:
         return _waiting("Preparing the columns…")
     report = read_report(outline)

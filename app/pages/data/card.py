@@ -12,6 +12,7 @@ from sparsephase.app.requests import Arrays, Calculation
 from sparsephase.app.tables.messages import TableError
 from sparsephase.app.tasks.tables import Preview, Sheets, read_report
 from sparsephase.app.ui.page import Results, State, View
+from sparsephase.theory.jit import NotCompiled
 
 _GENERATED = {
     "slides": "Generated data: α = 0.5, ρ = 0.2, noise 0.1, signal variance 5, N = 100",
@@ -30,6 +31,8 @@ def with_card(view: Callable[[State, Results, Card], View], state: State, result
     card = {"chosen": chosen, "upload": state["upload"], "name": name}
     try:
         shown = view(state, results, card)
+    except NotCompiled:
+        shown = results.compiling()
     except InputError as error:
         card["error"] = (
             words.for_page(error.message) if isinstance(error, TableError) else str(error)

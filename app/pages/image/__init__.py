@@ -25,7 +25,6 @@ from sparsephase.app.tasks.image import (
     LeastSquares,
     Restoration,
 )
-from sparsephase.app.ui.exchange import COMPILING
 from sparsephase.app.ui.page import Control, Page, Results, Section, State, View
 from sparsephase.solvers.imaging.pictures import usual_basis
 from sparsephase.theory import L1
@@ -43,9 +42,6 @@ def _at_once(calculation: Calculation) -> Arrays:
 
 
 def view(state: State, results: Results) -> View:
-    if not results.client.compiled().solvers:
-        results.pending = True
-        return View(COMPILING)
     name = own_picture_name(results.client, state["photo"]) if state["photo"] else ""
     with uploads_in(results.client.uploads.root):
         return _view(state, results, name)

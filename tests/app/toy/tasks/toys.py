@@ -104,6 +104,3 @@ class Rolls(Dice, Job):
 
     def expected_trials(self):
         return (self.points + 1) * self.trials if self.adaptive else None
-
-
-WARM_UP = (Square(x=1.0), Roll())

@@ -1,0 +1,51 @@
+"""With an empty kernel cache."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from numpy.testing import assert_allclose
+from serving import COMMAND, environment
+
+from sparsephase.app.cli.compiling import NOTICE
+
+THEORY = """
+from sparsephase import theory
+
+def numbers():
+    for family in theory.PENALTIES.values():
+        for signal in theory.SIGNALS:
+            ensemble = theory.Ensemble(0.5, 0.2, 0.1, 5, signal)
+            yield float(theory.alpha_amp(0.1, family(), signal=signal))
+            yield from theory.solve_replica(family(a=5), ensemble, [1, 0.6, 0.1]).eps_x.tolist()
+"""
+INTERPRET = """
+import json
+import sparsephase.app.server.web
+from sparsephase.app.jobs.warm_up import import_tasks
+from sparsephase.theory.jit import without_compiling
+
+import_tasks()
+with without_compiling(600):
+    print(json.dumps(list(numbers())))
+"""
+
+
+@pytest.fixture
+def run(tmp_path):
+    env = environment(NUMBA_CACHE_DIR=str(tmp_path), SPARSEPHASE_DATA_DIR=str(tmp_path))
+    return lambda *words: subprocess.run(words, env=env, check=True, capture_output=True, text=True)
+
+
+def test_imports_compile_nothing_and_interpreted_theory_is_the_compiled_one(run, tmp_path):
+    interpreted = json.loads(run(sys.executable, "-c", THEORY + INTERPRET).stdout)
+    assert not list(tmp_path.rglob("*.nbc"))
+    exec(THEORY, scope := {})
+    assert_allclose(interpreted, list(scope["numbers"]()), rtol=1e-7)
+
+
+def test_a_command_says_once_that_it_is_compiling_and_only_when_it_is(run):
+    command = [*COMMAND, "boundary", "--penalty", "l1", "--json", "--rho"]
+    first, second = run(*command, "0.1"), run(*command, "0.2")
+    assert first.stderr == f"{NOTICE}\n" and json.loads(first.stdout) and not second.stderr
