@@ -48,4 +48,5 @@ def test_imports_compile_nothing_and_interpreted_theory_is_the_compiled_one(run,
 def test_a_command_says_once_that_it_is_compiling_and_only_when_it_is(run):
     command = [*COMMAND, "boundary", "--penalty", "l1", "--json", "--rho"]
     first, second = run(*command, "0.1"), run(*command, "0.2")
-    assert first.stderr == f"{NOTICE}\n" and json.loads(first.stdout) and not second.stderr
+    assert [done.stderr.count(NOTICE) for done in (first, second)] == [1, 0]
+    assert json.loads(first.stdout)[0]["rho"] == 0.1

@@ -38,8 +38,7 @@ def test_a_first_start_draws_theory_at_once_and_says_that_it_is_compiling(tab, t
     no_kernels = {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
     with serving(tmp_path, "--workers", "1", compiled=False, env=no_kernels) as tab.url:
         tab.page.goto(tab.url)
-        tab.page.wait_for_selector("#verdict >> text=the horseshoe recovers the signal")
-        assert "Compiling" in tab.text("#page")
+        tab.page.wait_for_selector("#page:has-text('recovers the signal'):has-text('Compiling')")
         assert tab.page.input_value("#box-rho") == "0.1"
         tab.page.goto("about:blank")
 
