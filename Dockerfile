@@ -6,13 +6,15 @@ ARG EXTRAS=cluster
 COPY . /src
 RUN python3 -m venv /opt/sparsephase \
     && /opt/sparsephase/bin/pip install --no-cache-dir "/src[${EXTRAS}]"
+# Kernels are also looked for in this folder, so the first visitor need not wait for them.
+RUN NUMBA_CACHE_DIR=/opt/sparsephase/share/sparsephase /opt/sparsephase/bin/sparsephase compile
 
 FROM ${BASE}
 RUN groupadd --gid 10001 sparsephase \
     && useradd --uid 10001 --gid 10001 --no-create-home --home-dir /data sparsephase \
     && install -d -o sparsephase -g sparsephase /data
 COPY --from=build /opt/sparsephase /opt/sparsephase
-# Kernels are compiled for the processor that runs them, so they live in the volume.
+# Another kind of processor, or a plugin's penalty, needs other kernels. Those go in the volume.
 ENV PATH=/opt/sparsephase/bin:/usr/local/bin:/usr/bin:/bin \
     SPARSEPHASE_DATA_DIR=/data \
     NUMBA_CACHE_DIR=/data/kernels \

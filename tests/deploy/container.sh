@@ -54,8 +54,7 @@ clean_up() {
     cat "$work/log"
     "${buildah[@]}" rm "$container" >/dev/null
 }
-compiled() { inside sh -c 'ls kernels/theory-* kernels/solvers-*'; }
-kernels() { inside find kernels -name '*.nb?' -printf '%p %T@\n' | sort; }
+kernels() { inside find /data -name '*.nbc'; }
 processes() { pgrep --uid 10001 --ns $$ --nslist net "$@" || true; }
 
 check() {
@@ -83,7 +82,14 @@ check() {
     [[ $(status --cookie "$work/cookies" http://localhost:8050/_dash-layout) == 200 ]]
     pass "the page needs the printed token"
 
-    eventually compiled
+    ready='from sparsephase.app.jobs.client import Client; exit(not all(Client("/data").compiled()))'
+    inside python -c "$ready"
+    for link in recovery 'regression?loss=logistic' transition penalties close-up image data plan; do
+        inside sparsephase view "$link" --json >/dev/null
+    done
+    [[ -z $(kernels) ]]
+    pass "every page's kernels came with the image"
+
     simulate=(sparsephase simulate recovery --penalty l1 --rho 0.1 --alpha 0.2,0.6 --json)
     first=$(inside "${simulate[@]}" --n 200 --trials 20 2>/dev/null)
     [[ $(jq -c 'map(.recovered)' <<<"$first") =~ ^\[0(\.0)?,1(\.0)?\]$ ]]
@@ -95,16 +101,15 @@ check() {
     ((used < 1500))
     pass "within the memory limit, at $used MiB"
 
-    before=$(kernels)
     stop
     sleep 2
     [[ -z $(processes --runstates R,S,D) ]]
     pass "SIGTERM gives exit code 0 and leaves no process"
     start
     inside sparsephase store list | grep done
-    [[ $(inside "${simulate[@]}" --n 200 --trials 20) == "$first" && $(kernels) == "$before" ]]
+    [[ $(inside "${simulate[@]}" --n 200 --trials 20) == "$first" && -z $(kernels) ]]
     stop
-    pass "results and kernels outlive a restart"
+    pass "results outlive a restart, and nothing is compiled"
 }
 
 build
