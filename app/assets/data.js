@@ -213,14 +213,14 @@ window.sparsephase ??= {};
     const bar = (row) => ({ "--effect": `${100 * Math.abs(row.bar ?? 0)}%` });
     const save = () => sparsephase.save({ name: "coefficients.csv", text: csv });
     const headings = ["Term", "Value", ...(odds ? ["Odds ×"] : []), "Picked", ...(generated ? ["True"] : [])];
-    return h("div", { className: "coefficients" },
+    return h("div", { className: odds ? "coefficients odds" : "coefficients" },
       h("div", { className: "tools" },
         h("h2", null, "Coefficients"),
         h("button", { onClick: save, title: "Download these coefficients." }, "CSV")),
       h("div", { className: "tools" },
         jump("best", best, "Best", "The least CV error, or the empty model if nothing clearly beats that."),
         jump("one_se", one_se, "Sparsest within 1 s.e.", "The sparsest model within one standard error of the best.")),
-      odds && h("dl", { className: "scores", title: "On rows that were left out of the fit." },
+      scores.AUC && h("dl", { className: "scores", title: "On rows that were left out of the fit." },
         Object.entries(scores).map(([key, value]) => h("div", { key }, h("dt", null, key), h("dd", null, value)))),
       h("details", { className: "claims" },
         h("summary", null, claimed),

@@ -123,6 +123,8 @@ def fit(file: Path, as_json: bool, out: Path | None, **given: Any) -> None:
         rows = checked + [r for r in document["diagram"] if not checked or r["a"] != penalty.a]
     elif out:
         rows = [row | more for row, more in zip(rows, result.coef_rows(), strict=True)]
+        if result.classes:
+            _add_odds_ratios(rows, document["path"])
     if new:
         if result.best is None:
             raise InputError("Cannot predict: no λ converged, so there is no best model.")
@@ -156,6 +158,12 @@ def _add_literal_columns(rows: list[Row], literal: list[Row]) -> None:
     for row, found in zip(cycle(rows), literal):
         row["unconverged_folds"] = row.get("unconverged_folds", 0) + found["unconverged"]
         row[f"literal_cv_{found['start']}" if found["start"] else "literal_cv"] = found["cv"]
+
+
+def _add_odds_ratios(rows: list[Row], path: list[Row]) -> None:
+    names = dict.fromkeys(name for point in path for name in point["odds_ratio"])
+    for row, point in zip(rows, path, strict=True):
+        row |= {f"odds_ratio:{name}": point["odds_ratio"].get(name, 1.0) for name in names}
 
 
 def _folds(text: str) -> int:

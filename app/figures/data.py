@@ -31,6 +31,8 @@ from sparsephase.theory.penalties import Floats
 
 UNSTABLE = "#3d4350"
 DARK[UNSTABLE] = "#06070a"
+RAN_AWAY = "#9aa1ae"
+DARK[RAN_AWAY] = "#565e6c"
 ON_UNSTABLE = "#f4f5f7"
 MOST_NAMED_PATHS = 20
 MOST_PATHS = 150
@@ -59,7 +61,8 @@ def reaching(axis: Axis, lam: float) -> Axis:
 def _worst(fits: Sequence[Fit]) -> float:
     """The empty model's error, or more where stable models do worse, as they do on noise."""
     empty = max(float(fits[0].cv[0]), 1e-300)
-    return min(max(np.nanmax(f.cv, initial=empty, where=f.stable) for f in fits), 3 * empty)
+    most = 1.25 if fits[0].classes else 3  # a log loss soars as the classes come apart
+    return min(max(np.nanmax(f.cv, initial=empty, where=f.stable) for f in fits), most * empty)
 
 
 def cv_axis(fits: Sequence[Fit]) -> Axis:
@@ -97,7 +100,7 @@ def diagram(
     """CV error over (λ, a). ``rows`` has every a of the grid, with None if not yet fitted."""
     a_values, fits = np.array(list(rows)), [fit for fit in rows.values() if fit]
     lams = max((fit.lams for fit in fits), key=len)
-    errors, unstable = np.full((2, len(rows), lams.size), np.nan)
+    errors, unstable, ran_away = np.full((3, len(rows), lams.size), np.nan)
     best_lams, best_errors = np.full((2, len(rows)), np.nan)
     for i, fit in enumerate(rows.values()):
         if fit:
@@ -105,15 +108,22 @@ def diagram(
             unstable[i, : fit.cv.size] = np.where(fit.stable, np.nan, 1.0)
             if not fit.stable[-1]:  # a path stops only where it is not expected to settle
                 unstable[i, fit.cv.size :] = 1.0
+            ran_away[i, np.pad(fit.ran_away, (0, lams.size - fit.cv.size), "edge")] = 1.0
             if fit.best is not None:
                 best_lams[i], best_errors[i] = fit.lams[fit.best], fit.cv[fit.best]
     errors[np.isinf(errors)] = np.nan
     high = _worst(fits)
     low = float(np.clip(np.nanmin([*best_errors, high]), high * 1e-8, high * 0.9))
     rising = lams[::-1]
-    dark = heatmap(
-        rising, a_values, unstable[:, ::-1], "unstable", (0, 1), smooth=False, colors=[UNSTABLE] * 2
-    )
+    ran_away[unstable == 1] = np.nan
+
+    def region(cells: Floats, name: str, ink: str) -> list[Trace]:
+        flat = heatmap(
+            rising, a_values, cells[:, ::-1], name, (0, 1), smooth=False, colors=[ink] * 2
+        )
+        hover = {"showscale": False, "hovertemplate": f"{name}<extra></extra>"}
+        return [flat | hover, area([], [], name, ink, legend=True)]
+
     traces = [
         heatmap(
             rising,
@@ -124,8 +134,8 @@ def diagram(
             log=low < high / 5,
             smooth=False,
         ),
-        dark | {"showscale": False, "hovertemplate": "unstable<extra></extra>"},
-        area([], [], "unstable", UNSTABLE, legend=True),
+        *region(unstable, "unstable", UNSTABLE),
+        *(region(ran_away, "ran away", RAN_AWAY) if (ran_away == 1).any() else []),
         *_outlined(best_lams, a_values, "best λ at each a", color),
     ]
     if at_line is not None:
@@ -232,11 +242,17 @@ def errors(
         )
     for flags, name, symbol in (
         (~fit.converged & ~fit.ran_away, "not converged", "x"),
-        (fit.ran_away, "ran away", "triangle-up-open"),
+        (fit.ran_away, "ran away", "triangle-up"),
     ):
         if flags.any():  # at the top of the frame, if their errors are beyond it
             traces.append(
-                points(fit.lams[flags], np.fmin(cv[flags], 0.97 * high), name, INK, symbol=symbol)
+                points(
+                    fit.lams[flags],
+                    np.fmin(cv[flags], low + 0.88 * (high - low)),
+                    name,
+                    INK,
+                    symbol=symbol,
+                )
             )
     for index, name, symbol in (
         (fit.one_se, "1 s.e.", "diamond-open"),
@@ -285,26 +301,30 @@ def frequencies(fit: Fit, x: Axis, index: int, color: str) -> Figure:
 
 def predictions(found: Mapping[str, Any] | None, classes: Sequence[str], color: str) -> Figure:
     """One model's prediction for each row. ``classes`` are a yes/no response's other and event."""
-    title, x = "Predictions for the fitted rows", Axis("row")
+    title, x = "Predictions", Axis("fitted row")
     if found is None:
         return Figure(title, x, Axis("prediction"), [], [notice("Predicting…")])
     row, observed, predicted = found["row"], found["observed"], found["predicted"]
-    size = 5.5 if row.size < 1000 else 3
+
+    def dots(rows: Any, y: Floats, name: str, ink: str, symbol: str = "circle") -> Trace:
+        trace = points(row[rows], y[rows], name, ink, symbol=symbol, size=5.5)
+        if row.size > 1000:  # outlines would hide a crowd's colour
+            trace["marker"] |= {"size": 2.5, "symbol": "circle", "line": {"width": 0}}
+        return trace
+
     if not classes:
         traces = [
-            points(row, observed, "observed", MUTED, symbol="circle-open", size=size),
-            points(row, predicted, "predicted", color, size=size),
+            dots(..., observed, "observed", MUTED, "circle-open"),
+            dots(..., predicted, "predicted", color),
         ]
         return Figure(title, x, Axis("response"), traces)
     traces = [
-        points(row[flags], predicted[flags], f"observed {name}", ink, symbol=symbol, size=size)
-        for flags, name, ink, symbol in (
-            (observed == 1, classes[1], color, "circle"),
-            (observed == 0, classes[0], MUTED, "circle-open"),
-        )
+        dots(observed == 1, predicted, f"observed {classes[1]}", color),
+        dots(observed == 0, predicted, f"observed {classes[0]}", MUTED, "circle-open"),
     ]
-    ends = float(predicted.min(initial=0)) - 0.03, float(predicted.max(initial=1)) + 0.03
-    return Figure(title, x, Axis(f"probability of {classes[1][:12]}", ends), traces, [rule(y=0.5)])
+    return Figure(
+        title, x, Axis(f"probability of {classes[1][:12]}", (-0.03, 1.03)), traces, [rule(y=0.5)]
+    )
 
 
 def _bundle(fit: Fit, values: Any, named: Any, others: Any, legend: str, color: str) -> list[Trace]:

@@ -14,10 +14,10 @@ from sparsephase.app.tables.messages import Message, TableError, say
 from sparsephase.app.tables.roles import read_response, read_weights
 from sparsephase.app.tables.sparse import fill_gaps
 from sparsephase.app.tables.table import (
+    MOST_CELLS,
     Column,
     Reading,
     Table,
-    check_shape,
     counted,
     distinct,
     listed,
@@ -120,8 +120,8 @@ class EncodedTable:
 
 def candidates(table: Table, selection: Selection) -> tuple[Floats, list[Message]]:
     """The penalised predictors alone, as an array. No response need be named."""
-    if table.is_sparse:
-        check_shape(*table.values.shape)
+    if table.is_sparse and table.rows * len(table.columns) > MOST_CELLS:
+        raise TableError(f"A pilot table may have {MOST_CELLS:,} cells, zeros included.")
     if not selection.target:  # the row's number stands in
         name = distinct([*(column.name for column in table.columns), "(row)"])[-1]
         table = table.widened([Column(name)], table.row_numbers[:, None].astype(float))

@@ -38,6 +38,7 @@ from sparsephase.solvers.fitting.fitted import Fit
 from sparsephase.solvers.fitting.judge import FOLDS as USUAL_FOLDS
 from sparsephase.solvers.fitting.standardise import Dataset
 from sparsephase.theory import Ensemble, Penalty, Scad, at_crossings, phase_map, solve_replica
+from sparsephase.theory.losses import LOGISTIC
 
 INTERCEPT = Flag(
     name="intercept", label="Intercept", help="Fit a constant term, unpenalised.", default=True
@@ -113,8 +114,9 @@ class Model(Variables):
         support = min(rows, columns, 500)
         cells = 2 * self.non_zeros or rows * columns
         seconds = 2e-3 + 5e-8 * cells + 5e-10 * rows * support**2
+        seconds += 5e-6 * rows * (self.loss == LOGISTIC.name)
         memory = 8 * (5 * cells + 500 * (rows + (support if self.non_zeros else columns)))
-        return Cost(seconds, memory, 1000 * (10 + min(columns, 2 * support)))
+        return Cost(seconds, memory, 1000 * (10 + min(columns, 2 * rows)))
 
     def fit_cost(self) -> Cost:
         path = self.path_cost()

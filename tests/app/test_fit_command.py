@@ -123,6 +123,9 @@ def test_a_yes_no_response_gives_odds_and_probabilities(survey):
     assert np.add(yes["predictions"], no["predictions"]) == pytest.approx(1, abs=0.02)
     assert "probability that “sick” is “No”" in no["notices"][-1]
     assert fitted(*command, "--a=5")["a"] == 5 and fitted(*command, "--loss=squared")["a"] == 3.7
+    fitted(*command[:3], "--out=path.csv")
+    path = pd.read_csv("path.csv")
+    assert list(path["odds_ratio:x2"]) == pytest.approx(np.exp(path["coef:x2"])) and "auc" in path
     printed = CliRunner().invoke(main, ["fit", *command]).stdout
     assert all(word in printed for word in ("deviance", "misclassification", "auc", "odds_ratio"))
 

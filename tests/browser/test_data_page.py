@@ -36,7 +36,10 @@ def file(tmp_path):
 
 
 def upload(tab, path):
-    tab.open("data").page.set_input_files("input[type=file]", path)
+    """ℓ1 has no diagram to wait for."""
+    if "/data" not in tab.page.url:
+        tab.open("data?penalty=l1")
+    tab.page.set_input_files(".uploads input[type=file]", path)
     tab.page.wait_for_selector(f".table-card summary:has-text('{path.name}')")
     return tab.settle()
 
@@ -126,9 +129,9 @@ def test_an_upload_is_previewed_fitted_and_reproduced(tab, file, monkeypatch):
     assert "Choose the response" in tab.text("#verdict")
     pick(pick(tab, "Response", "crop"), "Role of âge", "out")
 
-    fit = fit_file(file, "crop", drop=["âge"], encoding="cp1252")
+    fit = fit_file(file, "crop", "l1", drop=["âge"], encoding="cp1252")
     best = fit.point(fit.best)
-    assert "Dropped 1 row" in tab.text(".notices") and tab.query() == {}
+    assert "Dropped 1 row" in tab.text(".notices") and tab.query() == {"penalty": "l1"}
     assert coefficients(tab)["'" + FORMULA] == pytest.approx(best["coef"][FORMULA])
     assert MARKUP in tab.text(".coefficients") and MARKUP in tab.text(".preview")
     assert tab.page.locator("main img").count() == 0
@@ -171,7 +174,7 @@ def test_a_table_keeps_its_roles_its_model_and_its_check(tab, book, file, monkey
         return tab.text("#verdict"), tab.traces("cv").get("4-fold CV", {"y": np.zeros(0)})["y"].size
 
     pick(pick(upload(tab, book), "Sheet", "Data "), "Response", "crop")
-    pick(tab, "Role of plot", "group")
+    pick(tab, "Role of plot", "group").choose("penalty", "scad")
     assert tab.page.get_by_label("Role of remark").input_value() == "out"
     tab.choose("check", "folds").type("folds", 4).simulate()
     ring = tab.page.locator("[data-panel=diagram] .cursors path").last.bounding_box()
@@ -225,7 +228,7 @@ def test_a_sparse_matrix_with_weighted_answers_is_fitted_and_reproduced(tab, tmp
     sick = np.where(3 * X[:, 0] > rng.logistic(size=80), MARKUP, "No")
     pd.DataFrame({"sick": sick, "n": 1 + np.arange(80) % 3}).to_csv("answers.csv", index=False)
 
-    upload(tab, tmp_path / "X.npz").choose("penalty", "l1").choose("along", "predictions")
+    upload(tab, tmp_path / "X.npz").choose("along", "predictions")
     tab.page.set_input_files(".table-card input[type=file]", "answers.csv")
     pick(pick(pick(tab, "Role of n", "weights"), "Role of sick", "response"), "Event", "No")
     tab.page.reload()
@@ -246,7 +249,8 @@ def test_a_sparse_matrix_with_weighted_answers_is_fitted_and_reproduced(tab, tmp
 def test_many_uploads_leave_the_controls_in_view(tab):
     for i in range(30):
         tab.page.request.post(f"{tab.url}upload?name=t{i}.csv", data="y,x\n1,2")
-    tab.open("data").page.wait_for_selector(".uploads li")
+    tab.page.goto(f"{tab.url}data")
+    tab.page.wait_for_selector(".uploads li")
     expect(tab.page.locator("#slider-a")).to_be_in_viewport()
 
 
@@ -273,9 +277,9 @@ def test_an_upload_is_its_browsers_alone_and_can_be_deleted(tab, file, browser, 
 
 def test_one_run_fits_and_checks_a_large_table(tab, tmp_path):
     rng = np.random.default_rng(0)
-    X = rng.standard_normal((200, 20_000), np.float32)
+    X = rng.standard_normal((200, 8000), np.float32)
     np.savez(path := tmp_path / "large.npz", X=X, y=3 * X[:, 777] + rng.standard_normal(200))
-    assert "press Run" in upload(tab, path).choose("penalty", "l1").text("#verdict")
+    assert "press Run" in upload(tab, path).text("#verdict")
     tab.choose("check", "folds").type("folds", 2).simulate()
     assert np.isfinite(tab.traces("cv")["2-fold CV"]["y"]).all()
     assert tab.text(".coefficients tbody tr:nth-child(2) td:first-child") == "x778"

@@ -179,7 +179,7 @@ RANDOM_STARTS = Flag(
 
 ALONG = Choice(
     name="along",
-    label="Lower plot",
+    label="Plot",
     help="Frequency is the share of half-samples that select a column. Predictions are by row.",
     default="coef",
     options={"coef": "Coefficients", "frequency": "Frequency", "predictions": "Predictions"},

@@ -145,7 +145,8 @@ def coefficients(
     return {
         "about": f"λ = {rounded(point['lam'], 4)} ({rounded(point['lam_glmnet'], 4)} in glmnet)",
         "scores": scores(fit, index),
-        "odds": fit.loss == LOGISTIC.name,
+        # One unit of a generated column is many standard deviations.
+        "odds": fit.loss == LOGISTIC.name and truth is None,
         "rows": [
             {
                 "name": row["term"],
