@@ -183,14 +183,14 @@ def _outcomes(
     scenario: Scenario,
     lucks: Sequence[tuple[float, float]],
     rough: bool,
-    lams: Floats | None = None,
+    steps: tuple[float, ...] = (),
 ) -> list[tuple[Replica, float]]:
     """The replica solutions of luckier and unluckier studies, with their weights.
 
     The goal has no part in them, so a slider on it finds most of the rough ones solved.
     """
     study = replace(scenario, power=Scenario.power, fdr=Scenario.fdr)
-    return (_solved if rough else _solved.__wrapped__)(penalty, study, tuple(lucks), rough, lams)
+    return (_solved if rough else _solved.__wrapped__)(penalty, study, tuple(lucks), rough, steps)
 
 
 @lru_cache(maxsize=512)
@@ -199,13 +199,13 @@ def _solved(
     scenario: Scenario,
     lucks: Sequence[tuple[float, float]],
     rough: bool,
-    lams: Floats | None,
+    steps: tuple[float, ...],
 ) -> list[tuple[Replica, float]]:
     if not (ensemble := scenario.ensemble()).has_theory:  # the most that could be hoped for
         ensemble = replace(ensemble, matrix="gaussian")
     p = problem(penalty, ensemble, 0.25)
-    if lams is None:
-        lams = lam_ladder(CLEAR_OF_NOISE * p.scale, 10 if rough else 24, residual(ensemble))
+    usual = lam_ladder(CLEAR_OF_NOISE * p.scale, 10 if rough else 24, residual(ensemble))
+    lams = np.array(steps) if steps else usual
     alphas = (p.alpha * math.exp(z * LUCK / math.sqrt(scenario.k)) for z, _ in lucks)
     tables = (anneal(lams, penalty.a, p._replace(alpha=alpha)) for alpha in alphas)
     return [(Replica.of(t, p.rho), weight) for t, (_, weight) in zip(tables, lucks, strict=True)]
@@ -214,17 +214,18 @@ def _solved(
 def tradeoff(penalty: Penalty, scenario: Scenario, rough: bool = False) -> Tradeoff:
     """At the penalty's a, over the λ that are stable and reachable even in an unlucky study."""
 
-    def along(lams: Floats | None) -> Tradeoff:
-        outcomes = _outcomes(penalty, scenario, _LUCKS, rough, lams)
+    def along(*steps: float) -> Tradeoff:
+        outcomes = _outcomes(penalty, scenario, _LUCKS, rough, steps)
         safe = np.all([one.reachable for one, _ in outcomes], axis=0)
         means = np.sum([weight * np.array([one.tp, one.fdr]) for one, weight in outcomes], axis=0)
         return Tradeoff(outcomes[0][0].lam, *np.where(safe, means, np.nan))
 
-    path = along(None)
+    path = along()
     end = int(np.argmax(np.isnan(path.power)))
     # A logistic solution often ends while the power still climbs, so that step is made finer.
     if scenario.is_logistic and not rough and end and path.fdr[end - 1] < scenario.fdr:
-        return along(np.append(path.lam[: end - 1], np.geomspace(*path.lam[end - 1 : end + 1], 17)))
+        finer = np.geomspace(path.lam[end - 1], path.lam[end], 17)
+        return along(*path.lam[: end - 1], *finer)
     return path
 
 
