@@ -87,7 +87,8 @@ sparsephase.Native = ({ attributes }) => React.createElement("input", attributes
       const start = performance.now() - (position < STEPS ? position / STEPS : 0) * SWEEP_MS;
       const timer = setInterval(() => {
         const part = Math.min((performance.now() - start) / SWEEP_MS, 1);
-        if (this.specs[name]) sparsephase.set({ [name]: valueAt(this.specs[name], part * STEPS) }, { finished: false });
+        const value = this.specs[name] && valueAt(this.specs[name], part * STEPS);
+        if (this.specs[name] && value !== +sparsephase.address.query()[name]) sparsephase.set({ [name]: value }, { finished: false });
         if (part === 1 || !this.specs[name]) this.stop();
       }, 30);
       this.sweep = { button, timer };

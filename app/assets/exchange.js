@@ -6,6 +6,7 @@ sparsephase.exchange = {
   path: null, // the route that is mounted
   page: null,
   id: 0,
+  tab: Math.random(), // by which the server counts a crowd
   inFlight: false,
   next: null, // what the next request will carry
   digests: {},
@@ -44,12 +45,11 @@ sparsephase.exchange = {
 
   async send() {
     if (!this.page) return;
-    const early = this.sent + this.gap - performance.now();
-    if (early > 0 && this.next?.changed.length) return this.later(early, () => this.send());
-    const { id, path, digests, watched } = Object.assign(this, { id: this.id + 1, inFlight: true, sent: performance.now() });
+    const [moving, early] = [this.next?.changed.length > 0, this.sent + this.gap - performance.now()];
+    if (moving && early > 0) return this.later(early, () => this.send());
+    const { id, tab, path, digests, watched } = Object.assign(this, { id: this.id + 1, inFlight: true, sent: performance.now() });
     const query = sparsephase.address.query();
-    const moving = this.next?.changed.length > 0;
-    const body = JSON.stringify({ path, query, digests, watched, ...this.next });
+    const body = JSON.stringify({ tab, path, query, digests, watched, ...this.next });
     sparsephase.address.remember();
     this.next = null;
     const again = () => {
@@ -57,7 +57,8 @@ sparsephase.exchange = {
       this.send();
     };
     this.later(10000, again);
-    const reply = await fetch("exchange", { method: "POST", headers: { "Content-Type": "application/json" }, body })
+    const { requests_pathname_prefix: prefix } = JSON.parse(document.getElementById("_dash-config").textContent);
+    const reply = await fetch(`${prefix}exchange`, { method: "POST", headers: { "Content-Type": "application/json" }, body })
       .then((response) => (response.ok ? response.json() : null))
       .catch(() => null);
     if (id === this.id) reply ? this.receive(reply, query, moving) : this.later(2000, again);
@@ -77,8 +78,6 @@ sparsephase.exchange = {
     }
     if (reply.unchanged) return this.next ? this.send() : this.poll();
     this.digests = reply.digests;
-    // Words need fewer replies than curves do.
-    this.gap = Object.values(reply.panels).some((panel) => panel.data) ? 40 : 70;
     this.last = { reply, moving, time: performance.now() };
     // One more request after a job ends, since its last trials may have come after the drawing.
     this.unsettled = reply.pending || reply.job.active || reply.submitted || this.watched;
@@ -86,6 +85,8 @@ sparsephase.exchange = {
     sparsephase.address.write(reply.moved, { amend: true });
     sparsephase.controls.update(reply);
     sparsephase.display.update(reply, query);
+    // Words and small plots need fewer replies than the main plot does.
+    this.gap = sparsephase.plots.foremost().length ? 35 : 70;
     if (this.next) {
       this.next.action ??= reply.again;
       this.send();

@@ -12,15 +12,9 @@ window.sparsephase ??= {};
     return logged || type === "log" ? 10 ** place : place;
   }
 
-  function isWhole(axis) {
-    const { clipmin, clipmax } = axis.autorangeoptions ?? {};
-    const [low, high] = [0, 1].map((part) => valueAt(axis, false, part)).sort((a, b) => a - b);
-    return axis.autorange || Math.abs(low - clipmin) + Math.abs(high - clipmax) < 1e-12 * (high - low);
-  }
-
   // To a thousandth of the axis's length.
   function endsOf(axis, logged) {
-    if (isWhole(axis)) return ["", ""];
+    if (axis.autorange) return ["", ""];
     const ends = [0, 1].map((part) => valueAt(axis, logged, part)).sort((a, b) => a - b);
     const digits = 4 + Math.floor(Math.log10(Math.max(...ends.map(Math.abs)) / (ends[1] - ends[0])));
     return ends.map((end) => +end.toPrecision(Math.min(Math.max(digits, 4), 16)));

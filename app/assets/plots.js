@@ -13,6 +13,8 @@ window.sparsephase ??= {};
 
   const sizeOf = (frame) => ({ width: frame.clientWidth, height: frame.clientHeight });
 
+  const oldest = (some) => some.sort((a, b) => a.drawn - b.drawn)[0];
+
   const resizing = new ResizeObserver(() => {
     for (const plot of Object.values(plots.all)) {
       if (String(Object.values(sizeOf(plot.frame))) !== String(Object.values(plot.size))) plot.due = true;
@@ -25,6 +27,7 @@ window.sparsephase ??= {};
     config: null,
     scheduled: false,
     moved: -Infinity, // when a control last moved
+    led: -Infinity, // when a foremost plot was last drawn
     rested: 0, // when the next small plot may be drawn
 
     loaded,
@@ -75,17 +78,25 @@ window.sparsephase ??= {};
       }
     },
 
+    // Those that need no rest: the main plot if its curves have changed, or all if none is main.
+    foremost() {
+      if (!document.querySelector(".panels.main")) return this.due();
+      const main = Object.values(this.all).find(this.isShown);
+      return main?.due && main.graph.data !== main.data ? [main] : [];
+    },
+
     drawNext() {
       const began = performance.now();
-      const main = document.querySelector(".panels.main") && Object.values(this.all).find(this.isShown);
-      const [other] = this.due().filter((plot) => plot !== main).sort((a, b) => a.drawn - b.drawn);
-      const mayDrawOther = other && (!main || began > this.rested || began > this.moved + MOVING_MS);
+      const foremost = this.foremost();
+      const other = oldest(this.due().filter((plot) => !foremost.includes(plot)));
+      const isRested = began > this.rested || began > this.moved + MOVING_MS;
       // A main plot that is always due must not starve the others.
-      if (main?.due && !(mayDrawOther && main.drawn > this.rested)) {
-        this.draw(main);
-      } else if (mayDrawOther) {
+      if (foremost.length && !(other && this.led > this.rested)) {
+        this.draw(oldest(foremost));
+        this.led = performance.now();
+      } else if (other && isRested) {
         this.draw(other);
-        const rest = main?.drawn > began - 2 * MOVING_MS ? REST_BESIDE_MAIN : REST;
+        const rest = this.led > began - 2 * MOVING_MS ? REST_BESIDE_MAIN : REST;
         this.rested = other.drawn + rest * (other.drawn - began);
       }
     },

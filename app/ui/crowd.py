@@ -3,8 +3,8 @@
 import threading
 import time
 
-#: So many visitors of one web process, each with a change in the last so many seconds.
-VISITORS, SECONDS = 4, 2.0
+#: So many tabs on one web process, each with a change in the last so many seconds.
+TABS, SECONDS = 4, 2.0
 
 
 class Crowd:
@@ -13,10 +13,10 @@ class Crowd:
         self._lock = threading.Lock()
 
     def is_large(self, mover: str | None) -> bool:
-        """``mover`` is the visitor who has just changed something, if one has."""
+        """``mover`` names the tab that has just changed something, if one has."""
         now = time.monotonic()
         with self._lock:
             self._moved = {who: at for who, at in self._moved.items() if now - at < SECONDS}
             if mover:
                 self._moved[mover] = now
-            return len(self._moved) >= VISITORS
+            return len(self._moved) >= TABS

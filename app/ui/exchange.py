@@ -12,7 +12,7 @@ from tqdm import tqdm
 from sparsephase.app.fields import InputError
 from sparsephase.app.jobs.client import Client
 from sparsephase.app.requests import Job
-from sparsephase.app.server.visitors import viewer, visitor
+from sparsephase.app.server.visitors import visitor
 from sparsephase.app.ui import exports
 from sparsephase.app.ui.awaiting import has_news, keys_of
 from sparsephase.app.ui.checking import stray_names
@@ -162,7 +162,7 @@ def answer(page: Page, request: Message, client: Client) -> Message:
     errors += stray_names(page, query, framing)
     # A download holds every plot.
     moving = bool(request.get("changed")) and not action
-    crowded = _CROWD.is_large(viewer() if moving else None)
+    crowded = _CROWD.is_large(str(request.get("tab"))[:32] if moving else None)
     large = page.panels[:1] if page.grid == "main" else page.panels
     results = Results(client, moving, crowded, [framing.enlarged] if framing.enlarged else large)
     reply: Message = {}

@@ -125,10 +125,11 @@ def _axis(axis: Axis, is_map: bool) -> dict[str, Any]:
         "showgrid": not is_map,
         "gridcolor": GRID,
         "zeroline": False,
-        "ticklabeloverflow": "allow",  # or Plotly measures every label at each drawing
         "exponentformat": "power",
     }
-    if axis.log and not is_map:
+    if is_map:  # its margins have room, so Plotly need not measure every label at each drawing
+        layout["ticklabeloverflow"] = "allow"
+    elif axis.log:
         layout |= {"tickformat": "~g", "minorloglabels": "complete"}
     if axis.range is not None:
         low, high = sorted(float(end) for end in axis.range)
@@ -272,18 +273,6 @@ def _is_blank(trace: Trace) -> bool:
     return trace["type"] == "scatter" and bool(np.isnan(np.asarray(trace["y"], float)).all())
 
 
-def _fixed(axis: dict[str, Any]) -> dict[str, Any]:
-    """The range that the autorange would find, for which Plotly would draw every label twice."""
-    if not (axis.get("autorange") and "autorangeoptions" in axis):
-        return axis
-    ends = np.array([axis["autorangeoptions"][end] for end in ("clipmin", "clipmax")])
-    ends = (_log10(ends) if axis["type"] == "log" else ends).tolist()
-    return axis | {
-        "autorange": False,
-        "range": ends[:: -1 if axis["autorange"] == "reversed" else 1],
-    }
-
-
 def render_for_page(figure: Figure, look: Look) -> tuple[dict[str, Any], dict[str, Any]]:
     """What the page sets around and over a plot, and what is left for Plotly."""
     rendered = render(figure, look)
@@ -294,7 +283,6 @@ def render_for_page(figure: Figure, look: Look) -> tuple[dict[str, Any], dict[st
         "cursors": list(filter(is_cursor, layout["shapes"])),
     }
     layout["shapes"] = [shape for shape in layout["shapes"] if not is_cursor(shape)]
-    layout |= {name: _fixed(layout[name]) for name in ("xaxis", "yaxis")}
     # A trace with no points would take Plotly as long as any other.
     for i, trace in enumerate(figure.traces):
         if _is_blank(trace):

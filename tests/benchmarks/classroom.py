@@ -19,7 +19,7 @@ from sparsephase.app.pages import recovery, regression
 from sparsephase.app.store.records import OPERATOR
 from sparsephase.app.ui.state import read_query
 
-STUDENTS, INTERVAL, SECONDS = 30, 0.5, 40
+STUDENTS, INTERVAL, SECONDS = 30, 0.5, 30
 PAUSING, PATIENCE = 2, 10.0
 PAGES = (recovery.PAGE, regression.PAGE)
 
@@ -54,6 +54,7 @@ class Student:
     def exchange(self, changed):
         """True if the view is still waiting for something."""
         body = {"path": self.page.path, "query": self.query, "digests": self.digests}
+        body["tab"] = id(self)
         if changed:
             body["changed"] = changed
         elif time.perf_counter() < self.answered + (0.5 if self.coarse else 1):
@@ -89,6 +90,9 @@ class Student:
             pending = self.exchange([changed])
             # From when it was due, so that a slow reply cannot hide the ones that it delays.
             self.times.append(time.perf_counter() - due)
+            if self.times[-1] > PATIENCE:
+                self.errors.append((dict(self.query), "gave up: the machine cannot keep up"))
+                break
             due += INTERVAL
             self.settled += not (pending and self.poll(due))
 
@@ -131,7 +135,7 @@ def run(data):
         alone = [Student(server.url, seed) for seed in range(100, 106)]
         for student in alone:
             student.attend(8)
-            student.ponder(1)
+            student.ponder(0.5)
         idle = [seconds for student in alone for seconds in student.times[2:]]
 
         client, job = server.client(), JOBS["recovery"]

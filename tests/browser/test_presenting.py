@@ -119,7 +119,7 @@ def test_a_first_visit_is_small_and_a_second_fetches_no_script(tab):
 
 
 def test_an_unknown_page_says_so(tab):
-    assert "no page called “nowhere”" in tab.open("nowhere").text("#verdict")
+    assert "no page called “nowhere”" in tab.open("way/to/nowhere").text("#verdict")
 
 
 @pytest.mark.parametrize("path", PATHS)
