@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit
 
 
 def sample(seed, rows, columns, noise=0.1):
@@ -36,9 +37,10 @@ def objective(A, y, penalty, lam, x):
     return ((y - A @ x) ** 2).sum() / 2 + sum(penalty.value(abs(w), lam, penalty.a) for w in x)
 
 
-def kkt_residuals(A, y, penalty, lams, coef, free=None):
+def kkt_residuals(A, y, penalty, lams, coef, free=None, loss="squared", weights=1.0):
     """The worst breach of the optimality conditions at each λ."""
-    gradient = (y - coef @ A.T) @ A
+    z = coef @ A.T
+    gradient = (weights * (y - (z if loss == "squared" else expit(z)))) @ A
     breach = np.abs(gradient) - np.asarray(lams)[:, None]
     for k, j in zip(*np.nonzero(coef), strict=True):
         pull = np.sign(coef[k, j]) * penalty.slope(abs(coef[k, j]), lams[k], penalty.a)

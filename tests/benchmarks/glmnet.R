@@ -1,6 +1,6 @@
 # Reads folder names. For each, fits the problem in it, saves the path, and prints the best time.
+# With no λ given, it runs cv.glmnet at its defaults.
 suppressMessages(library(glmnet))
-glmnet.control(fdev = 0, devmax = 1)
 requests <- file("stdin", "r")
 
 while (length(folder <- readLines(requests, 1))) {
@@ -9,14 +9,24 @@ while (length(folder <- readLines(requests, 1))) {
     readBin(path, "double", file.size(path) / 8)
   }
   y <- numbers("y")
-  X <- matrix(numbers("X"), length(y))
+  X <- if (file.exists(file.path(folder, "rows"))) {
+    starts <- numbers("starts")
+    Matrix::sparseMatrix(numbers("rows") + 1, p = starts, x = numbers("X"),
+                         dims = c(length(y), length(starts) - 1))
+  } else {
+    matrix(numbers("X"), length(y))
+  }
   alphas <- numbers("alphas")
   settings <- numbers("settings")
+  family <- if (settings[3]) "binomial" else "gaussian"
+  glmnet.control(factory = TRUE)
+  if (length(alphas)) glmnet.control(fdev = 0, devmax = 1)
   solve <- function(lambda) {
-    glmnet(X, y, lambda = lambda, thresh = settings[1], maxit = 1e7,
+    if (!length(alphas)) return(cv.glmnet(X, y, family = family)$glmnet.fit)
+    glmnet(X, y, family, lambda = lambda, thresh = settings[1], maxit = 1e7,
            standardize = FALSE, intercept = FALSE)
   }
-  solve(alphas[1:3]) # loads what glmnet loads lazily
+  glmnet(X, y, family, nlambda = 3, lambda.min.ratio = 0.9) # loads what glmnet loads lazily
 
   times <- c()
   while (sum(times) < settings[2]) {

@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from plain_descent import kkt_residuals
 from scipy.signal import lfilter
+from scipy.sparse import linalg, random_array
 
+from sparsephase.theory.losses import LOSSES
 from sparsephase.theory.penalties import Floats, Penalty
 
 
@@ -18,6 +20,7 @@ class Case(NamedTuple):
     A: Floats
     y: Floats
     lams: Floats
+    loss: str = "squared"
 
 
 def standardised(A: Floats) -> Floats:
@@ -50,9 +53,45 @@ def problems(data: Path | None) -> Iterator[Case]:
         yield with_lams(file.stem, standardised(table[:, 1:]), table[:, 0], span=100)
 
 
+def with_response(A, nonzeros: int, span: float, loss: str) -> Case:
+    """Predictors of variance 4; noise of variance 1 with the squared loss."""
+    rng, signal = np.random.default_rng(A.shape), np.zeros(A.shape[1])
+    signal[rng.choice(signal.size, nonzeros, replace=False)] = rng.normal(size=nonzeros)
+    z = 2 * (A @ signal) / np.std(A @ signal)
+    y = LOSSES[loss].draw(z, rng.normal(size=z.size), rng)
+    lams = np.abs((y - LOSSES[loss].means(0.0)) @ A).max() * np.geomspace(1, 1 / span, 100)
+    return Case("{} {}×{}".format(loss, *A.shape), A, y, lams, loss)
+
+
+def logistic_problems() -> Iterator[Case]:
+    for shape, nonzeros, span, correlation in (
+        ((100, 200), 5, 50, 0.0),
+        ((1000, 1000), 50, 33, 0.0),
+        ((500, 20_000), 20, 20, 0.6),
+        ((10_000, 200), 40, 100, 0.0),
+    ):
+        A = generated(*shape, nonzeros, span, correlation).A
+        yield with_response(A, nonzeros, span, "logistic")
+
+
+def sparse_matrix(rows: int, columns: int, density: float):
+    rng = np.random.default_rng([rows, columns])
+    A = random_array((rows, columns), density=density, format="csc", rng=rng)
+    A.data /= linalg.norm(A, axis=0).repeat(np.diff(A.indptr))
+    A.data *= rng.choice([-1, 1], A.nnz)
+    return A
+
+
+def sparse_problems() -> Iterator[Case]:
+    for shape, span in ((2000, 50_000), 20), ((5000, 5000), 33), ((50_000, 1000), 100):
+        for loss in LOSSES:
+            case = with_response(sparse_matrix(*shape, 0.01), 50, span, loss)
+            yield case._replace(name=f"sparse {case.name}")
+
+
 def kkt_residual(problem: Case, penalty: Penalty, coef: Floats) -> float:
     """The worst breach of the optimality conditions along a path, over λ_max."""
-    _, A, y, lams = problem
+    _, A, y, lams, loss = problem
     if len(coef) < len(lams) or not np.isfinite(coef).all():
         return np.inf
-    return kkt_residuals(A, y, penalty, lams, coef).max() / lams[0]
+    return kkt_residuals(A, y, penalty, lams, coef, loss=loss).max() / lams[0]

@@ -1,4 +1,4 @@
-"""Solution paths at 100 λ, with and without cross-validation, at a KKT residual of 1e-6·λ_max."""
+"""Solution paths at 100 λ, at a KKT residual of 1e-6·λ_max."""
 
 import warnings
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from benchmarks.harness import Row, best_time, duration, figure
-from benchmarks.path_peers import PEERS, SKGLM, Peer
+from benchmarks.path_peers import SKGLM, Peer, peers_of
 from benchmarks.path_problems import Case, kkt_residual, problems
 
 from sparsephase.solvers.descent.path import solve_path
@@ -37,8 +37,9 @@ class Attempt(NamedTuple):
 
 def race(problem: Case, penalty: Penalty) -> list[Attempt]:
     """Tighten each peer until it is accurate, or already slower than one that is."""
+    warnings.simplefilter("ignore")  # the peers' warnings; their residuals tell the same
     attempts, fastest = [], np.inf
-    for peer in PEERS[penalty.name]:
+    for peer in peers_of(problem, penalty):
         for tol in peer.tolerances:
             seconds, coef = peer.solve(problem, penalty, tol)
             residual = kkt_residual(problem, penalty, coef)
@@ -50,45 +51,44 @@ def race(problem: Case, penalty: Penalty) -> list[Attempt]:
     return attempts
 
 
-def cross_validation_time(best: Attempt, problem: Case, penalty: Penalty) -> float:
+def cross_validation_time(peer: Peer, tol: float, problem: Case, penalty: Penalty) -> float:
     """The path on all rows and on each fold's training rows. Predicting is not charged."""
-    seconds, fold = best.seconds, np.arange(len(problem.y)) % FOLDS
-    for kept in (fold != k for k in range(FOLDS)):
+    seconds, fold = 0.0, np.arange(len(problem.y)) % FOLDS
+    for kept in (fold != k for k in range(FOLDS + 1)):
         part = Case(problem.name, problem.A[kept], problem.y[kept], problem.lams)
-        seconds += best.peer.solve(part, penalty, best.tol, budget=0.02)[0]
+        seconds += peer.solve(part, penalty, tol, budget=0.02)[0]
     return seconds
 
 
-def our_time(problem: Case, penalty: Penalty, loo: bool = False) -> float:
+def our_time(problem: Case, penalty: Penalty) -> float:
     def solve():
-        path = solve_path(problem.A, problem.y, penalty, problem.lams, loo=loo)
-        return path.coef, path.cv if loo else None
+        path = solve_path(problem.A, problem.y, penalty, problem.lams, loss=problem.loss)
+        return path.coef
 
     solve()
-    seconds, (coef, _) = best_time(solve, budget=0.3)
+    seconds, coef = best_time(solve, budget=0.3)
     residual = kkt_residual(problem, penalty, coef)
     if residual > ACCURACY:
         raise RuntimeError(f"{penalty.label} on {problem.name} has a KKT residual of {residual}")
     return seconds
 
 
+def beside_the_fastest(problem: Case, penalty: Penalty, target: float) -> tuple[Row, list[Attempt]]:
+    ours, attempts = our_time(problem, penalty), race(problem, penalty)
+    attempts.sort(key=lambda one: (max(one.residual, ACCURACY), one.seconds))
+    best, work = attempts[0], f"{penalty.label} path, {problem.name}"
+    others = "; ".join(str(one) for one in attempts if one is not best or one.residual > ACCURACY)
+    return Row(work, ours, best.peer.name, best.seconds, target, others), attempts
+
+
 def run(data: Path | None) -> Iterator[Row]:
-    warnings.simplefilter("ignore")  # the peers' warnings; their residuals tell the same
     beside_skglm = []
     for problem in problems(data):
         for penalty, target in (L1(), 4), (Scad(a=A), 10), (Mcp(a=A), 10):
-            work, ours = f"{penalty.label} path, {problem.name}", our_time(problem, penalty)
-            attempts = race(problem, penalty)
-            best = min(attempts, key=lambda one: (max(one.residual, ACCURACY), one.seconds))
-            others = "; ".join(
-                str(one) for one in attempts if one is not best or one.residual > ACCURACY
-            )
-            yield Row(work, ours, best.peer.name, best.seconds, target, others)
+            row, attempts = beside_the_fastest(problem, penalty, target)
+            yield row
             if not penalty.is_convex():
-                beside_skglm += [(ours, one.seconds) for one in attempts if one.peer is SKGLM]
-            theirs = cross_validation_time(best, problem, penalty)
-            ours = our_time(problem, penalty, loo=True)
-            yield Row(f"{work}, LOO", ours, f"{best.peer.name} CV", theirs, 20)
+                beside_skglm += [(row.ours, one.seconds) for one in attempts if one.peer is SKGLM]
         horseshoe, mcp = (our_time(problem, penalty) for penalty in (Horseshoe(a=A), Mcp(a=A)))
         note = f"{figure(horseshoe / mcp)} times as long"
         yield Row(f"Horseshoe path, {problem.name}", horseshoe, "our MCP", mcp, 0.5, note)

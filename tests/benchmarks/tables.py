@@ -1,4 +1,4 @@
-"""Fitting a table: the whole fit beside scikit-learn's LassoCV, and reading beside pandas."""
+"""Reading a large table beside pandas, and fitting it."""
 
 import tempfile
 from functools import partial
@@ -8,11 +8,10 @@ import numpy as np
 import orjson
 import pandas as pd
 from benchmarks.harness import Row, best_time
-from sklearn.linear_model import LassoCV
 
 from sparsephase.app.tables.fitting import fit_design, read_design
 from sparsephase.solvers.fitting.fit import fit_path
-from sparsephase.theory import L1, Scad
+from sparsephase.theory import Scad
 
 
 def generated(rows, columns):
@@ -31,11 +30,6 @@ def write_csv(path, X, y):
 
 def run(data):
     fit_path(*generated(20, 30), Scad())
-    for shape in (100, 20), (100, 4000), (1000, 2000):
-        X, y = generated(*shape)
-        ours, _ = best_time(partial(fit_path, X, y, L1()))
-        theirs, _ = best_time(partial(LassoCV(eps=0.01).fit, X, y))
-        yield Row("ℓ1 path and its CV, {} × {}".format(*shape), ours, "LassoCV, 5 folds", theirs)
     with tempfile.TemporaryDirectory() as folder:
         for shape in (1_000_000, 30), (3000, 10_000), (200, 100_000):
             write_csv(path := Path(folder) / "table.csv", *generated(*shape))
