@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 BLOCK = 10
 
@@ -54,3 +55,30 @@ def best_power(fits, tables, fdr):
         )
     rate, power = np.mean(scores, axis=0)
     return power[rate <= fdr].max(initial=0)
+
+
+def yes_no(seed, rows, columns, effects=(1.5, -1.0, 0.7), offset=-0.5):
+    """Columns in unlike units, and a response of 0 and 1 that the first few decide."""
+    rng = np.random.default_rng(seed)
+    X = rng.standard_normal((rows, columns))
+    z = offset + X[:, : len(effects)] @ np.array(effects, float)
+    units = 10.0 ** (np.arange(columns) % 3 - 1)
+    return (X + 1) * units, 1.0 * (rng.random(rows) < 1 / (1 + np.exp(-z)))
+
+
+def known_yes_no(seed, rows, columns, correlation=0.0, effects=0, snr=0.0, offset=0.0):
+    """The same with a yes/no response, whose log odds have the variance ``snr`` about an offset."""
+    table = known_table(seed, rows, columns, correlation, effects, snr)
+    chances = expit(offset + table.X @ table.truth)
+    return table._replace(y=1.0 * (np.random.default_rng([seed, 1]).random(rows) < chances))
+
+
+def fresh_scores(table, fit, index, offset=0.0):
+    """The log loss and misclassification on new rows, whose two predictors are jointly Gaussian."""
+    both = np.array([table.truth, fit.coef[index]])
+    shared = np.add.reduceat(both, np.arange(0, both.shape[1], BLOCK), axis=1)
+    covariance = (1 - table.correlation) * both @ both.T + table.correlation * shared @ shared.T
+    rng = np.random.default_rng(0)
+    true, z = rng.multivariate_normal([offset, fit.intercept[index]], covariance, 20_000).T
+    chances = expit(true)
+    return np.mean(np.logaddexp(0, z) - chances * z), np.mean(np.where(z > 0, 1 - chances, chances))
