@@ -43,10 +43,10 @@ def fill(
 
 
 @inlined
-def refill_cost(columns: Floats, size: int) -> float:
+def refill_cost(columns: Floats, rows: Rows, size: int) -> float:
     """Of filling every slot and inverting afresh, in steps."""
-    rows = columns.shape[1]
-    return size * size * (rows + 1.5 * size) / (12 * size * (rows + 1.5 * size) + 180 * rows + 1e4)
+    per_slot = rows.y.size + 1.5 * size
+    return size * size * per_slot / (12 * size * per_slot + 180 * rows.y.size + 1e4)
 
 
 @inlined

@@ -103,11 +103,11 @@ def _product(h: Floats, u: Floats, v: Floats) -> float:
 
 @inner
 def reweigh(rows: Rows, damping: float) -> None:
-    """Take h from the present fit, but at least this share of the most that it can be."""
+    """Take h from the residual, but at least this share of the most that it can be."""
     h, least = rows.h, max(damping, 1e-14) * rows.most_curvature
     for m in range(h.size):
-        curvature = loss_curvature(rows.loss, loss_mean(rows.loss, rows.z[m]))
-        h[m] = rows.weights[m] * max(curvature, least)
+        mean = rows.y[m] - rows.residual[m] / max(rows.weights[m], 1e-300)
+        h[m] = rows.weights[m] * max(loss_curvature(rows.loss, mean), least)
     for i in range(len(rows.free)):
         u = rows.basis[i]
         for m in range(u.size):

@@ -125,10 +125,8 @@ class Descent:
         """The least-squares problem that the design is, or is near the empty model."""
         return self._method.linear()
 
-    def linear_at(self, path: Path, point: int) -> Linear:
-        if self.design.loss == SQUARED:
-            return self.linear
-        return self._method.linear(path.solutions.row(point), path.intercept[point])
+    def linear_at(self, x: Floats, intercept: float) -> Linear:
+        return self.linear if self.design.loss == SQUARED else self._method.linear(x, intercept)
 
     def predictors(self, path: Path) -> Floats:
         return path.solutions.times(self.design.X) + path.intercept[:, None]

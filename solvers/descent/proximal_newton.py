@@ -1,7 +1,7 @@
 """Follows the solution as λ falls, for any loss and either layout: a proximal Newton method.
 
-Each step goes to the minimum of the local model, and is taken only if the objective falls. If it
-does not, the model is stiffened, at most until it bounds the loss from above.
+Each step goes to the minimum of the local model, and is taken only if the objective falls. If not,
+it is shortened; and then the model is stiffened, at most until it bounds the loss from above.
 """
 
 import math
@@ -43,6 +43,7 @@ DIVERGED = Status.DIVERGED.value
 
 #: A step counts as so many sweeps of the budget.
 STEP_COST = 20
+SHORTENINGS = 6
 #: Where coefficients run away the gradient vanishes, yet each step moves some predictor by about
 #: 1. So a solution must also have stopped moving,
 SETTLED = 0.02
@@ -63,19 +64,28 @@ def _breach(rows: Rows, working: WorkingSet, goal: Goal) -> float:
 
 
 @inlined
-def _find_step(rows: Rows, room: Room, working: WorkingSet, screen: Screen, goal: Goal) -> float:
-    """The predictors' step, from that of x. Returns the penalty's change."""
-    shift, change = screen.gradients, 0.0
+def _separates(rows: Rows, working: WorkingSet, goal: Goal) -> bool:
+    """Whether a larger multiple of the model fits every row better, at no cost."""
+    held = wrong = 0
+    for s in range(working.size[0]):
+        held += working.x[s] != 0 and pull(working.x[s], goal) != 0
+    for m in range(0 if held else rows.y.size):
+        wrong += rows.weights[m] > 0 and (rows.y[m] - 0.5) * rows.z[m] <= 0
+    return held + wrong == 0
+
+
+@inlined
+def _find_step(rows: Rows, room: Room, working: WorkingSet, screen: Screen) -> None:
+    """The predictors' step, from that of x."""
+    shift = screen.gradients
     for j in range(shift.size):
         shift[j] = 0.0
     for m in range(rows.step.size):
         rows.step[m] = 0.0
     for s in range(working.size[0]):
         shift[working.column[s]] = working.x[s] - room.before[s]
-        change += penalty_change(room.before[s], working.x[s], goal)
     add_columns(screen.columns, shift, rows.step[: rows.y.size])
     add_rows(rows.step, rows.basis, rows.force)
-    return change
 
 
 @inlined
@@ -103,6 +113,26 @@ def _try_step(rows: Rows, allowance: float) -> float:
 
 
 @inlined
+def _search(
+    rows: Rows, room: Room, working: WorkingSet, goal: Goal, tries: int, is_sure: bool
+) -> tuple[float, bool]:
+    """Shorten the step until it is taken. Returns as ``_try_step``, and whether it was whole."""
+    x, before = working.x[: working.size[0]], room.before
+    for tried in range(1, tries + 1):
+        allowance = math.inf if is_sure else 0.0
+        for s in range(x.size):
+            allowance -= penalty_change(before[s], x[s], goal)
+        longest = _try_step(rows, allowance)
+        if longest >= 0:
+            return longest, tried == 1
+        for s in range(x.size):
+            x[s] = before[s] + (x[s] - before[s]) * (0.25 if tried < tries else 0.0)
+        for m in range(rows.step.size):
+            rows.step[m] *= 0.25
+    return -1.0, False
+
+
+@inlined
 def _settle(
     rows: Rows,
     room: Room,
@@ -120,6 +150,8 @@ def _settle(
     steps, drifts, moved, worst = 0, 0, 0.0, math.inf
     while True:
         earlier, worst = worst, _breach(rows, working, goal)
+        if may_run and _separates(rows, working, goal):
+            return DIVERGED
         is_moving = may_run and moved > SETTLED
         if worst <= goal.tol and not is_moving:
             return CONVERGED
@@ -130,7 +162,9 @@ def _settle(
 
         carried[DEBT] += steps > 1
         is_slow = is_flat or (steps > 1 and worst > 0.6 * earlier)
-        is_fresh = is_slow or carried[DEBT] >= refill_cost(columns, size) * (1 if steps == 0 else 2)
+        is_fresh = is_slow or carried[DEBT] >= refill_cost(columns, rows, size) * (
+            1 if steps == 0 else 2
+        )
         if is_fresh:
             reweigh(rows, carried[DAMPING])
             fill(columns, rows, room, working, coordinates, room.slots[:size])
@@ -147,20 +181,17 @@ def _settle(
         budget = minimise(columns, rows, room, working, inverse, coordinates, nearer, step)
         steps, budget, carried[IS_NEW] = steps + 1, budget - STEP_COST, 0.0
 
-        allowance = -_find_step(rows, room, working, screen, goal)
-        is_bound = is_fresh and carried[DAMPING] == 1
-        longest = _try_step(rows, math.inf if is_bound else allowance)
-        if longest < 0:
-            for s in range(size):
-                working.x[s] = room.before[s]
-            if is_fresh:
-                carried[DAMPING] = max(4 * carried[DAMPING], 1 / 64)
+        _find_step(rows, room, working, screen)
+        damping = carried[DAMPING]
+        tries, is_sure = SHORTENINGS if is_fresh else 1, is_fresh and damping == 1
+        longest, is_whole = _search(rows, room, working, goal, tries, is_sure)
+        if longest >= 0:
+            moved = longest if is_whole and not damping else max(longest, moved)
+            carried[DAMPING] = damping / 16 if damping > 1e-6 else 0.0
+        elif is_fresh:
+            carried[DAMPING] = min(max(16 * damping, 16.0**-3), 1.0)
+        if damping or not is_whole:
             carried[DEBT] = math.inf
-        else:
-            moved = max(longest, moved if carried[DAMPING] else 0.0)
-            if carried[DAMPING]:
-                carried[DAMPING] = carried[DAMPING] / 4 if carried[DAMPING] > 1e-3 else 0.0
-                carried[DEBT] = math.inf
         column_dots(columns, working.column[:size], rows.residual, working.gradient)
 
 

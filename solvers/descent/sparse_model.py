@@ -4,6 +4,8 @@ A sweep of coordinate descent lets coefficients enter, and conjugate gradients t
 support together. A coefficient that would change sign stays at 0 until the next sweep.
 """
 
+import math
+
 from sparsephase.solvers.descent.inverse import Inverse
 from sparsephase.solvers.descent.layouts import SparseColumns, add_column, entries, sparse_dot
 from sparsephase.solvers.descent.local_model import Room, Rows, Step, stiffness_left
@@ -49,8 +51,9 @@ def fill(
 
 
 @inlined
-def refill_cost(columns: SparseColumns, size: int) -> float:
-    return 0.0
+def refill_cost(columns: SparseColumns, rows: Rows, size: int) -> float:
+    """In steps. The squared loss's model never goes stale."""
+    return 1e300 if rows.loss == _SQUARED else 0.0
 
 
 @inlined
@@ -150,8 +153,8 @@ def _conjugate_gradients(
     coordinates: Coordinates,
     goal: Goal,
     budget: int,
-) -> int:
-    """Polak and Ribière's, which bear a changing support. Returns the steps taken."""
+) -> tuple[int, float]:
+    """Polak and Ribière's, which bear a changing support. Returns the steps and the force left."""
     force, heading, power = room.table[FORCE], room.table[HEADING], 0.0
     for taken in range(budget):
         earlier, power, overlap, largest = power, 0.0, 0.0, 0.0
@@ -165,14 +168,14 @@ def _conjugate_gradients(
                 overlap += force[s] * scaled if taken else 0.0
             force[s] = new
         if largest <= goal.tol:
-            return taken
+            return taken, largest
         momentum = max((power - overlap) / earlier, 0.0) if taken else 0.0
         for s in range(working.size[0]):
             carried = momentum * heading[s] if taken and working.x[s] != 0 else 0.0
             heading[s] = force[s] / coordinates.stiffness[working.column[s]] + carried
         if not _advance(columns, rows, room, working, goal):
-            return taken
-    return budget
+            return taken, largest
+    return budget, math.inf
 
 
 @inlined
@@ -206,5 +209,8 @@ def minimise(
         if largest == 0:
             return budget
         nearer, most = Goal(form, lam, a, max(FALL * largest, 0.7 * tol)), min(budget, 200)
-        budget -= 1 + _conjugate_gradients(columns, rows, room, working, coordinates, nearer, most)
+        taken, left = _conjugate_gradients(columns, rows, room, working, coordinates, nearer, most)
+        budget -= 1 + taken
+        if left <= tol and taken < 2:  # too little has moved for another to enter
+            return budget
     return -1

@@ -1,6 +1,5 @@
 """How sure a fit's columns are. Each function adds to ``notices`` what needs saying."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -52,10 +51,7 @@ def findings(
         table = _group_means(table)
         judge = Judge(table, penalty, False, seed)
     path, best = judge.to_the_minimum.path, judge.best_model(judge.to_the_minimum)
-    if best is None:
-        return []
-    linear, there = judge.descent.linear_at(path, best), replace(penalty, lam=path.lams[best])
-    return find(table.whole, linear, there, path.solutions.row(best), seed)
+    return [] if best is None else find(table, path, best, penalty, seed)
 
 
 def _group_means(table: Dataset) -> Dataset:

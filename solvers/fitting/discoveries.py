@@ -5,21 +5,23 @@ degrees-of-freedom adjustment, which gives AMP's input r = x0 + s·z, and Benjam
 rule takes the p-values. If not, columns that the posterior cannot tell apart are claimed
 together, and the rate is the posterior's expected share of false claims.
 
-A yes/no response is judged by the least-squares problem that it is near the best model.
+A yes/no response is judged by the least-squares problem that it is near a fitted model.
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from sparsephase.solvers.descent.linear import Deflated, Linear
-from sparsephase.solvers.design import Indices
+from sparsephase.solvers.descent.path import Descent, Path
+from sparsephase.solvers.design import Indices, as_matrix
 from sparsephase.solvers.fitting.independence import weight_effect
-from sparsephase.solvers.fitting.posterior import sample_supports
-from sparsephase.solvers.fitting.standardise import Standardised
+from sparsephase.solvers.fitting.posterior import Search, sample_supports
+from sparsephase.solvers.fitting.standardise import Dataset
 from sparsephase.theory.losses import SQUARED
-from sparsephase.theory.penalties import Floats, Penalty
+from sparsephase.theory.penalties import L1, Floats, Penalty
 
 #: Only columns correlated more than this are claimed together.
 ALIKE = 0.5
@@ -29,6 +31,8 @@ WEAK = 0.3
 COVERAGE = 0.95
 #: Weaker findings are not kept.
 LARGEST_FDR = 0.5
+#: For a yes/no response: the rate of the first round's claims, and their prior spread.
+FIRST_FDR, LARGE_LOG_ODDS = 0.05, 2.5
 #: Of a sparse table, the sampler tries so many columns, most like the model's or its residual.
 SPARSE_CANDIDATES = 5000
 
@@ -41,32 +45,31 @@ class Finding(NamedTuple):
     fdr: float
 
 
-def find(
-    whole: Standardised, linear: Linear, penalty: Penalty, x: Floats, seed: int
-) -> list[Finding]:
-    """From the solution x at the penalty's λ, and the problem near it; most certain first."""
+def find(table: Dataset, path: Path, point: int, penalty: Penalty, seed: int) -> list[Finding]:
+    """From one model of the table's path; most certain first."""
+    whole, x = table.whole, path.solutions.row(point)
     design, free = whole.design, whole.design.unpenalised
     support, tests = np.flatnonzero((x != 0) & ~free), int(np.sum(whole.used & ~free))
-    freedom = linear.y.size - design.intercept - int(free.sum())
+    freedom = design.y.size - design.intercept - int(free.sum())
     if not support.size:
         return []
+    linear = table.descent.linear_at(x, path.intercept[point])
     residual = linear.y - linear.on(support) @ x[support]
-    is_plain = design.weights is None and design.loss == SQUARED
-    effect = 1.0 if is_plain else max(weight_effect(linear.weights, residual), 1.0)
+    effect = max(weight_effect(linear.weights, residual), 1.0)
     norms = np.sqrt(linear.squares()).clip(1e-300)
     # By Fisher's transform, independent columns pass this in under one table of a hundred.
     rows = linear.weights.sum() ** 2 / (linear.weights @ linear.weights) - linear.y.size + freedom
     chance = math.tanh(math.sqrt(2 * math.log(100 * tests * support.size) / max(rows - 2, 1)))
     likeness = _likeness(linear, norms, support)
-    if likeness.max() > max(chance, WEAK):
+    if likeness.max() <= max(chance, WEAK):
+        there = replace(penalty, lam=path.lams[point])
+        found = _tested(linear, residual, x[support], support, there, freedom, tests, effect)
+    else:
         start = support[np.argsort(-np.abs(x * norms)[support])]
         fields = np.abs(residual @ linear.A) / norms
         among = _candidates(linear, support, np.maximum(likeness, fields / fields.max() * ALIKE))
-        rng, worth = np.random.default_rng(seed), round(freedom / effect)
-        samples = list(sample_supports(linear, among, tests, worth, start, rng))
-        found = _claims(samples, linear, norms)
-    else:
-        found = _tested(linear, residual, x[support], support, penalty, freedom, tests, effect)
+        search = Search(among, tests, round(freedom / effect), start, np.random.default_rng(seed))
+        found = _claims(linear, search) if design.loss == SQUARED else _yes_no_claims(table, search)
     copies: dict[int, list[int]] = {}
     for repeat, original in whole.repeats.items():
         copies.setdefault(original, []).append(repeat)
@@ -108,13 +111,16 @@ def _tested(
     from scipy.special import stdtr
 
     bends = np.array([penalty.curvature(abs(w), penalty.lam, penalty.a) for w in x]) + penalty.ridge
-    variances = np.linalg.pinv(linear.gram(support) + np.diag(bends), hermitian=True).diagonal()
+    gram = linear.gram(support)
+    variances = np.linalg.pinv(gram + np.diag(bends), hermitian=True).diagonal()
     spare = freedom - support.size + variances @ bends
     if spare < 1:
         return []
     stiffness = np.abs(1 / variances - bends)
-    noise = np.sqrt(stiffness * effect * (residual @ residual) / spare).clip(1e-300)
-    p = 2 * stdtr(spare / effect, -np.abs(x * stiffness + residual @ linear.on(support)) / noise)
+    # Unequal weights leave a column less stiffness, but its field no less noise.
+    exposure = effect * gram.diagonal() / freedom if np.ptp(linear.weights) else stiffness / spare
+    spreads = np.sqrt(exposure * (residual @ residual)).clip(1e-300)
+    p = 2 * stdtr(spare / effect, -np.abs(x * stiffness + residual @ linear.on(support)) / spreads)
     order = p.argsort()
     rates = np.minimum.accumulate((p[order] * tests / np.arange(1, p.size + 1))[::-1])[::-1]
     rates = np.maximum(rates, 2 * rates[0])  # on pure noise, the rule alone errs at the full rate
@@ -124,18 +130,48 @@ def _tested(
     ]
 
 
-def _claims(samples: list[list[int]], linear: Linear, norms: Floats) -> list[Finding]:
+def _yes_no_claims(table: Dataset, search: Search) -> list[Finding]:
+    """Least squares stands in well only near the truth, which a shrunken model is not. So the
+    claims made near the empty model are fitted unshrunk, and all are judged again near that fit."""
+    design, descent = table.whole.design, table.descent
+
+    def claims(linear: Linear, search: Search) -> list[Finding]:
+        variance = np.average(design.row_weights, weights=linear.weights)  # 1, but for weights
+        return _claims(linear, search._replace(variance=float(variance)))
+
+    at_first = claims(descent.linear, search)
+    if not (first := [found.column for found in at_first if found.fdr <= FIRST_FDR]):
+        return at_first
+    columns = np.union1d(first, np.flatnonzero(design.unpenalised))
+    # In standard deviations, and with a ridge that only keeps separated classes finite.
+    spreads = (table.whole.norms / table.whole.scales)[columns] / design.row_weights.sum() ** 0.5
+    few = replace(
+        design, X=design.X[:, columns] * (1 / spreads), unpenalised=design.unpenalised[columns]
+    )
+    ridge = L1(ridge=design.row_weights.mean() / LARGE_LOG_ODDS**2)
+    refitting = Descent(replace(few, X=as_matrix("X", few.X)))
+    fit, x = (
+        refitting.solve(ridge, np.array([1e-3 * refitting.lam_max])),
+        np.zeros(design.X.shape[1]),
+    )
+    x[columns] = fit.coef[0] / spreads
+    return claims(descent.linear_at(x, fit.intercept[0]), search._replace(start=np.array(first)))
+
+
+def _claims(linear: Linear, search: Search) -> list[Finding]:
     """Each column in turn takes the alike ones that most often stand in for it."""
+    samples = list(sample_supports(linear, search))
     columns = np.unique(np.concatenate(samples)).astype(np.intp)
     present = np.zeros((len(samples), columns.size), bool)
     for row, sample in zip(present, samples, strict=True):
         row[columns.searchsorted(sample)] = True
     shares, sampled = present.mean(axis=0), linear.among(columns)
+    norms = np.sqrt(sampled.squares())
     unclaimed, claims = np.ones(columns.size, bool), []
     for first in np.argsort(-shares, kind="stable")[: np.count_nonzero(shares > 1 - COVERAGE)]:
         if not unclaimed[first]:
             continue
-        correlations = sampled.overlaps(first[None])[0] / norms[columns] / norms[columns[first]]
+        correlations = sampled.overlaps(first[None])[0] / norms / norms[first]
         near = np.flatnonzero(unclaimed & (np.abs(correlations) > ALIKE))
         members, covered = [first], present[:, first].copy()
         while covered.mean() < COVERAGE:

@@ -8,6 +8,7 @@ The slab is Zellner's g-prior with g sampled too, and every model size is as lik
 import math
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,9 @@ SWEEPS = 24
 _G = np.geomspace(2, 2**40, 79)
 #: A column with less of its square left, beside the model's, is one of them to within rounding.
 _DEPENDENT = 1e-11
+#: With a known variance a narrower slab would let in whole blocks, of effects too small to see.
+LEAST_KNOWN_G = 20
+_MANY_ROWS = 10**7
 
 
 class _Model:
@@ -75,28 +79,36 @@ class _Model:
         self.residual += scale * field**2
 
 
-def sample_supports(
-    linear: Linear,
-    among: Indices,
-    count: int,
-    freedom: int,
-    start: Indices,
-    rng: np.random.Generator,
-) -> Iterator[list[int]]:
-    """Sets of these columns, out of ``count`` in all. y has ``freedom`` degrees of freedom."""
-    model = _Model(linear.among(among))
-    most = min(count, freedom // 2 + 1)
+class Search(NamedTuple):
+    #: The columns to try, rising, out of so many in all.
+    among: Indices
+    total: int
+    #: The response's degrees of freedom.
+    freedom: int
+    start: Indices
+    rng: np.random.Generator
+    #: Of the noise, if it is known.
+    variance: float | None = None
+
+
+def sample_supports(linear: Linear, search: Search) -> Iterator[list[int]]:
+    """Sets of columns from the posterior."""
+    among, count, freedom, start, rng, variance = search
+    model, most = _Model(linear.among(among)), min(count, freedom // 2 + 1)
+    slabs = _G[_G >= LEAST_KNOWN_G] if variance else _G
+    if variance:  # as if there were very many more rows, of noise alone
+        model.total, freedom = model.total + _MANY_ROWS * variance, freedom + _MANY_ROWS
     for _ in range(CHAINS):
         model.clear()
         for j in among.searchsorted(start[:most]).tolist():
             if not math.isnan(model.gains()[j]):
                 model.add(j)
         for sweep in range(SWEEPS):
-            unexplained = max(model.residual, 0) + model.total / _G
-            spread = (freedom - len(model.members)) * np.log1p(_G) - freedom * np.log(
-                _G * unexplained
+            unexplained = max(model.residual, 0) + model.total / slabs
+            spread = (freedom - len(model.members)) * np.log1p(slabs) - freedom * np.log(
+                slabs * unexplained
             )
-            g = _G[_draw(spread / 2, rng)]
+            g = slabs[_draw(spread / 2, rng)]
             if 2 * sweep <= SWEEPS:  # later, a length that followed the model would favour some
                 steps = 2 * len(model.members) + 8
             for step in range(steps):

@@ -51,7 +51,9 @@ def test_the_sampler_visits_each_model_as_often_as_its_posterior_says(monkeypatc
             exact[model] = evidence.sum() / special.comb(4, size)
     linear, among = Descent(Design.of(X, y)).linear, np.arange(X.shape[1])
     rng = np.random.default_rng(0)
-    samples = list(posterior.sample_supports(linear, among, among.size, 20, among[:1], rng))
+    samples = list(
+        posterior.sample_supports(linear, posterior.Search(among, among.size, 20, among[:1], rng))
+    )
     seen = Counter(tuple(sorted(sample)) for sample in samples)
     for model, weight in exact.items():
         assert seen[model] / len(samples) == pytest.approx(weight / sum(exact.values()), abs=0.03)
