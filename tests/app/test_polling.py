@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from dragging import EmptyStore
 
 from sparsephase.app.fields import InputError
+from sparsephase.app.jobs.client import Compiled
 from sparsephase.app.pages import regression
 from sparsephase.app.ui import crowd
 from sparsephase.app.ui.exchange import answer
@@ -17,7 +18,7 @@ class Worker(EmptyStore):
         self.asked, self.done, self.error = set(), set(), None
 
     def compiled(self):
-        return SimpleNamespace(theory=True)
+        return Compiled(theory=True, solvers=True, rest=True)
 
     def calculate(self, calculation, wait=0):
         self.asked.add(calculation.key)
