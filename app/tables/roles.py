@@ -24,8 +24,10 @@ def read_response(
 ) -> tuple[NDArray[Any], Outcome]:
     """Those rows' numbers, booleans or labels, and how they are to be fitted."""
     column = table.columns[j]
-    if column.level_count and not column.fault:
-        y = _labels(column, table.cells(j)[rows].astype(np.intp), notices)
+    _refuse_fault(column, "missing")
+    if column.level_count:
+        blanks = np.count_nonzero(np.isnan(table.cells(j)))
+        y = _labels(column, table.cells(j)[rows].astype(np.intp), int(blanks), notices)
     else:
         y = numbers_of(table, j, rows).astype(bool if column.boolean else float)
     found, counts = np.unique(y, return_counts=True)
@@ -59,18 +61,27 @@ def read_response(
     return y, Outcome.of(y, loss, meant)
 
 
-def _labels(column: Column, codes: Rows, notices: list[Message]) -> NDArray[np.str_]:
+def _refuse_fault(column: Column, *more: str) -> None:
+    """With only the remedies that leave the column its role."""
+    if fault := column.fault:
+        ways = {k: way for k, way in fault.remedies.items() if k in ("file", "decimal", *more)}
+        raise TableError(fault.cause, **ways)
+
+
+def _labels(column: Column, codes: Rows, blanks: int, notices: list[Message]) -> NDArray[np.str_]:
     """Each row's label. Spellings such as Yes and YES are one, spelt as most rows have it."""
     counts, alike = np.bincount(codes), defaultdict(list)
-    for i in (
-        np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)] if column.levels else ()
-    ):
+    commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    for i in commonest if column.levels else ():
         alike[folded(column.levels[i])].append(column.levels[i])
     labels = [same[0] for same in alike.values()]
     if len(labels) == 1:
         raise TableError(
             f"The response {quoted(column.name)} is {quoted(labels[0])} in every row that is used, "
-            "so there is nothing to predict."
+            "so there is nothing to predict.",
+            **{"file": f"write the other value where it is missing, in {counted(blanks, 'row')}"}
+            if blanks
+            else {},
         )
     if len(labels) != 2:
         which = f": {listed(labels, 8)}" if labels else ""
@@ -113,9 +124,7 @@ def read_weights(table: Table, j: int, rows: Rows) -> Floats:
         cause = f"The weight {quoted(column.name)} is {what} in row {row}{more}."
         return TableError(f"{cause} A weight is a number from 0 up.", **remedies)
 
-    if column.fault:
-        ways = {k: way for k, way in column.fault.remedies.items() if k in ("file", "decimal")}
-        raise TableError(column.fault.cause, **ways)
+    _refuse_fault(column)
     if (missing := np.isnan(cells)).any():
         raise refuse(missing, "missing", file="write 0 to leave a row out")
     if column.level_count:

@@ -114,7 +114,8 @@ def weights(cell, rest=2):
     [
         ({"y": spelt(["No", "Maybe"], ["Yes"])}, "more than two text values: “No”, “Yes”, “Maybe”"),
         ({"y": spelt(["no"], ["No"])}, "“no” in every row"),
-        ({"y": ["unsure", *1 * EVENT[1:]]}, "row 2 has “unsure”"),
+        ({"y": ["unsure", *1 * EVENT[1:]]}, r"row 2 has “unsure”.*\(--missing\).$"),
+        ({"y": spelt([""], ["Yes"])}, "other value where it is missing, in 26 rows"),
         ({"y": np.arange(40) % 3, "loss": "logistic"}, "3 values, “0”, “1”, “2”.*--loss"),
         ({"y": DOSE, "event": "1"}, "yes/no response has two.*--event"),
         ({"y": 1 * EVENT, "event": "Yes"}, "never “Yes”. Choose from “0”, “1”"),
