@@ -49,11 +49,14 @@ sparsephase.exchange = {
     if (moving && early > 0) return this.later(early, () => this.send());
     const { id, tab, path, digests, watched } = Object.assign(this, { id: this.id + 1, inFlight: true, sent: performance.now() });
     const query = sparsephase.address.query();
-    const body = JSON.stringify({ tab, path, query, digests, watched, ...this.next });
+    const asked = this.next;
+    const body = JSON.stringify({ tab, path, query, digests, watched, ...asked });
     sparsephase.address.remember();
     this.next = null;
     const again = () => {
       sparsephase.display.fail("The server does not answer. Trying again…");
+      const { changed = [], action } = this.next ?? {};
+      this.next = { changed: [...asked.changed, ...changed], action: action ?? asked.action };
       this.send();
     };
     this.later(10000, again);

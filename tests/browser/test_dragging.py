@@ -85,6 +85,10 @@ def test_a_lost_request_is_sent_again(tab):
     tab.open("recovery").page.route("**/exchange", lambda route: route.abort(), times=1)
     assert "ρ = 0.2 " in tab.type("rho", 0.2).text("#verdict")
     assert tab.text("#complaints") == "" and "ERR_FAILED" in tab.console.pop()
+    tab.page.route("**/exchange", lambda route: route.abort(), times=1)
+    tab.page.click("[data-command=reproduce]")
+    tab.page.wait_for_selector("#recipe-commands:has-text('rho=0.2')")
+    assert "ERR_FAILED" in tab.console.pop()
 
 
 def test_a_costly_plot_waits_dimmed_until_the_slider_rests(tab):
