@@ -115,6 +115,7 @@ def diagram(
     high = _worst(fits)
     low = float(np.clip(np.nanmin([*best_errors, high]), high * 1e-8, high * 0.9))
     rising = lams[::-1]
+    separated = (ran_away == unstable).sum() > (unstable == 1).sum() / 2
     ran_away[unstable == 1] = np.nan
 
     def region(cells: Floats, name: str, ink: str) -> list[Trace]:
@@ -153,7 +154,8 @@ def diagram(
     visible = lams > (x.range or (0,))[0]
     if (unstable[:, visible] == 1).mean() > 0.3:
         place = middle_of(lams[visible], a_values, unstable[:, visible] == 1)
-        marks += [label(*place, "unstable:\nlocal minima", ON_UNSTABLE)] if place else []
+        why = "classes separate" if separated else "local minima"
+        marks += [label(*place, f"unstable:\n{why}", ON_UNSTABLE)] if place else []
     return Figure(TITLES["diagram"][0], x, y, traces, marks)
 
 
@@ -244,11 +246,11 @@ def errors(
         (~fit.converged & ~fit.ran_away, "not converged", "x"),
         (fit.ran_away, "ran away", "triangle-up"),
     ):
-        if flags.any():  # at the top of the frame, if their errors are beyond it
+        if flags.any():  # high in the frame, if their errors are beyond it
             traces.append(
                 points(
                     fit.lams[flags],
-                    np.fmin(cv[flags], low + 0.88 * (high - low)),
+                    np.fmin(cv[flags], low + 0.76 * (high - low)),
                     name,
                     INK,
                     symbol=symbol,

@@ -143,7 +143,9 @@ def test_a_follows_the_loss_unless_it_is_stated(visitor):
 def test_points_that_run_away_are_marked(visitor):
     query = {"upload": visitor.upload(csv(y=X[:, 0] > 0))["added"], "lam": 1e-30}
     assert "run away" in visitor.view(**query)["verdict"]
-    plot = visitor.figures(**query)["cv"]
+    plots = visitor.figures(**query)
+    assert "unstable:\nclasses separate" in [mark.get("text") for mark in plots["diagram"].marks]
+    plot = plots["cv"]
     (marked,) = (trace for trace in plot.traces if trace["name"] == "ran away")
     assert plot.shows(marked).any()
 
