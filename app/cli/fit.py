@@ -22,7 +22,7 @@ from sparsephase.app.parameters import PENALTY, SEED, A
 from sparsephase.app.requests import Row
 from sparsephase.app.tables.cells import tidy
 from sparsephase.app.tables.design import EncodedTable
-from sparsephase.app.tables.fitting import fit_design, penalty_for, read_predictors
+from sparsephase.app.tables.fitting import claims, fit_design, penalty_for, read_predictors
 from sparsephase.app.tables.table import printable, quoted
 from sparsephase.app.tasks.fits import FDR, FOLDS, INTERCEPT, STANDARDISE, LiteralCv
 from sparsephase.solvers.fitting.certainty import USUAL_RESAMPLES
@@ -161,7 +161,7 @@ def _add_literal_columns(rows: list[Row], literal: list[Row]) -> None:
 
 
 def _add_odds_ratios(rows: list[Row], path: list[Row]) -> None:
-    names = dict.fromkeys(name for point in path for name in point["odds_ratio"])
+    names = [key.removeprefix("coef:") for key in rows[0] if key.startswith("coef:")]
     for row, point in zip(rows, path, strict=True):
         row |= {f"odds_ratio:{name}": point["odds_ratio"].get(name, 1.0) for name in names}
 
@@ -180,7 +180,7 @@ def _how_sure(result: Fit) -> str:
     ]
     lines = [f"How sure:\n{format_table(rows)}"] if rows else []
     if result.discoveries is not None:
-        names = printable(", ".join(result.discoveries)) or "none"
+        names = printable(", ".join(claims(result))) or "none"
         lines.append(f"Discoveries at a false-discovery rate of {result.fdr:g}: {names}.")
     return "\n\n".join(lines)
 

@@ -81,6 +81,12 @@ def fit_design(
     return fit
 
 
+def claims(fit: Fit) -> list[str]:
+    """The discoveries in words. One of the columns that the data cannot tell apart matters."""
+    made = (found for found in fit.findings if found.fdr <= (fit.fdr or 0))
+    return [" or ".join(fit.names[j] for j in (found.column, *found.alike)) for found in made]
+
+
 def fit_file(
     file: str | PathLike[str],
     target: str,

@@ -199,6 +199,14 @@ def test_leave_one_out_has_a_fold_for_each_row_of_its_own_table():
     assert LiteralCv(example="correlated", folds=50).scheme() == "50-fold CV"
 
 
+def test_a_printed_discovery_names_the_columns_that_the_data_cannot_tell_apart(tmp_path):
+    u, noise, error, other = np.random.default_rng(0).standard_normal((4, 60))
+    table = pd.DataFrame({"y": 2 * u + error, "u": u, "twin": u + 0.02 * noise, "other": other})
+    table.to_csv(file := tmp_path / "twins.csv", index=False)
+    printed = CliRunner().invoke(main, ["fit", str(file), "--target=y", "--fdr=0.1"]).stdout
+    assert printed.endswith((": u or twin.\n", ": twin or u.\n"))
+
+
 def test_discoveries_come_with_their_frequencies(run, file):
     document = strict(run("--json", "--fdr", "0.1"))
     assert set(document["discoveries"]) == set(NAMES[:2])

@@ -7,6 +7,7 @@ import numpy as np
 from sparsephase.app.requests import Row
 from sparsephase.app.sheets import to_csv
 from sparsephase.app.tables.files import ARRAYS
+from sparsephase.app.tables.fitting import claims
 from sparsephase.app.tables.messages import Message
 from sparsephase.app.tables.table import counted
 from sparsephase.app.tasks.fits import Model
@@ -115,18 +116,13 @@ def terms(fit: Fit, index: int, model: Model) -> list[Row]:
     return rows
 
 
-def _claims(fit: Fit) -> list[str]:
-    made = (found for found in fit.findings if found.fdr <= (fit.fdr or 0))
-    return [" or ".join(fit.names[j] for j in (found.column, *found.alike)) for found in made]
-
-
 def _claimed(fit: Fit) -> str:
-    count, rate = len(_claims(fit)), stated(100 * (fit.fdr or 0))
+    count, rate = len(claims(fit)), stated(100 * (fit.fdr or 0))
     return f"{count or 'No'} {'discovery' if count < 2 else 'discoveries'} at {rate}% FDR"
 
 
 def discovery_table(fit: Fit) -> dict[str, list[Row]]:
-    return {_claimed(fit): [{"": claim} for claim in _claims(fit) or ["–"]]} if fit.fdr else {}
+    return {_claimed(fit): [{"": claim} for claim in claims(fit) or ["–"]]} if fit.fdr else {}
 
 
 def _odds(ratio: float) -> str:
@@ -160,7 +156,7 @@ def coefficients(
             for row in rows[:MOST_LISTED]
         ],
         "claimed": _claimed(fit) if fit.fdr else "Testing the columns…",
-        "claims": _claims(fit)[:MOST_LISTED],
+        "claims": claims(fit)[:MOST_LISTED],
         "unlisted": len(rows[MOST_LISTED:]),
         "generated": truth is not None,
         "chosen": {"best": index == fit.best, "one_se": index == fit.one_se},
