@@ -24,8 +24,8 @@ from sparsephase.app.ui.figure import (
     rule,
 )
 from sparsephase.app.ui.grids import middle_of
-from sparsephase.solvers.fitting.cross_validation import CrossValidation
 from sparsephase.solvers.fitting.fitted import Fit
+from sparsephase.solvers.fitting.fold_errors import CrossValidation
 from sparsephase.solvers.fitting.walk import STEP, USUAL_POINTS
 from sparsephase.theory.penalties import Floats
 

@@ -26,15 +26,10 @@ from sparsephase.solvers.design import Design
 from sparsephase.solvers.experiments import instances
 from sparsephase.solvers.experiments.series import Cost, joint_version
 from sparsephase.solvers.fitting.certainty import USUAL_RESAMPLES
-from sparsephase.solvers.fitting.cross_validation import (
-    CrossValidation,
-    FoldErrors,
-    Split,
-    fold_count,
-    scheme,
-)
 from sparsephase.solvers.fitting.discoveries import LARGEST_FDR, Finding
 from sparsephase.solvers.fitting.fitted import Fit
+from sparsephase.solvers.fitting.fold_errors import CrossValidation, FoldErrors
+from sparsephase.solvers.fitting.folds import Split, fold_count, scheme
 from sparsephase.solvers.fitting.judge import FOLDS as USUAL_FOLDS
 from sparsephase.solvers.fitting.standardise import Dataset
 from sparsephase.theory import Ensemble, Penalty, Scad, at_crossings, phase_map, solve_replica
@@ -225,7 +220,7 @@ class Fold(Splitting, Experiment):
 
     def run(self, trial: int) -> Arrays:
         split, lams = Split(self.prepared(), self.folds, self.fold_seed), np.array(self.lams)
-        return split.fold(trial, self.penalty, lams, None, self.random_start)[0].arrays()
+        return split.errors(trial, self.penalty, lams, self.random_start).arrays()
 
     def cost(self) -> Cost:
         seconds, memory, *_ = self.path_cost()

@@ -11,7 +11,7 @@ import numpy as np
 from sparsephase.solvers.descent.leverages import LEAST_SLACK, bends_of, leverages_at
 from sparsephase.solvers.descent.loo import lone_help
 from sparsephase.solvers.descent.method import Models
-from sparsephase.solvers.design import Design, Matrix, dense, is_sparse
+from sparsephase.solvers.design import Design, Matrix, dense
 from sparsephase.solvers.status import Status
 from sparsephase.theory.penalties import Floats, Penalty
 
@@ -39,20 +39,27 @@ def left_out_predictors(
 
 
 def _leverages(columns: Matrix, free: Floats, h: Floats, bends: Floats) -> Floats:
-    if is_sparse(columns) and bends.size > min(
-        LARGEST_SPARSE_SUPPORT, LARGEST_SPARSE_BLOCK / h.size
-    ):
-        return _mean_leverages(h, bends.size + len(free))
+    most = min(LARGEST_SPARSE_SUPPORT, LARGEST_SPARSE_BLOCK / h.size)
+    if not isinstance(columns, np.ndarray) and bends.size > most:
+        return _mean_leverages(h, bends / (columns.power(2) @ h), len(free))
     scaled = np.concatenate([dense(columns), free])
     scaled *= np.sqrt(h)
     return leverages_at(scaled, scaled @ scaled.T, np.append(bends, np.zeros(len(free))))
 
 
-def _mean_leverages(h: Floats, total: int) -> Floats:
-    """vh/(1 + vh), with the one v that gives them their sum."""
-    if total >= np.count_nonzero(h):
-        return np.ones(h.size)
+def _mean_leverages(h: Floats, bends: Floats, free: int) -> Floats:
+    """vh/(1 + vh), with the one v that makes their sum the degrees of freedom; 1 if there is none.
+
+    Beside the others, a column keeps a share q of its stiffness, in whose units ``bends`` are.
+    It then counts for q/(q + J″).
+    """
     v = 0.0
-    while (lack := total - np.sum(v * h / (1 + v * h))) > 1e-6 * total:
-        v += lack / np.sum(h / (1 + v * h) ** 2)  # the sum is concave, so this never overshoots
-    return v * h / (1 + v * h)
+    for _ in range(200):
+        slack = 1 / (1 + v * h)
+        kept = h @ slack / h.sum()
+        if kept + bends.min() <= 0 or (total := free + np.sum(kept / (kept + bends))) >= h.size:
+            break
+        if abs(lack := total - np.sum(1 - slack)) <= 1e-6 * total:
+            return 1 - slack
+        v += lack / (h @ slack**2)  # the sum is concave in v, so this falls short
+    return np.ones(h.size)

@@ -1,13 +1,12 @@
 """How sure a fit's columns are. Each function adds to ``notices`` what needs saying."""
 
-from functools import partial
-
 import numpy as np
 from numpy.typing import NDArray
 
+from sparsephase.solvers.descent.path import Path
 from sparsephase.solvers.design import Design
-from sparsephase.solvers.fitting.cross_validation import Split
 from sparsephase.solvers.fitting.discoveries import Finding, find
+from sparsephase.solvers.fitting.folds import Split
 from sparsephase.solvers.fitting.judge import Judge
 from sparsephase.solvers.fitting.standardise import LEAST_ROWS, Dataset
 from sparsephase.theory.losses import SQUARED
@@ -20,11 +19,13 @@ def frequencies(
     table: Dataset, penalty: Penalty, lams: Floats, resamples: int, seed: int, notices: list[str]
 ) -> NDArray[np.float32]:
     """The share of half-samples that select each column at each λ. They come in disjoint pairs."""
+
+    def halves(split: Split) -> list[Path]:
+        return split.each(lambda number: split.fold(number).path(penalty, lams))
+
     counts, failures = np.zeros((lams.size, table.design.X.shape[1]), np.float32), 0
     for first in range(0, resamples, 2):
-        split = Split(table, 2, seed + first // 2)
-        halves = split.each(partial(split.path_without, penalty=penalty, lams=lams))
-        for path in halves[: resamples - first]:
+        for path in halves(Split(table, 2, seed + first // 2))[: resamples - first]:
             counts[:, path.solutions.columns] += path.solutions.values != 0
             failures += int(np.sum(~path.converged))
     if failures:

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from sparsephase.solvers.descent.path import Path
 from sparsephase.solvers.descent.solutions import Solutions
 from sparsephase.solvers.design import Flags, as_matrix, default_names, is_sparse
-from sparsephase.solvers.fitting.cross_validation import scheme
 from sparsephase.solvers.fitting.discoveries import Finding
+from sparsephase.solvers.fitting.folds import scheme
 from sparsephase.theory.losses import LOSSES, SQUARED
 from sparsephase.theory.penalties import Floats
 from sparsephase.theory.tabular import Row, Rows

@@ -8,7 +8,8 @@ import numpy as np
 
 from sparsephase.solvers.descent.path import Path
 from sparsephase.solvers.design import Flags, Indices
-from sparsephase.solvers.fitting.cross_validation import CrossValidation, Follower, Split
+from sparsephase.solvers.fitting.fold_errors import CrossValidation
+from sparsephase.solvers.fitting.folds import Follower, Split
 from sparsephase.solvers.fitting.independence import independent_rows
 from sparsephase.solvers.fitting.path_end import path_end
 from sparsephase.solvers.fitting.stability import CALM_STEPS, least_curvature
@@ -97,7 +98,9 @@ class Judge:
         if self._sound:
             return self._judged(walk, np.arange(scouted.size), None, spent)
         hope = least_error(scouted, walk.path.converged, GAIN) or 0
-        found = self._follow(walk, FOLDS, max(least, hope + 2 * CALM_STEPS))
+        # A large table's folds pay dearly for each point past the one that can show a rise.
+        beyond = CALM_STEPS + (3 if self._is_large else CALM_STEPS)
+        found = self._follow(walk, FOLDS, max(least, hope + beyond))
         if not self._needs_more_folds(found):
             return found
         units = self._table.units
@@ -135,7 +138,7 @@ class Judge:
         if by is None:
             errors = CrossValidation(path.lams, path.cv, path.cv_se, np.zeros_like(points), 0)
         else:
-            errors = by.errors(walk.path.lams[: points[-1] + 1]).take(points)
+            errors = by.errors(walk.path.lams, points[-1] + 1).take(points)
         return Judged(path, walk.stable()[points], errors, spent)
 
     def _follow(self, walk: Walk, folds: int, count: int) -> Judged:
@@ -144,7 +147,7 @@ class Judge:
         while True:
             # One point that has run away shows where the path ends.
             lams = walk.path.lams[: np.count_nonzero(~walk.path.ran_away) + 1]
-            errors = follower.errors(lams[:count])
+            errors = follower.errors(lams, count)
             cv, best = errors.cv, self._best_behind(errors.cv)
             at_end = cv.size == lams.size
             spent = best is not None and cv[-1] > cv[best] + errors.cv_se[best]

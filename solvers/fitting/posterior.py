@@ -19,6 +19,8 @@ from sparsephase.theory.penalties import Floats
 CHAINS = 6
 #: In each chain. The first half is left out.
 SWEEPS = 24
+#: A chain starts from at most so many columns. Each costs their number squared, and it can grow.
+LARGEST_START = 200
 _G = np.geomspace(2, 2**40, 79)
 #: A column with less of its square left, beside the model's, is one of them to within rounding.
 _DEPENDENT = 1e-11
@@ -27,12 +29,20 @@ LEAST_KNOWN_G = 20
 _MANY_ROWS = 10**7
 
 
+class _Beside(NamedTuple):
+    """What a model leaves: of y's square, of each column's, and of its product with y."""
+
+    residual: float
+    own: Floats
+    field: Floats
+
+
 class _Model:
     """Least squares on some columns, and what each other column would add to it."""
 
     def __init__(self, linear: Linear) -> None:
         A, y, *_ = linear
-        remembered = lru_cache(max(2**24 // A.shape[1], 1))
+        remembered = lru_cache(max(2**23 // A.shape[1], 1))
         self._overlaps = remembered(lambda j: linear.overlaps(np.array([j]))[0])
         self._squares, self._fields, self.total = linear.squares(), y @ A, float(y @ y)
         self._cross = np.empty((16, A.shape[1]))
@@ -40,43 +50,45 @@ class _Model:
 
     def clear(self) -> None:
         self.members: list[int] = []
-        self._inverse, self.residual = np.empty((0, 0)), self.total
-        #: For each column, its square and its product with y, both beside the members.
-        self._own, self._field = self._squares.copy(), self._fields.copy()
+        self._inverse = np.empty((0, 0))
+        self.left = _Beside(self.total, self._squares, self._fields)
 
-    def gains(self) -> Floats:
+    def gains(self, left: _Beside) -> Floats:
         """How much each column would lower the residual; NaN if it cannot be added."""
-        usable = self._own > _DEPENDENT * self._squares
-        return self._field**2 / np.where(usable, self._own, np.nan)
+        return left.field**2 / np.where(left.own > _DEPENDENT * self._squares, left.own, np.nan)
 
     def add(self, j: int) -> None:
-        size = len(self.members)
+        size, own = len(self.members), self.left.own[j]
         if size == len(self._cross):
             self._cross = np.concatenate([self._cross, self._cross])
         self._cross[size] = self._overlaps(j)
         direction = np.append(-self._inverse @ self._cross[:size, j], 1.0)
-        inverse = np.outer(direction, direction / self._own[j])
+        inverse = np.outer(direction, direction / own)
         inverse[:size, :size] += self._inverse
         self._inverse = inverse
         self.members.append(j)
-        self._shift(direction, -1 / self._own[j])
+        self.left = self._shifted(direction, -1 / own)
 
-    def remove(self, slot: int) -> None:
-        """The last member takes its place."""
+    def without(self, slot: int) -> _Beside:
+        return self._shifted(self._inverse[slot], 1 / self._inverse[slot, slot])
+
+    def remove(self, slot: int, left: _Beside) -> None:
+        """The last member takes its place. ``left`` is from ``without``."""
         direction, last = self._inverse[slot], len(self.members) - 1
-        self._shift(direction, 1 / direction[slot])
         order = np.arange(last)
         order[slot : slot + 1] = last
         inverse = self._inverse - np.outer(direction, direction / direction[slot])
         self._inverse, self._cross[slot] = inverse[order][:, order], self._cross[last]
-        self.members = [self.members[i] for i in order]
+        self.members, self.left = [self.members[i] for i in order], left
 
-    def _shift(self, direction: Floats, scale: float) -> None:
-        overlap = direction @ self._cross[: direction.size]
+    def _shifted(self, direction: Floats, scale: float) -> _Beside:
+        overlap, left = direction @ self._cross[: direction.size], self.left
         field = float(direction @ self._fields[self.members])
-        self._own += scale * overlap**2
-        self._field += scale * field * overlap
-        self.residual += scale * field**2
+        return _Beside(
+            left.residual + scale * field**2,
+            left.own + scale * overlap**2,
+            left.field + scale * field * overlap,
+        )
 
 
 class Search(NamedTuple):
@@ -100,11 +112,11 @@ def sample_supports(linear: Linear, search: Search) -> Iterator[list[int]]:
         model.total, freedom = model.total + _MANY_ROWS * variance, freedom + _MANY_ROWS
     for _ in range(CHAINS):
         model.clear()
-        for j in among.searchsorted(start[:most]).tolist():
-            if not math.isnan(model.gains()[j]):
+        for j in among.searchsorted(start[: min(most, LARGEST_START)]).tolist():
+            if not math.isnan(model.gains(model.left)[j]):
                 model.add(j)
         for sweep in range(SWEEPS):
-            unexplained = max(model.residual, 0) + model.total / slabs
+            unexplained = max(model.left.residual, 0) + model.total / slabs
             spread = (freedom - len(model.members)) * np.log1p(slabs) - freedom * np.log(
                 slabs * unexplained
             )
@@ -121,16 +133,23 @@ def _resample_one(
     model: _Model, freedom: int, g: float, count: int, most: int, rng: np.random.Generator
 ) -> None:
     """Fill a member's place, or half of the time a new one, with any column or with none."""
+    members, slot, left = model.members, None, model.left
     if rng.random() < 0.5:
-        if not model.members:
+        if not members:
             return
-        model.remove(int(rng.integers(len(model.members))))
-    if (size := len(model.members)) < most:
-        share = model.gains() / (max(model.residual, 0) + model.total / g)
-        odds = 1 / ((count - size) * math.sqrt(1 + g))  # the prior's, times the way back's
-        logs = math.log(odds) - freedom / 2 * np.log1p(-np.minimum(share, 1 - 1e-15))
-        if (j := _draw(np.append(logs, 0.0), rng)) < logs.size:
-            model.add(j)
+        left = model.without(slot := int(rng.integers(len(members))))
+    if (size := len(members) - (slot is not None)) >= most:
+        return
+    share = model.gains(left) / (max(left.residual, 0) + model.total / g)
+    odds = 1 / ((count - size) * math.sqrt(1 + g))  # the prior's, times the way back's
+    logs = math.log(odds) - freedom / 2 * np.log1p(-np.minimum(share, 1 - 1e-15))
+    j = _draw(np.append(logs, 0.0), rng)
+    if slot is not None:
+        if j == members[slot]:  # as it mostly is
+            return
+        model.remove(slot, left)
+    if j < logs.size:
+        model.add(j)
 
 
 def _draw(logs: Floats, rng: np.random.Generator) -> int:

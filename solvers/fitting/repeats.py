@@ -12,11 +12,11 @@ SAME = 1e-10
 def find_repeats(A: Matrix, probes: Floats, among: Indices, preferred: Flags) -> dict[int, int]:
     """Each repeat, with the column kept in its place: a preferred one, or else the first."""
     first = probes[0] @ A
-    order = among[np.argsort(np.abs(first[among]))]
-    sizes = np.abs(first[order])
+    sizes = np.sort(np.abs(first[among]))
     close = np.flatnonzero(np.diff(sizes) <= 100 * SAME * sizes[1:])
     if not close.size:
         return {}
+    order = among[np.argsort(np.abs(first[among]))]
     second = ((probes[1] @ A) * np.sign(first))[order]
     gaps = np.hypot(sizes[close + 1] - sizes[close], second[close + 1] - second[close])
     is_new = np.ones(order.size, bool)

@@ -63,7 +63,7 @@ class Dataset:
             raise ValueError(f"a fit needs at least {LEAST_ROWS} rows, not {rows}")
         self.has_gaps = _has_gaps(design, fill)
         self.design, self.intercept, self.unit_norm = design, bool(intercept), bool(unit_norm)
-        self._weights = design.row_weights
+        self.weights = design.row_weights
         self._columns = None if is_sparse(design.X) else read_only(columns_of(design.X))
         self._probes = np.random.default_rng(0).standard_normal((2, rows))
         self.whole = whole = self.standardise(np.arange(rows))
@@ -88,7 +88,7 @@ class Dataset:
 
     def standardise(self, rows: Indices) -> Standardised:
         """Scale the columns to unit norm on these rows. An intercept centres the dense ones."""
-        design, weights, probes = self.design, self._weights[rows], self._probes[:, : rows.size]
+        design, weights, probes = self.design, self.weights[rows], self._probes[:, : rows.size]
         how = rows, weights, self.intercept, self.unit_norm
         A: Matrix
         if self._columns is None:
@@ -122,11 +122,10 @@ class Dataset:
         if self._columns is None:
             cells = self.design.X[:, used.columns][rows].T
         else:
-            means, cells = (
-                trained.means[used.columns, None],
-                self._columns[np.ix_(used.columns, rows)],
-            )
-            cells = np.where(np.isnan(cells), means, cells) - self.intercept * means
+            means = trained.means[used.columns, None]
+            cells = self._columns[used.columns[:, None], rows]
+            cells = np.where(np.isnan(cells), means, cells) if self.has_gaps else cells
+            cells -= self.intercept * means
         return (used.values / trained.scales[used.columns]) @ cells + path.intercept[:, None]
 
     def lam_unit(self, design: Design) -> float:
