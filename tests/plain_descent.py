@@ -44,7 +44,7 @@ def kkt_residuals(A, y, penalty, lams, coef, free=None, loss="squared", weights=
     breach = np.abs(gradient) - np.asarray(lams)[:, None]
     for k, j in zip(*np.nonzero(coef), strict=True):
         pull = np.sign(coef[k, j]) * penalty.slope(abs(coef[k, j]), lams[k], penalty.a)
-        breach[k, j] = abs(gradient[k, j] - pull)
+        breach[k, j] = abs(gradient[k, j] - pull - penalty.ridge * coef[k, j])
     if free is not None:
         breach[:, free] = np.abs(gradient[:, free])
     return breach.max(axis=1, initial=0.0)
