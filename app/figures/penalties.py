@@ -9,6 +9,7 @@ from sparsephase.app.figures.regression import (
     QUANTITIES,
     TITLES,
     if_absent,
+    log_axis,
     row_points,
     score_axis,
     theory_lines,
@@ -54,10 +55,9 @@ def reached_values(curves: Curves, quantity: str, lam: Axis) -> Floats:
 
 def error_axis(quantity: str, values: Floats, most_decades: int = 5) -> Axis:
     """Whole decades would leave most of the plot empty."""
-    top = ceiling(1.05 * values.max())
-    bottom = 1 / ceiling(1.05 / max(values.min(), top / 10**most_decades))
-    ticks = {"dtick": "D2"} if top < 30 * bottom else {}  # 1, 2 and 5
-    return Axis(QUANTITIES[quantity], (bottom, top), log=True, plotly=ticks)
+    top = ceiling(1.05 * np.nanmax(values))
+    bottom = 1 / ceiling(1.05 / max(np.nanmin(values), top / 10**most_decades))
+    return log_axis(quantity, bottom, top)
 
 
 def compared(curves: Curves, rows: Simulated, axis: Axis) -> dict[str, Figure]:

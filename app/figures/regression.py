@@ -87,12 +87,17 @@ def lam_axis(lasso: Arrays, lam: float) -> Axis:
     return Axis("λ", (low, high), log=True, sets="lam")
 
 
+def log_axis(quantity: str, low: float, high: float) -> Axis:
+    ticks = {"dtick": "D2"} if high < 30 * low else {}  # 1, 2 and 5
+    return Axis(QUANTITIES[quantity], (low, high), log=True, plotly=ticks)
+
+
 def score_axis(quantity: str, values: Floats) -> Axis:
     """For one of ``OF_LOGISTIC``: from a little worse than the empty estimate to these values."""
     if not (empty := OF_LOGISTIC[quantity]):
         return Axis(QUANTITIES[quantity], (-0.02, 1.02))
     low = math.floor(20 * np.nanmin(values, initial=empty) - 0.2) / 20
-    return Axis(QUANTITIES[quantity], (max(low, -0.02), empty + (empty - low) / 6))
+    return Axis(QUANTITIES[quantity], (max(low, -0.02), empty + max((empty - low) / 6, 0.03)))
 
 
 def column(rows: Sequence[Row], name: str) -> Floats:
@@ -178,13 +183,12 @@ def error_against_lam(
         at_slider = np.argmin(abs(curve["lam"] - lam))
         here = curve[quantity][at_slider] if curve["reachable"][at_slider] else 0
         high = ceiling(max(1.2 * max(lasso[0], *own[:1], here), 4 * low))
-        up = Axis(QUANTITIES[quantity], (max(low, 1e-6 * high), high), log=True)
+        up = log_axis(quantity, max(low, 1e-6 * high), high)
     elif quantity in OF_LOGISTIC:
         up = score_axis(quantity, np.append(own, lasso))
     else:
         high = ceiling(1.3 * own.max(initial=lasso.max()))
-        ends = decades(own / 2, [lasso[0] / 100], most=5)[0], high
-        up = Axis(QUANTITIES[quantity], ends, log=True)
+        up = log_axis(quantity, decades(own / 2, [lasso[0] / 100], most=5)[0], high)
     traces += _simulated(name, rows, "lam", quantity)
     axis = lam_axis(curves[L1.name], lam)
     marks = [at_sliders(rule(x=lam)), *if_absent(name, curve, "lam", axis)]
@@ -206,7 +210,7 @@ def error_along(
     shown = np.append(own, column(rows, quantity))
     low, high = decades(shown / 1.1, shown * 1.1, lasso, most=12)
     axis = parameter_axis(*span, span.log)
-    up = Axis(QUANTITIES[quantity], (low, high), log=True)
+    up = log_axis(quantity, low, high)
     if quantity in OF_LOGISTIC:
         up = score_axis(quantity, np.append(shown, lasso))
     return Figure(

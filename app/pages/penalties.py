@@ -115,7 +115,8 @@ def _minima_verdict(name: str, curve: Arrays, rows: list[Row]) -> str:
     else:
         theory = f"As λ falls, {who} loses stability at the AT line, λ = {rounded(crossings[0])}"
     if not rows:
-        return f"{theory}: below it, expect many local minima." if crossings else f"{theory}."
+        also = ", or coefficients that run away" * replicas.of_logistic_loss(curve)
+        return f"{theory}: below it, expect many local minima{also}." if crossings else f"{theory}."
     if split := [row["lam"] for row in rows if row["minima"] >= 2]:
         return f"{theory}; the starts find two minima or more, on average, from λ = {split[0]:g}."
     most = max(row["minima"] for row in rows)
@@ -149,10 +150,7 @@ def _minima(state: State, results: Results) -> View:
 def view(state: State, results: Results) -> View:
     experiments = {"errors": _errors, "minima": _minima, "noise": best_errors.view}
     shown = experiments[state["experiment"]](state, results)
-    return replace(
-        shown,
-        notes=[*common.matrix_notes(state), *shown.notes],
-    )
+    return replace(shown, notes=[*common.matrix_notes(state), *shown.notes])
 
 
 def _during(*experiments: str) -> Callable[[State], bool]:
@@ -160,8 +158,10 @@ def _during(*experiments: str) -> Callable[[State], bool]:
 
 
 def _experiments(state: State) -> Row:
-    every = EXPERIMENT.options.items()
-    return {"options": {k: text for k, text in every if k != "noise" or not is_logistic(state)}}
+    if not is_logistic(state):
+        return {}
+    options = {k: text for k, text in EXPERIMENT.options.items() if k != "noise"}
+    return {"options": options, "help": "Along λ, or from random starts."}
 
 
 def _drawn(state: State) -> list[str]:

@@ -132,14 +132,15 @@ class MinimaTrials(Sweep):
         return self.estimate(500 * runs, 20, 3 * runs)
 
     def summary(self, trials: Arrays) -> Row:
-        random = trials["random"]
-        errors = {"eps_x": trials["annealed"], "eps_x_random": random.mean(axis=1)}
-        return {
-            "converged": int(np.count_nonzero(trials["converged"])),
-            **means(trials | errors, ("spread", "minima", *errors)),
-            "eps_x_best": float(random.min(axis=1).mean()),
-            "eps_x_worst": float(random.max(axis=1).mean()),
-        }
+        random, annealed = np.ma.masked_invalid(trials["random"]), trials["annealed"]
+        each = trials | {"eps_x": annealed, "eps_x_random": random.mean(axis=1).filled(np.nan)}
+        diverged = np.isnan(annealed) | random.mask.any(axis=1)
+        row: Row = {"converged": int(trials["converged"].sum()), "diverged": int(diverged.sum())}
+        for name in "spread", "minima", "eps_x", "eps_x_random":
+            row |= means(each, [name], ~np.isnan(each[name]))
+        for name, ends in ("eps_x_best", random.min(axis=1)), ("eps_x_worst", random.max(axis=1)):
+            row[name] = float(ends.mean()) if ends.count() else None
+        return row
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -79,6 +79,7 @@ class Series(ABC):
     def estimate(self, passes: float, bytes_per_entry: int, results: int) -> Cost:
         """The cost of so many passes over the matrix, and of so many numbers as a result."""
         entries = math.ceil(self.ensemble.alpha * self.n) * self.n
+        passes *= 3 if self.ensemble.is_logistic else 1
         seconds = 5e-4 + 1e-8 * entries + passes * (1e-6 + 4e-11 * entries)
         if not self.ensemble.family.roundable:  # it is made by rotating a matrix of doubles
             seconds += 3e-10 * entries * min(self.ensemble.alpha, 1) * self.n

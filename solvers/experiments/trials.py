@@ -183,7 +183,7 @@ def fpr_trial(instance: Instance, penalty: Penalty, solver: str = "amp") -> FprT
 
 
 class MinimaTrial(NamedTuple):
-    """One entry per λ, largest first."""
+    """One entry per λ, largest first. A run that diverged has NaN for its error, and no minimum."""
 
     #: ε_x on the annealed path.
     annealed: Floats
@@ -212,16 +212,14 @@ def minima_trial(
         solve_path(A, y, penalty, lams, loss=loss, start=start, anneal=False)
         for start in rng.normal(0, math.sqrt(power), (starts, x0.size))
     ]
-    errors = np.array([np.mean((path.coef - x0) ** 2, axis=1) / 2 for path in paths])
-    found = np.array([path.coef for path in paths[1:]])
-    is_new = [
-        (np.mean((found[:k] - found[k]) ** 2, axis=2) > SAME_MINIMUM * power).all(axis=0)
-        for k in range(starts)
-    ]
-    return MinimaTrial(
-        errors[0],
-        errors[1:],
-        found.var(axis=0, ddof=1).mean(axis=1) / 2,
-        np.sum(is_new, axis=0),
-        np.all([path.converged for path in paths], axis=0),
-    )
+    found = np.array([path.coef for path in paths])
+    lost = np.array([path.status == Status.DIVERGED for path in paths])
+    errors = np.where(lost, np.nan, np.mean((found - x0) ** 2, axis=2) / 2)
+    spread, minima = [], []
+    for every, gone in zip(found[1:].swapaxes(0, 1), lost[1:].T, strict=True):
+        ends = every[~gone]
+        distances = (np.mean((ends[:k] - end) ** 2, axis=1) for k, end in enumerate(ends))
+        minima.append(sum((each > SAME_MINIMUM * power).all() for each in distances))
+        spread.append(ends.var(axis=0, ddof=1).mean() / 2 if len(ends) > 1 else math.nan)
+    converged = np.all([path.converged for path in paths], axis=0)
+    return MinimaTrial(errors[0], errors[1:], np.array(spread), np.array(minima), converged)

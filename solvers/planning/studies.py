@@ -31,8 +31,7 @@ def usual_trials(k: int, effects: int) -> int:
 def _check_size(scenario: Scenario) -> None:
     if scenario.m * scenario.n > MOST_CELLS:
         raise ValueError(
-            f"a study of {scenario.m:,} × {scenario.n:,} is too large to simulate: "
-            f"the limit is {MOST_CELLS:,} cells"
+            f"a generated study may have {MOST_CELLS:,} cells, not {scenario.m:,} × {scenario.n:,}"
         )
 
 

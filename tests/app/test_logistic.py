@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 from dragging import dragged_to
 
+from sparsephase.app.figures import minima
 from sparsephase.app.requests import decode
 from sparsephase.app.routes import find_page
 from sparsephase.app.tasks import replicas
 from sparsephase.app.tasks.regression import Regression
+from sparsephase.app.ui.figure import Axis
 from sparsephase.app.ui.state import read_query
-from sparsephase.solvers import plan_study, simulate_recovery, simulate_regression
+from sparsephase.solvers import plan_study, simulate_minima, simulate_recovery, simulate_regression
 from sparsephase.solvers.planning.trials import PowerTrials
 from sparsephase.theory import L1, Ensemble, Mcp, Scad, solve_replica
 from sparsephase.theory.planning import Scenario, best_power
@@ -31,6 +33,16 @@ def test_fits_run_away_where_theory_has_no_solution():
     assert np.isnan(solve_replica(Mcp(0.1, 25), USUAL).eps_x)
     (row,) = simulate_regression(Mcp(0.1, 25), USUAL, n=100, trials=3)
     assert row["diverged"] == 3 and row["test_loss"] is None
+
+
+def test_a_start_that_runs_away_is_no_minimum():
+    stable, lost = simulate_minima(Mcp(a=25), USUAL, lam=[1, 0.1], n=60, trials=2, starts=2)
+    assert (stable["diverged"], stable["minima"]) == (0, 1) and stable["eps_x_worst"] < 5
+    assert (lost["diverged"], lost["minima"]) == (2, 0)
+    assert lost["eps_x"] is lost["eps_x_random"] is lost["eps_x_worst"] is lost["spread"] is None
+    curve = replicas.curve(Mcp(a=25), USUAL).compute()
+    axis = Axis("λ", (0.09, 1.1), log=True)
+    assert minima.figures("mcp", curve, [stable, lost], axis, 2, 5)["starts"].y.range[1] <= 20
 
 
 def test_a_plan_gives_its_power():

@@ -114,5 +114,5 @@ def test_a_diagram_is_full_at_few_strong_effects_and_empty_at_many_weak_ones():
 
 
 def test_what_is_too_large_to_simulate_is_refused():
-    with pytest.raises(ValueError, match="too large to simulate"):
+    with pytest.raises(ValueError, match="may have 150,000,000 cells"):
         plan_study(10**6, 40, 5, correlation=0.5)
