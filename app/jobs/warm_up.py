@@ -58,7 +58,7 @@ class _Stage:
         sources = source_digest(Path(tasks.__path__[0], "samples.py"))
         stamp = f"{name}-{sources}" + "-own" * bool(_own_penalty())
         self._name, self._stamp = name, kernel_folder() / stamp
-        self.compiled = kept(stamp) is not None
+        self.compiled = self._is_stamped = kept(stamp) is not None
         if not self.compiled:
             jit.log.info("Compiling the stage %s", name)
         self._one_at_a_time = threading.Lock()
@@ -67,25 +67,25 @@ class _Stage:
         """Whether the stage is now on disk. The first worker compiles, and the others load."""
         with self._one_at_a_time, suppress(RuntimeError, OSError):  # No worker, or no room.
             try:
-                if worker.submit(warm_up, self._name, plugins.active()).result():
+                is_warm = worker.submit(warm_up, self._name, plugins.active()).result()
+                if is_warm and not self._is_stamped:
                     self._stamp.parent.mkdir(parents=True, exist_ok=True)
                     self._stamp.touch()
-                    return True
+                return is_warm
             finally:
                 self.compiled = True
         return False
 
 
 def compile_all() -> bool:
-    """Whether every kernel is now on disk. The stages run side by side."""
+    """Whether every kernel is now on disk. Every stage runs, since a file may have been lost."""
 
     def compile_one(stage: _Stage) -> bool:
         with closing(Worker(0)) as worker:
             return stage.warm(worker)
 
-    stages = [stage for stage in map(_Stage, Compiled._fields) if not stage.compiled]
     with ThreadPoolExecutor(default_workers() + 1) as pool:
-        return all(list(pool.map(compile_one, stages)))
+        return all(list(pool.map(compile_one, map(_Stage, Compiled._fields))))
 
 
 class WarmUp:

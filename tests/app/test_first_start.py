@@ -3,12 +3,14 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from numpy.testing import assert_allclose
 from serving import COMMAND, environment
 
 from sparsephase.app.cli.compiling import NOTICE
+from sparsephase.app.jobs import warm_up
 
 THEORY = """
 from sparsephase import theory
@@ -50,3 +52,20 @@ def test_a_command_says_once_that_it_is_compiling_and_only_when_it_is(run):
     first, second = run(*command, "0.1"), run(*command, "0.2")
     assert [done.stderr.count(NOTICE) for done in (first, second)] == [1, 0]
     assert json.loads(first.stdout)[0]["rho"] == 0.1
+
+
+def test_compile_runs_every_stage_each_time_and_knows_if_it_could_not_keep_them(
+    tmp_path, monkeypatch
+):
+    class InThread(ThreadPoolExecutor):
+        close = ThreadPoolExecutor.shutdown
+
+    ran = []
+    monkeypatch.setattr(warm_up, "Worker", lambda niceness: InThread())
+    monkeypatch.setattr(warm_up, "warm_up", lambda stage, _: ran.append(stage) or True)
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    assert warm_up.compile_all() and all(warm_up.WarmUp().compiled()) and warm_up.compile_all()
+    assert sorted(ran) == sorted(["theory", "solvers", "rest"] * 2)
+    (file := tmp_path / "file").touch()
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(file))
+    assert not warm_up.compile_all()
