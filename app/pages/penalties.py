@@ -34,7 +34,7 @@ from sparsephase.theory import L1, PENALTIES, Ensemble, Penalty, Phase
 EXPERIMENT = Choice(
     name="experiment",
     label="Compare",
-    help="Along λ, from random starts, or against noise.",
+    help="Along λ, from random starts, or (with the squared loss) against noise.",
     default="errors",
     options={"errors": "Errors", "minima": "Local minima", "noise": "Noise"},
 )
@@ -158,10 +158,8 @@ def _during(*experiments: str) -> Callable[[State], bool]:
 
 
 def _experiments(state: State) -> Row:
-    if not is_logistic(state):
-        return {}
-    options = {k: text for k, text in EXPERIMENT.options.items() if k != "noise"}
-    return {"options": options, "help": "Along λ, or from random starts."}
+    every = EXPERIMENT.options.items()
+    return {"options": {k: text for k, text in every if k != "noise" or not is_logistic(state)}}
 
 
 def _drawn(state: State) -> list[str]:

@@ -134,7 +134,7 @@ class MinimaTrials(Sweep):
     def summary(self, trials: Arrays) -> Row:
         random, annealed = np.ma.masked_invalid(trials["random"]), trials["annealed"]
         each = trials | {"eps_x": annealed, "eps_x_random": random.mean(axis=1).filled(np.nan)}
-        diverged = np.isnan(annealed) | random.mask.any(axis=1)
+        diverged = np.isnan(annealed) | np.isnan(trials["random"]).any(axis=1)
         row: Row = {"converged": int(trials["converged"].sum()), "diverged": int(diverged.sum())}
         for name in "spread", "minima", "eps_x", "eps_x_random":
             row |= means(each, [name], ~np.isnan(each[name]))

@@ -183,13 +183,13 @@ def fpr_trial(instance: Instance, penalty: Penalty, solver: str = "amp") -> FprT
 
 
 class MinimaTrial(NamedTuple):
-    """One entry per λ, largest first. A run that diverged has NaN for its error, and no minimum."""
+    """One entry per λ, largest first. A run that diverged has NaN for its error."""
 
     #: ε_x on the annealed path.
     annealed: Floats
     #: ε_x from each random start, one row per start.
     random: Floats
-    #: The variance of the random starts' solutions, per coefficient and halved like ε_x.
+    #: The variance of the random starts that converged, per coefficient and halved like ε_x.
     spread: Floats
     #: How many different minima they found.
     minima: NDArray[np.int64]
@@ -212,14 +212,12 @@ def minima_trial(
         solve_path(A, y, penalty, lams, loss=loss, start=start, anneal=False)
         for start in rng.normal(0, math.sqrt(power), (starts, x0.size))
     ]
-    found = np.array([path.coef for path in paths])
-    lost = np.array([path.status == Status.DIVERGED for path in paths])
-    errors = np.where(lost, np.nan, np.mean((found - x0) ** 2, axis=2) / 2)
-    spread, minima = [], []
-    for every, gone in zip(found[1:].swapaxes(0, 1), lost[1:].T, strict=True):
-        ends = every[~gone]
+    found, status = np.array([path.coef for path in paths]), np.array([p.status for p in paths])
+    errors = np.where(status == Status.DIVERGED, np.nan, np.mean((found - x0) ** 2, axis=2) / 2)
+    settled, spread, minima = status == Status.CONVERGED, [], []
+    for every, kept in zip(found[1:].swapaxes(0, 1), settled[1:].T, strict=True):
+        ends = every[kept]
         distances = (np.mean((ends[:k] - end) ** 2, axis=1) for k, end in enumerate(ends))
         minima.append(sum((each > SAME_MINIMUM * power).all() for each in distances))
         spread.append(ends.var(axis=0, ddof=1).mean() / 2 if len(ends) > 1 else math.nan)
-    converged = np.all([path.converged for path in paths], axis=0)
-    return MinimaTrial(errors[0], errors[1:], np.array(spread), np.array(minima), converged)
+    return MinimaTrial(errors[0], errors[1:], np.array(spread), np.array(minima), settled.all(0))
