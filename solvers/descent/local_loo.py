@@ -41,13 +41,13 @@ def left_out_predictors(
 def _leverages(columns: Matrix, free: Floats, h: Floats, bends: Floats) -> Floats:
     most = min(LARGEST_SPARSE_SUPPORT, LARGEST_SPARSE_BLOCK / h.size)
     if not isinstance(columns, np.ndarray) and bends.size > most:
-        return _mean_leverages(h, bends / (columns.power(2) @ h), len(free))
+        return mean_leverages(h, bends / (columns.power(2) @ h), len(free))
     scaled = np.concatenate([dense(columns), free])
     scaled *= np.sqrt(h)
     return leverages_at(scaled, scaled @ scaled.T, np.append(bends, np.zeros(len(free))))
 
 
-def _mean_leverages(h: Floats, bends: Floats, free: int) -> Floats:
+def mean_leverages(h: Floats, bends: Floats, free: float) -> Floats:
     """vh/(1 + vh), with the one v that makes their sum the degrees of freedom; 1 if there is none.
 
     Beside the others, a column keeps a share q of its stiffness, in whose units ``bends`` are.
@@ -57,7 +57,7 @@ def _mean_leverages(h: Floats, bends: Floats, free: int) -> Floats:
     for _ in range(200):
         slack = 1 / (1 + v * h)
         kept = h @ slack / h.sum()
-        if kept + bends.min() <= 0 or (total := free + np.sum(kept / (kept + bends))) >= h.size:
+        if kept + bends.min(initial=0) <= 0 or (total := free + np.sum(kept / (kept + bends))) >= h.size:
             break
         if abs(lack := total - np.sum(1 - slack)) <= 1e-6 * total:
             return 1 - slack

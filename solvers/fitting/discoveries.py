@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparsephase.solvers.descent.linear import Deflated, Linear
+from sparsephase.solvers.descent.local_loo import mean_leverages
 from sparsephase.solvers.descent.path import Descent, Path
 from sparsephase.solvers.design import Indices, as_matrix
 from sparsephase.solvers.fitting.independence import weight_effect
@@ -111,15 +112,16 @@ def _tested(
     from scipy.special import stdtr
 
     bends = np.array([penalty.curvature(abs(w), penalty.lam, penalty.a) for w in x]) + penalty.ridge
-    gram = linear.gram(support)
-    variances = np.linalg.pinv(gram + np.diag(bends), hermitian=True).diagonal()
+    variances = np.linalg.pinv(linear.gram(support) + np.diag(bends), hermitian=True).diagonal()
     spare = freedom - support.size + variances @ bends
     if spare < 1:
         return []
     stiffness = np.abs(1 / variances - bends)
-    # Unequal weights leave a column less stiffness, but its field no less noise.
-    exposure = effect * gram.diagonal() / freedom if np.ptp(linear.weights) else stiffness / spare
-    spreads = np.sqrt(exposure * (residual @ residual)).clip(1e-300)
+    # The model fits heavy rows first, which costs a column stiffness, but its field no noise.
+    weights = linear.weights
+    slack = 1 - mean_leverages(weights, np.empty(0), weights.size - spare)
+    noise = effect * (residual @ residual) * weights.mean() / (weights @ slack)
+    spreads = np.sqrt(stiffness * noise).clip(1e-300)
     p = 2 * stdtr(spare / effect, -np.abs(x * stiffness + residual @ linear.on(support)) / spreads)
     order = p.argsort()
     rates = np.minimum.accumulate((p[order] * tests / np.arange(1, p.size + 1))[::-1])[::-1]

@@ -28,6 +28,8 @@ GAIN = 1e-3
 #: Among a hundred models, one beats the empty model by luck. To count, it must make the left-out
 #: rows this many times likelier. For the squared loss that is the errors' ratio to the power M/2.
 EVIDENCE = 20.0
+#: The log loss's error bar is too small near the empty model to be a second guard against luck.
+EVIDENCE_IF_WIDE_YES_NO = 100.0
 #: Shares of the empty model's log loss. Below the first, a fit is as good as dense; below the
 #: second, it has told the classes apart.
 NEARLY_SEPARATED, SEPARATED = 0.25, 1e-3
@@ -125,7 +127,8 @@ class Judge:
             return 0
         if least is None or path.lams[0] < path.lam_max:
             return least
-        each_row = math.log(EVIDENCE) / independent_rows(self.descent.linear, self._table)
+        evidence = EVIDENCE if self._is_squared or self._end.load < 1 else EVIDENCE_IF_WIDE_YES_NO
+        each_row = math.log(evidence) / independent_rows(self.descent.linear, self._table)
         error = errors.cv[least]
         needed = error * math.exp(2 * each_row) if self._is_squared else error + each_row
         return least if needed < errors.cv[0] else 0

@@ -12,7 +12,7 @@ from sparsephase.solvers import fit_path
 from sparsephase.theory import PENALTIES
 
 # No constant was chosen on these shapes or seeds.
-SEEDS = range(2000, 2040)
+SEEDS = range(4000, 4050)
 #: Rows, columns, correlation within blocks, effects, variance and mean of the log odds.
 CASES = (
     (70, 900, 0, 0, 0, 0),
@@ -30,11 +30,11 @@ CASES = (
 def scores(table, name, offset):
     fit = fit_path(table.X, table.y, name, fdr=0.1)
     reported = fit.cv[fit.best] / fresh_scores(table, fit, fit.best, offset)[0]
-    return fit.sizes[fit.best] == 0, reported, *score_claims(fit, table)
+    return fit.sizes[fit.one_se] == 0, reported, *score_claims(fit, table)
 
 
 if __name__ == "__main__":
-    print("The best model is empty; reported over fresh log loss; realised rate at 0.1; power")
+    print("The one-s.e. model is empty; reported over fresh log loss; realised rate at 0.1; power")
     print(*PENALTIES, sep=", ")
     for case in CASES:
         tables = [known_yes_no(seed, *case) for seed in SEEDS]
