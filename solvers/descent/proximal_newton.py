@@ -177,9 +177,10 @@ def _settle(
             working.gradient[s] -= dot(rows.force, room.cross[s])
         tol = max(min(0.5 * goal.tol, 0.1 * worst), course.least_tol / 2)
         nearer = Goal(goal.form, goal.lam, goal.a, tol)
-        step = Step(budget, worst, carried[IS_NEW] > 0, is_fresh)
-        budget = minimise(columns, rows, room, working, inverse, coordinates, nearer, step)
-        steps, budget, carried[IS_NEW] = steps + 1, budget - STEP_COST, 0.0
+        # Far from the solution a model may not settle, and must leave some budget to the next.
+        step = Step(budget // 4 + 1, worst, carried[IS_NEW] > 0, is_fresh)
+        left = minimise(columns, rows, room, working, inverse, coordinates, nearer, step)
+        steps, budget, carried[IS_NEW] = steps + 1, budget - step.budget + left - STEP_COST, 0.0
 
         _find_step(rows, room, working, screen)
         damping = carried[DAMPING]

@@ -1,6 +1,7 @@
 """Paths of the logistic loss, against optimality, peers and literal refits."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,8 @@ from plain_descent import kkt_residuals
 from scipy.sparse import csc_array
 from sklearn.linear_model import LogisticRegression
 
-from sparsephase.solvers import fit_path, lam_max, solve_path
-from sparsephase.theory import L1, PENALTIES, Horseshoe, Mcp, Scad
+from sparsephase.solvers import fit_path, lam_max, make_instance, solve_path
+from sparsephase.theory import L1, PENALTIES, Ensemble, Horseshoe, Mcp, Scad
 
 #: glmnet's and skglm's fits of ``yes_no(0, 150, 6)``, at these λ of theirs.
 PEERS = json.loads((Path(__file__).parents[1] / "reference/logistic_peers.json").read_text("utf-8"))
@@ -121,3 +122,14 @@ def test_approximate_loo_is_near_refitting_without_each_row(penalty):
         terms.append(np.logaddexp(0, z) - y[row] * z)
     formula = solve_path(A, y, penalty, lams, loo=True, **how).cv
     assert formula == pytest.approx(np.mean(terms, axis=0), rel=0.015)
+
+
+def test_a_far_start_ends_at_the_only_minimum():
+    ensemble = Ensemble(2, 0.1, signal_var=100, loss="logistic")
+    for trial in range(3):
+        problem = make_instance(ensemble, 100, trial=trial)
+        solve = partial(solve_path, problem.A, problem.y, Scad(a=25), [1.58, 1], loss="logistic")
+        size = np.sqrt(np.mean(problem.x0**2))
+        for start in np.random.default_rng([0, trial]).normal(0, size, (3, 100)):
+            path = solve(start=start, anneal=False)
+            assert path.converged.all() and np.allclose(path.coef, solve().coef, atol=1e-2)
