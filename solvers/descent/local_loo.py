@@ -57,7 +57,10 @@ def mean_leverages(h: Floats, bends: Floats, free: float) -> Floats:
     for _ in range(200):
         slack = 1 / (1 + v * h)
         kept = h @ slack / h.sum()
-        if kept + bends.min(initial=0) <= 0 or (total := free + np.sum(kept / (kept + bends))) >= h.size:
+        if (
+            kept + bends.min(initial=0) <= 0
+            or (total := free + np.sum(kept / (kept + bends))) >= h.size
+        ):
             break
         if abs(lack := total - np.sum(1 - slack)) <= 1e-6 * total:
             return 1 - slack

@@ -9,6 +9,7 @@ A yes/no response is judged by the least-squares problem that it is near a fitte
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -64,7 +65,9 @@ def find(table: Dataset, path: Path, point: int, penalty: Penalty, seed: int) ->
     likeness = _likeness(linear, norms, support)
     if likeness.max() <= max(chance, WEAK):
         there = replace(penalty, lam=path.lams[point])
-        found = _tested(linear, residual, x[support], support, there, freedom, tests, effect)
+        misfit = None if design.loss == SQUARED else _misfit(table, path, point)
+        p = _p_values(linear.among(support), residual, x[support], there, freedom, effect, misfit)
+        found = _by_rank(support, p, tests)
     else:
         start = support[np.argsort(-np.abs(x * norms)[support])]
         fields = np.abs(residual @ linear.A) / norms
@@ -98,38 +101,54 @@ def _candidates(linear: Linear, support: Indices, promise: Floats) -> Indices:
     return np.union1d(support, np.argsort(-promise)[:SPARSE_CANDIDATES])
 
 
-def _tested(
+def _misfit(table: Dataset, path: Path, point: int) -> Callable[[Floats], Floats]:
+    """Each row's weighted y less its prediction, after a change in this model's predictors."""
+    design, (z,) = table.whole.design, table.descent.predictors(path.take(np.array([point])))
+    return lambda change: design.row_weights * (design.y - design.loss.means(z + change))
+
+
+def _p_values(
     linear: Linear,
     residual: Floats,
     x: Floats,
-    support: Indices,
     penalty: Penalty,
     freedom: int,
-    tests: int,
     effect: float,
-) -> list[Finding]:
+    misfit: Callable[[Floats], Floats] | None,
+) -> Floats:
     """Each statistic is the field on a column in the fit without it, over that field's noise."""
     from scipy.special import stdtr
 
+    A, weights, gram = linear.A, linear.weights, linear.gram(np.arange(x.size))
     bends = np.array([penalty.curvature(abs(w), penalty.lam, penalty.a) for w in x]) + penalty.ridge
-    variances = np.linalg.pinv(linear.gram(support) + np.diag(bends), hermitian=True).diagonal()
-    spare = freedom - support.size + variances @ bends
+    inverse = np.linalg.pinv(gram + np.diag(bends), hermitian=True)
+    variances = inverse.diagonal()
+    spare = freedom - x.size + variances @ bends
     if spare < 1:
-        return []
+        return np.ones(x.size)
     stiffness = np.abs(1 / variances - bends)
-    # The model fits heavy rows first, which costs a column stiffness, but its field no noise.
-    weights = linear.weights
-    slack = 1 - mean_leverages(weights, np.empty(0), weights.size - spare)
-    noise = effect * (residual @ residual) * weights.mean() / (weights @ slack)
-    spreads = np.sqrt(stiffness * noise).clip(1e-300)
-    p = 2 * stdtr(spare / effect, -np.abs(x * stiffness + residual @ linear.on(support)) / spreads)
+    fields = x * stiffness + residual @ A
+    if misfit is None:
+        # The model fits heavy rows first, which costs a column stiffness, but its field no noise.
+        slack = 1 - mean_leverages(weights, np.empty(0), weights.size - spare)
+        noises = stiffness * effect * (residual @ residual) * weights.mean() / (weights @ slack)
+    else:  # a large effect flattens the loss, so its field is not linear on the way to 0
+        roots, noises = np.sqrt(weights), gram.diagonal() / weights.mean() / freedom
+        for j in range(x.size):
+            shift = A @ (inverse[j] / variances[j])
+            without = misfit(-x[j] * shift / roots)
+            fields[j] += shift @ (without / roots - residual - x[j] * shift)
+            noises[j] *= without @ without
+    return 2 * stdtr(spare / effect, -np.abs(fields) / np.sqrt(noises).clip(1e-300))
+
+
+def _by_rank(columns: Indices, p: Floats, tests: int) -> list[Finding]:
+    """Benjamini and Hochberg's rule."""
     order = p.argsort()
     rates = np.minimum.accumulate((p[order] * tests / np.arange(1, p.size + 1))[::-1])[::-1]
     rates = np.maximum(rates, 2 * rates[0])  # on pure noise, the rule alone errs at the full rate
-    return [
-        Finding(j, [], rate)
-        for j, rate in zip(support[order].tolist(), rates.tolist(), strict=True)
-    ]
+    ranked = zip(columns[order].tolist(), rates.tolist(), strict=True)
+    return [Finding(j, [], rate) for j, rate in ranked]
 
 
 def _yes_no_claims(table: Dataset, search: Search) -> list[Finding]:

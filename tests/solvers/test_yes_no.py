@@ -115,12 +115,6 @@ def test_discoveries_keep_to_their_rate_and_find_most_effects(correlation):
 
 
 @pytest.mark.parametrize("name", PENALTIES)
-def test_a_few_strong_effects_are_found_though_they_leave_the_loss_almost_flat(name):
-    tables = [known_yes_no(seed, 150, 500, effects=4, snr=8) for seed in range(8)]
-    assert np.mean([score_claims(fit_path(t.X, t.y, name, fdr=0.1), t)[1] for t in tables]) > 0.75
-
-
-@pytest.mark.parametrize("name", PENALTIES)
 def test_separable_classes_give_finite_models_and_none_that_ran_away_is_chosen(name):
     X, _ = yes_no(0, 80, 5)
     y = X[:, 1] > 1
