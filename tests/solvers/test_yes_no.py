@@ -114,6 +114,12 @@ def test_discoveries_keep_to_their_rate_and_find_most_effects(correlation):
     assert rate <= 0.1 + 2 * error and power > 0.8
 
 
+def test_strong_effects_are_discovered_though_they_flatten_the_loss():
+    tables = [known_yes_no(seed, 200, 300, effects=6, snr=25) for seed in range(12)]
+    rate, power = np.mean([score_claims(fit_path(t.X, t.y, "mcp", fdr=0.1), t) for t in tables], 0)
+    assert rate <= 0.1 and power > 0.9
+
+
 @pytest.mark.parametrize("name", PENALTIES)
 def test_separable_classes_give_finite_models_and_none_that_ran_away_is_chosen(name):
     X, _ = yes_no(0, 80, 5)
