@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import orjson
 from benchmarks.harness import Row, duration
-from benchmarks.server import JOBS, settle
+from benchmarks.server import JOBS, altered, settle
 from serving import Server
 
 from sparsephase.app.fields import Number
@@ -138,8 +138,7 @@ def run(data):
             student.ponder(0.5)
         idle = [seconds for student in alone for seconds in student.times[2:]]
 
-        client, job = server.client(), JOBS["recovery"]
-        job = type(job)(**job.settings() | {"trials": 100_000})
+        client, job = server.client(), altered(JOBS["recovery"], trials=100_000)
         client.submit(job, OPERATOR)
         students = [Student(server.url, seed) for seed in range(STUDENTS)]
         pausing = [Student(server.url, 200 + seed) for seed in range(PAUSING)]

@@ -24,7 +24,7 @@ _DRAG = """([name, ms]) => new Promise(resolve => {
     const plots = Object.values(sparsephase.plots.all).filter(sparsephase.plots.isShown);
     const look = () => [
         [...plots[0].graph.querySelectorAll(".cursors svg")].map(s => s.style.transform).join(),
-        ...plots.map(plot => plot.graph.data)];
+        ...plots.map(({graph}) => graph.layout.images?.[0].source ?? graph.data)];
     let before = look(), counts = before.map(() => 0), step = slider.value > 150 ? -1 : 1;
     (function frame() {
         const now = look();

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -36,6 +35,10 @@ def run(data):
         yield first_page(folder / "start")
 
 
+def altered(job, **settings):
+    return type(job)(**job.settings() | settings)
+
+
 def job_times(folder, workers):
     """Seconds from submit to done, on a server whose workers are warm."""
     with Server(folder, "--workers", str(workers)) as server:
@@ -52,7 +55,7 @@ def job_times(folder, workers):
 
         settle(server)
         for job in JOBS.values():
-            timed(replace(job, seed=1, trials=20))
+            timed(altered(job, seed=1, trials=20))
         return {work: timed(job) for work, job in JOBS.items()}
 
 

@@ -18,9 +18,12 @@ from serving import COMMAND, Server, environment
 from sparsephase import app, solvers, theory
 from sparsephase.app.pages import PAGES
 
-#: A large plot with something on it: a placeholder has no points.
-_PLOTTED = """() => document.querySelector("figure.plotted:not([hidden]) .js-plotly-plot")
-    ?._fullData?.some(trace => trace.x?.length > 1 || trace.z?.length || trace.source)"""
+#: A large plot with something on it. A placeholder has only the unseen trace of its corners.
+_PLOTTED = """() => {
+    const plot = document.querySelector("figure.plotted:not([hidden]) .js-plotly-plot");
+    return plot?._fullLayout?.images?.length
+        || plot?._fullData?.some(trace => trace.opacity && trace.x?.length > 1);
+}"""
 
 
 def _visit(page, link):

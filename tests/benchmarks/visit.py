@@ -28,4 +28,4 @@ def run(data):
             (first, size), (second, again) = _opened(tab, link), _opened(tab, link)
             yield Row(f"{link}, first visit", first, "the second", second, None, f"{size}, {again}")
         for link, name in SLIDERS:
-            yield dragged(tab, link, name)
+            yield dragged(tab, link, name, cursor=link == "data")  # whose diagram has every a
