@@ -79,7 +79,7 @@ def _points(lists: Row, along: tuple[Any, ...] = (None,)) -> Iterator[tuple[Row,
     with tqdm(total=count, unit=" points", delay=0.5, leave=False) as bar:
         for point, start in combinations(**lists):
             for first in range(0, len(along), 25):
-                yield point, start, along[first : first + 25]
+                yield dict(point), start, along[first : first + 25]
                 bar.update(len(along[first : first + 25]))
 
 

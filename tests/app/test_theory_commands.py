@@ -37,6 +37,11 @@ def test_boundary_gives_the_papers_numbers(rows):
     )
 
 
+def test_boundary_takes_a_long_list(rows):
+    found = rows("boundary --rho 0.01:0.6:60 --alpha 0.95")
+    assert len(found) == 60 and found[-1] == rows("boundary --rho 0.6 --alpha 0.95")[0]
+
+
 def test_boundary_adds_the_reachable_lines_and_other_priors(rows):
     (row,) = rows("boundary --tau 0.1 --rho 0.1 --reachable --best-tau")
     assert row["alpha_c"] < row["alpha_bayes"] < row["alpha_best"] < 0.225 > row["alpha_amp"]
