@@ -95,9 +95,12 @@ def _each(change: Callable[[Any], Any], given: Any) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
+    if isinstance(value, (np.ndarray, np.generic)):
         value = value.tolist()
-    return tuple(map(_plain, value)) if isinstance(value, list | tuple | range) else value
+    if not isinstance(value, (list, tuple, range)):
+        return value
+    # A grid has hundreds of numbers, and every view asks for several.
+    return tuple(value) if set(map(type, value)) == {float} else tuple(map(_plain, value))
 
 
 def penalty_fields(penalty: Penalty) -> Row:

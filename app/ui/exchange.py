@@ -179,6 +179,8 @@ def answer(page: Page, request: Message, client: Client) -> Message:
         except InputError as error:
             reply["refusal"] = markup(str(error))
     job = _job_status(client, view.job, request.get("watched"))
+    drawn = {k: one for k, one in view.figures.items() if results.has_time_for(k, costly=False)}
+    view = replace(view, figures=drawn)
     return (
         reply
         | _changed_parts(view, look, request.get("digests", {}))

@@ -133,9 +133,13 @@ class Results:
         self.pending |= result is None
         return result
 
-    def has_time_for(self, panel: str) -> bool:
-        """If not, leave this costly plot out: it stays as it was, dimmed, till the slider rests."""
-        if self.moving and panel not in self.foremost:
+    def has_time_for(self, panel: str, *, costly: bool = True) -> bool:
+        """If not, leave this plot out: it stays as it was, dimmed, till the slider rests.
+
+        A cheap one waits only in a crowd, and only if the view must be drawn again anyway.
+        """
+        may_wait = costly or (self.crowded and bool(self.awaited))
+        if may_wait and self.moving and panel not in (*self.foremost, *self.put_off):
             self.put_off.append(panel)
             self.pending = True
         return panel not in self.put_off

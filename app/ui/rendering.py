@@ -23,6 +23,7 @@ CONFIG = {
 }
 _FONT = "Inter, 'Segoe UI', 'Helvetica Neue', 'Liberation Sans', Arial, sans-serif"
 _SUBSCRIPTED = re.compile(r"(?<!\w)(ε(?=_(?:x|y|LOO)\b)|α(?=_c\b)|λ(?=_max\b))_(\w+)")
+_PLAIN = {str, int, float, bool}
 _SIZES = {"size", "width", "thickness", "l", "r", "t", "b"}
 
 
@@ -44,14 +45,15 @@ def markup(text: str) -> str:
 
 def _styled(node: Any, look: Look, key: str = "") -> Any:
     """A copy in this look, with arrays packed as Plotly's typed arrays."""
+    same = () if look.dark or look.projector else _PLAIN  # most are, and need no call
+    if isinstance(node, dict):
+        return {k: one if type(one) in same else _styled(one, look, k) for k, one in node.items()}
+    if isinstance(node, (list, tuple)):
+        return [one if type(one) in same else _styled(one, look) for one in node]
     if isinstance(node, str):
         return DARK.get(node, node) if look.dark and key != "name" else node
-    if type(node) in (int, float, bool):
+    if type(node) in _PLAIN:
         return node * 1.45 if look.projector and key in _SIZES else node
-    if isinstance(node, dict):
-        return {name: _styled(child, look, name) for name, child in node.items()}
-    if isinstance(node, (list, tuple)):
-        return [_styled(child, look) for child in node]
     if isinstance(node, np.ndarray):
         if node.dtype.kind not in "fiub" or node.size == 0 or node.ndim == 0:
             return node.tolist()

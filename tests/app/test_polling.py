@@ -2,11 +2,12 @@
 
 from types import SimpleNamespace
 
+import pytest
 from dragging import EmptyStore
 
 from sparsephase.app.fields import InputError
 from sparsephase.app.jobs.client import Compiled
-from sparsephase.app.pages import regression
+from sparsephase.app.pages import recovery, regression
 from sparsephase.app.ui import crowd
 from sparsephase.app.ui.exchange import answer
 
@@ -50,3 +51,15 @@ def test_one_busy_visitor_is_no_crowd_and_a_crowd_goes_away(monkeypatch):
     assert [room.is_large(who) for who in ("bob", "cy", "di", None)] == [False, False, True, True]
     now = crowd.SECONDS + 1
     assert not room.is_large("ann")
+
+
+@pytest.mark.parametrize("page", [regression.PAGE, recovery.PAGE])
+def test_in_a_crowd_small_plots_wait_for_the_pause_that_brings_the_fine_map(page, monkeypatch):
+    worker, request = Worker(), {"query": {"noise": "0.02"}, "changed": ["noise"]}
+    monkeypatch.setattr(crowd.Crowd, "is_large", lambda *_: False)
+    alone = answer(page, request, worker)
+    monkeypatch.setattr(crowd.Crowd, "is_large", lambda *_: True)
+    moving, paused = (answer(page, request | {"changed": c}, worker) for c in (["noise"], []))
+    assert not alone["behind"] and paused["panels"].keys() == alone["panels"].keys()
+    assert [*moving["panels"]] == ["plane"] and moving["awaited"]
+    assert sorted(["plane", *moving["behind"]]) == sorted(alone["panels"])

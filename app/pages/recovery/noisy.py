@@ -14,9 +14,10 @@ from sparsephase.app.parameters import (
     curve_name,
     in_sentence,
 )
-from sparsephase.app.requests import Arrays, Calculation
+from sparsephase.app.requests import Arrays, Calculation, Row
 from sparsephase.app.tasks.boundaries import bayes_errors, least_errors
 from sparsephase.app.tasks.plane import NoisyPlane
+from sparsephase.app.ui.figure import Figure
 from sparsephase.app.ui.page import Results, State, View
 from sparsephase.app.wording import rounded
 from sparsephase.theory import L1, Ensemble, Penalty
@@ -41,6 +42,28 @@ def _links(state: State, penalty: Penalty, ensemble: Ensemble, here: Arrays) -> 
     return common.close_up_links(state, tuned, ensemble, regression=True)
 
 
+def _cut(
+    state: State, results: Results, penalty: Penalty, ensemble: Ensemble, rows: list[Row]
+) -> Figure:
+    """Along α at the slider's ρ, with the simulations nearest to that."""
+    top, few = top_alpha(state), results.coarse(8)
+
+    def along_alpha(one: Penalty, count: int, rough: bool) -> Calculation:
+        alphas = np.linspace(ALPHA.low, top, count)
+        return least_errors(one, ensemble, [ensemble.rho], alphas, rough)
+
+    cuts = {
+        key: results.refined(along_alpha(one, few, True), along_alpha(one, 80, False))
+        for key, one in common.beside_lasso([penalty]).items()
+    }
+    bayes = results.refined(
+        *(bayes_errors(ensemble, np.linspace(ALPHA.low, top, n).tolist()) for n in (few, 160))
+    )
+    nearest = min((row["rho"] for row in rows), key=lambda rho: abs(rho - state["rho"]), default=0)
+    on_cut = [row for row in rows if row["rho"] == nearest]
+    return figures.rounded_transition(cuts, bayes, curve_name(penalty), on_cut, state["alpha"], top)
+
+
 def view(
     state: State, results: Results, penalty: Penalty, ensemble: Ensemble
 ) -> tuple[figures.Layer, View]:
@@ -50,11 +73,6 @@ def view(
         centres = (np.arange(count) + 0.5) / count
         alphas = np.linspace(max(top * centres[0], ALPHA.low), top * centres[-1], count)
         return least_errors(penalty, ensemble, centres, alphas, rough)
-
-    def along_alpha(one: Penalty, count: int, rough: bool) -> Calculation:
-        return least_errors(
-            one, ensemble, [ensemble.rho], np.linspace(ALPHA.low, top, count), rough
-        )
 
     errors = results.refined(cells(results.coarse(5), True), cells(32, False))
     notes = common.matrix_notes(state)
@@ -66,25 +84,14 @@ def view(
             "The squares are simulations, on the map's colour scale.",
             *common.convergence_notes(rows),
         ]
-    nearest = min((row["rho"] for row in rows), key=lambda rho: abs(rho - state["rho"]), default=0)
-    on_cut = [row for row in rows if row["rho"] == nearest]
-
-    few = results.coarse(8)
-    cuts = {
-        key: results.refined(along_alpha(one, few, True), along_alpha(one, 80, False))
-        for key, one in common.beside_lasso([penalty]).items()
-    }
-    bayes = results.refined(
-        *(bayes_errors(ensemble, np.linspace(ALPHA.low, top, n).tolist()) for n in (few, 160))
-    )
     point = [ensemble.rho], [ensemble.alpha]
     here, lasso = (results.now(least_errors(one, ensemble, *point)) for one in (penalty, L1()))
 
     ends = figures.error_range(state["noise"], state["signal_var"])
-    cut = figures.rounded_transition(cuts, bayes, name, on_cut, state["alpha"], top)
+    has_cut = results.has_time_for("errors", costly=False)
     rest = View(
         _verdict(name, here, lasso),
-        {"errors": cut},
+        {"errors": _cut(state, results, penalty, ensemble, rows)} if has_cut else {},
         notes=notes,
         job=job,
         links=_links(state, penalty, ensemble, here),
