@@ -77,7 +77,7 @@ def lone_help(design: Design, used: Solutions) -> tuple[Indices, Floats]:
     if len(design.y) < 3 or not active.size:
         return active[:0], used.values[:, :0]
     if not isinstance(X, np.ndarray):
-        suspects = np.flatnonzero(X[:, active].count_nonzero(axis=0) == 1)
+        suspects = np.flatnonzero((X[:, active] != 0).sum(axis=0) == 1)
         spikes = X[:, active[suspects]]
     else:
         top = X[:3, active]

@@ -28,6 +28,13 @@ from sparsephase.theory.penalties import L1, Floats, Penalty
 _BLOCK = 2**20
 
 
+class Separated(ValueError):
+    """The unpenalised columns have no finite fit."""
+
+    #: The one that has run furthest.
+    column: int
+
+
 class Reweighted(Method):
     def __init__(self, design: Design) -> None:
         self._design, self._weights = design, design.row_weights
@@ -67,15 +74,28 @@ class Reweighted(Method):
             screen = surveyed(laid_out(design.X[:, :0]), design.y)
             tol = 1e-14 * float(np.linalg.norm(self._size_of_y() + self._weights))
             run = _Run(self, screen, z, np.zeros(0), may_run=design.loss != SQUARED)
-            status = run.solve(L1(), np.ones(1), Accuracy(tol, tol, 10_000), 1.0)[2]
+            lams = self._weights.mean(keepdims=True)  # only the scale of a gradient that vanishes
+            _, free, status = run.solve(L1(), lams, Accuracy(tol, tol, 10_000), float(lams[0]))
             if status[0] == Status.DIVERGED:
-                raise ValueError(
-                    "the unpenalised columns alone tell some rows' class for certain, so their "
-                    "coefficients have no finite value: penalise or drop them"
-                    if 0 < np.average(design.y, weights=self._weights) < 1
-                    else "y has only one class"
-                )
+                raise self._why_diverged(free[0] @ self._to_coefficients)
         return z
+
+    def _why_diverged(self, free: Floats) -> ValueError:
+        design, columns = self._design, self._unpenalised
+        counted = self._weights > 0
+        if np.ptp(design.y[counted]) == 0:
+            return ValueError("y has only one class")
+        if not columns.size:
+            return ValueError("one class has next to no weight beside the other")
+        given = dense(design.X[:, columns])[counted]
+        reach = np.ptp(given, axis=0) if design.intercept else np.abs(given).max(axis=0)
+        column = int(columns[np.argmax(np.abs(free[-columns.size :]) * reach)])
+        error = Separated(
+            "the unpenalised columns alone tell some rows' class for certain, so the coefficient "
+            f"of “{design.labels()[column]}” has no finite value: penalise or drop it"
+        )
+        error.column = column
+        return error
 
     def _predictors(self, x: Floats, intercept: float) -> Floats:
         used = np.flatnonzero(x)

@@ -56,7 +56,7 @@ def fit_path(
     Args:
         unpenalised: Columns to keep in every model, unshrunk: numbers, names or a mask.
         groups: A label for each row. Rows with one label are left out together.
-        weights: What each row's loss is multiplied by. A whole number acts as so many rows.
+        weights: What each row's loss is multiplied by. Whole numbers give repeated rows' path.
         loss: "squared" or "logistic"; by default the logistic if y has just two values.
         event: Which of the two is predicted; by default the larger, or a word such as "yes".
         fill_missing: Take NaN and masked cells of X as their column's mean, within each fold.
@@ -172,6 +172,11 @@ def path_notices(fit: Fit, chosen_by_user: bool = False) -> list[str]:
         notices.append("No point converged, so none is chosen. Try a larger λ or a.")
     elif best != least_error(fit.cv, fit.converged):
         notices.append("No model predicts clearly better than the empty one, so that is chosen.")
+    elif fit.ran_away[best + 1 : best + 2].any():
+        notices.append(
+            "The CV error still falls where the coefficients run away, so the best model may lack "
+            "columns that matter, and so may any discoveries. Compare it with ℓ1's."
+        )
     elif fit.at_edge:
         notices.append("The least CV error lies at the edge of the λ range, at its smallest λ.")
     elif not fit.stable[best]:

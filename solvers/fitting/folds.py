@@ -11,10 +11,11 @@ import numpy as np
 
 from sparsephase.solvers.descent.loo import Tally
 from sparsephase.solvers.descent.path import Descent, Path
+from sparsephase.solvers.descent.reweighted import Separated
 from sparsephase.solvers.design import Flags
 from sparsephase.solvers.fitting.fold_errors import CrossValidation, FoldErrors
 from sparsephase.solvers.fitting.scores import ClassScores
-from sparsephase.solvers.fitting.standardise import Dataset
+from sparsephase.solvers.fitting.standardise import Dataset, Standardised
 from sparsephase.theory.losses import SQUARED
 from sparsephase.theory.penalties import Floats, Penalty
 
@@ -40,13 +41,23 @@ def scheme(folds: int, rows: int) -> str:
     return "literal LOO" if folds == rows else f"{folds}-fold CV"
 
 
+def _descent_of(trained: Standardised) -> Descent:
+    """An unpenalised column may tell a class for certain once some rows are left out, as a level
+    with one event does. That fold does without it."""
+    while True:
+        try:
+            return Descent(trained.design)
+        except Separated as error:
+            trained.drop(error.column)
+
+
 class Fold:
     """Some rows left out, and the others filled and standardised afresh."""
 
     def __init__(self, table: Dataset, held: Flags, seed: tuple[int, int]) -> None:
         self._table, self._held, self._seed = table, np.flatnonzero(held), seed
         self._trained = table.standardise(np.flatnonzero(~held))
-        self._descent = Descent(self._trained.design)
+        self._descent = _descent_of(self._trained)
         self._share = table.lam_unit(self._trained.design) / table.lam_unit(table.design)
 
     def path(

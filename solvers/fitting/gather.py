@@ -27,11 +27,12 @@ def gathered(
 
 def gathered_sparse(
     X: Any, rows: Indices, weights: Floats, centre: bool, unit_norm: bool
-) -> tuple[Any, Floats, Floats]:
-    """Centring would fill it, so only the norms are those of centred columns."""
-    A, (means, norms) = X[rows], np.empty((2, X.shape[1]))
-    _scale_sparse(A.data, means, norms, laid_out(A), weights, centre, unit_norm)
-    return A, means, norms
+) -> tuple[Any, Floats, Floats, Floats]:
+    """Also what was taken off each column. All norms are those of centred columns, but only the
+    full ones are centred: the others would fill up, and their zeros keep them near centred."""
+    A, (means, norms, shifts) = X[rows], np.empty((3, X.shape[1]))
+    _scale_sparse(A.data, means, norms, shifts, laid_out(A), weights, centre, unit_norm)
+    return A, means, norms, shifts
 
 
 @inlined
@@ -90,6 +91,7 @@ def _scale_sparse(
     out: Floats,
     means: Floats,
     norms: Floats,
+    shifts: Floats,
     columns: SparseColumns,
     weights: Floats,
     centre: bool,
@@ -112,5 +114,6 @@ def _scale_sparse(
         for p in range(rows.size):
             squares += weights[rows[p]] * ((values[p] - shift) * per_size) ** 2
         norms[j], factor = _norm_and_factor(squares, size, whole, unit_norm)
+        shifts[j] = shift = shift if is_full else 0.0
         for p in range(columns.starts[j], columns.starts[j + 1]):
-            out[p] *= factor
+            out[p] = (out[p] - shift) * factor

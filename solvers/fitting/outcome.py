@@ -46,10 +46,10 @@ class Outcome:
             shown = ", ".join(map(_quoted, classes[:5])) + ", …" * (len(classes) > 5)
             count = f"{len(classes):,} values" if len(classes) != 1 else "only one class"
             raise ValueError(f"the response has {count} ({shown}), but a yes/no fit needs two")
-        other, chosen = sorted(classes, key=_eventfulness) if event is None else _as(classes, event)
-        is_flag = np.asarray(y).dtype == bool
-        labels = (bool(other), bool(chosen)) if is_flag else (_plain(other), _plain(chosen))
-        return cls(LOGISTIC, 1.0 * (values == chosen), labels)
+        is_flag = isinstance(np.asarray(y).flat[0], bool | np.bool_) and classes == [0, 1]
+        labels = list(map(bool if is_flag else _plain, classes))
+        other, chosen = sorted(labels, key=_eventfulness) if event is None else _as(labels, event)
+        return cls(LOGISTIC, 1.0 * (values == chosen), (other, chosen))
 
     def notices(self, y: Floats, lone: Flags) -> list[str]:
         """Of the rows that are used, and those of them that are all of their class."""
@@ -75,7 +75,7 @@ class Outcome:
 
 def _labels(y: Any) -> Any:
     """Numbers where all are, and otherwise text."""
-    if np.asarray(y).dtype.kind not in "OUS":
+    if np.asarray(y).dtype.kind not in "OUST":
         return as_floats("y", y)
     try:
         return as_floats("y", y)
@@ -95,8 +95,9 @@ def _eventfulness(label: Any) -> int:
 
 
 def _as(classes: list[Any], event: Any) -> tuple[Any, Any]:
+    read = _labels([event])[0]  # as the response was, so that “02” is 2
     for other, chosen in (classes, classes[::-1]):
-        if event == chosen or str(event) == str(_plain(chosen)):
+        if read == chosen or str(event) == str(chosen):
             return other, chosen
     options = " or ".join(map(_quoted, classes))
     raise ValueError(f"the event must be {options}, not {_quoted(event)}")

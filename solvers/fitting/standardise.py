@@ -9,7 +9,7 @@ import numpy as np
 from sparsephase.solvers.descent.loops import columns_of, read_only
 from sparsephase.solvers.descent.path import Descent, Path
 from sparsephase.solvers.descent.solutions import Solutions
-from sparsephase.solvers.design import Design, Flags, Indices, Matrix, is_sparse
+from sparsephase.solvers.design import Design, Flags, Indices, Matrix, as_matrix, is_sparse
 from sparsephase.solvers.fitting.gather import gathered, gathered_sparse
 from sparsephase.solvers.fitting.repeats import find_repeats
 from sparsephase.solvers.fitting.twins import twin_groups
@@ -30,7 +30,8 @@ class Standardised:
     #: Its norm, after centring if there is an intercept; and what it was divided by.
     norms: Floats
     scales: Floats
-    #: What was taken off y.
+    #: What was taken off each column, and off y.
+    shifts: Floats
     y_shift: float
     #: Each repeated column, with the one kept in its place.
     repeats: dict[int, int]
@@ -45,8 +46,13 @@ class Standardised:
         """The intercepts and the coefficients."""
         used = path.solutions.used
         coef = used.values / self.scales[used.columns]
-        shifts = self.means[used.columns] * self.design.centred
-        return self.y_shift + path.intercept - coef @ shifts, replace(used, values=coef)
+        intercepts = self.y_shift + path.intercept - coef @ self.shifts[used.columns]
+        return intercepts, replace(used, values=coef)
+
+    def drop(self, column: int) -> None:
+        """As if it were constant."""
+        _clear(self.design.X, [column])
+        self.norms[column], self.design.unpenalised[column] = 0.0, False
 
 
 class Dataset:
@@ -71,7 +77,8 @@ class Dataset:
         self.twins, self.groups = None, design.groups
         if self.groups is None:
             A = whole.design.X
-            self.twins = twin_groups(A if unit_norm else A * (1 / (whole.norms + ~whole.used)))
+            A = A if unit_norm else as_matrix("X", A * (1 / (whole.norms + ~whole.used)))
+            self.twins = twin_groups(A)
             # A model with so many columns can learn each set by heart. With fewer, the sets may
             # be an experiment's levels, and a fold without one could not predict it.
             if self.twins is not None and self.twins.max() < whole.used.sum():
@@ -87,16 +94,16 @@ class Dataset:
         return Descent(self.whole.design)
 
     def standardise(self, rows: Indices) -> Standardised:
-        """Scale the columns to unit norm on these rows. An intercept centres the dense ones."""
+        """Scale the columns to unit norm on these rows. An intercept centres the full ones."""
         design, weights, probes = self.design, self.weights[rows], self._probes[:, : rows.size]
         how = rows, weights, self.intercept, self.unit_norm
         A: Matrix
         if self._columns is None:
-            A, means, norms = gathered_sparse(design.X, *how)
+            A, means, norms, shifts = gathered_sparse(design.X, *how)
             probes = probes - self.intercept * probes.mean(axis=1, keepdims=True)
         else:
             columns, means, norms = gathered(self._columns, *how)
-            A = columns.T
+            A, shifts = columns.T, means * self.intercept
         y, y_shift = design.y[rows], 0.0
         if self.intercept and design.loss == SQUARED:
             (y,), (y_shift,), _ = gathered(read_only(design.y[None]), rows, weights, True, False)
@@ -109,24 +116,28 @@ class Dataset:
             A,
             y,
             free,
+            design.names,
             weights=None if design.weights is None else weights,
             loss=design.loss,
             intercept=self.intercept,
             centred=self.intercept and self._columns is not None,
         )
-        return Standardised(seen, means, norms, scales, float(y_shift), repeats)
+        return Standardised(seen, means, norms, scales, shifts, float(y_shift), repeats)
 
     def predictors(self, rows: Indices, trained: Standardised, path: Path) -> Floats:
         """Of these rows, one row a λ, less the shift of y."""
-        used = path.solutions.used
+        used, intercepts = path.solutions.used, path.intercept[:, None]
+        coef, shifts = (
+            used.values / trained.scales[used.columns],
+            trained.shifts[used.columns, None],
+        )
         if self._columns is None:
-            cells = self.design.X[:, used.columns][rows].T
-        else:
-            means = trained.means[used.columns, None]
-            cells = self._columns[used.columns[:, None], rows]
-            cells = np.where(np.isnan(cells), means, cells) if self.has_gaps else cells
-            cells -= self.intercept * means
-        return (used.values / trained.scales[used.columns]) @ cells + path.intercept[:, None]
+            return coef @ self.design.X[:, used.columns][rows].T + (intercepts - coef @ shifts)
+        cells = self._columns[used.columns[:, None], rows]
+        if self.has_gaps:
+            cells = np.where(np.isnan(cells), trained.means[used.columns, None], cells)
+        cells -= shifts
+        return coef @ cells + intercepts
 
     def lam_unit(self, design: Design) -> float:
         """Our λ over glmnet's, in a fit to these rows."""

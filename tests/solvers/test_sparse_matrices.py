@@ -84,3 +84,14 @@ def test_memory_follows_the_non_zeros_and_not_the_shape(loss):
     tracemalloc.stop()
     assert path.converged.all() and path.sizes[-1] >= 1
     assert peak < 2 * (X.data.nbytes + X.indices.nbytes)
+
+
+@pytest.mark.parametrize("loss", ["squared", "logistic"])
+def test_a_full_column_far_from_zero_is_fitted_as_well_as_a_dense_one(loss):
+    X, y = sparse_table(200, 10, 0.4, loss)
+    X = X.toarray()
+    X[:, 1] += 1e9  # as a time in seconds is
+    ours, dense = (fit_path(one, y, "l1") for one in (sparse.csc_array(X), X))
+    assert ours.converged.all() and ours.best == dense.best
+    assert ours.cv == pytest.approx(dense.cv, rel=1e-4)
+    assert ours.predict(X) == pytest.approx(dense.predict(X), abs=1e-4)

@@ -4,7 +4,7 @@ from generated_tables import known_table, yes_no
 from scipy.sparse import csc_array
 from sklearn.linear_model import Lasso
 
-from sparsephase.solvers import SparseRegressor, fit_path
+from sparsephase.solvers import SparseRegressor, fit_path, solve_path
 from sparsephase.theory import L1, PENALTIES
 
 
@@ -61,3 +61,9 @@ def test_uneven_weights_do_not_make_a_model_of_noise(loss):
 def test_bad_weights_are_refused_with_the_cause(weights, cause):
     with pytest.raises(ValueError, match=f"weight.*{cause}"):
         fit_path(*yes_no(0, 10, 3), L1(), weights=weights)
+
+
+def test_a_rare_class_with_tiny_weights_is_not_taken_to_be_separated():
+    X, y = yes_no(0, 3000, 3)[0], np.arange(3000) < 4
+    path = solve_path(X, y, L1(), [1], loss="logistic", weights=[1e-9] * 3000, intercept=True)
+    assert path.intercept[0] == pytest.approx(np.log(4 / 2996))

@@ -1,9 +1,12 @@
 """Fitting a response of two values: what is chosen and reported, against fresh rows."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from generated_tables import fresh_scores, known_yes_no, score_claims, yes_no
+from scipy.sparse import csc_array
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 
 from sparsephase.solvers import SparseClassifier, fit_path
@@ -53,14 +56,18 @@ def test_a_response_that_is_not_yes_or_no_is_refused_with_the_cause(y, how, caus
         fit_path(yes_no(0, 12, 3)[0], y, "l1", **how)
 
 
+def stratified_folds(y):
+    turn = np.lexsort((np.random.default_rng(0).permutation(y.size), y)).argsort()
+    return turn % 10 == np.arange(10)[:, None]
+
+
 def test_the_reported_errors_are_those_of_refitting_each_stratified_fold():
     X, y = yes_no(1, 90, 6)
     lam = np.array([0.05])
     fit = fit_path(X, y, "l1", lam * np.sqrt(90))
-    fold = np.lexsort((np.random.default_rng(0).permutation(90), y)).argsort() % 10
-    assert np.ptp(np.bincount(fold, y)) <= 1
+    assert np.ptp(stratified_folds(y) @ y) <= 1
     chances, areas = np.empty(90), []
-    for held in (fold == k for k in range(10)):
+    for held in stratified_folds(y):
         chances[held] = fit_path(X[~held], y[~held], "l1", lam * 9).predict(X[held], 0)
         pairs = y[held].sum() * (1 - y[held]).sum()
         areas.append((roc_auc_score(y[held], chances[held]), pairs))
@@ -133,8 +140,8 @@ def test_separable_classes_give_finite_models_and_none_that_ran_away_is_chosen(n
 
 def test_unpenalised_columns_that_separate_the_classes_are_named_as_the_cause():
     X, _ = yes_no(0, 80, 5)
-    with pytest.raises(ValueError, match="unpenalised columns alone"):
-        fit_path(X, X[:, 1] > 1, "l1", unpenalised=[1])
+    with pytest.raises(ValueError, match=r"unpenalised columns alone.*“x2”"):
+        fit_path(X, X[:, 1] > 1, "l1", unpenalised=[0, 1, 2])
 
 
 @pytest.mark.parametrize("name", PENALTIES)
@@ -153,3 +160,40 @@ def test_the_classifier_predicts_labels_and_their_probabilities():
     chances = fit_path(X, labels, "l1", event="b").predict(X)
     assert model.predict_proba(X) == pytest.approx(np.column_stack([1 - chances, chances]))
     assert np.array_equal(model.predict(X), np.where(chances > 0.5, "b", "a"))
+
+
+@pytest.mark.parametrize("labels", [("01", "02"), ("1.0", "2.0"), ("10", "9")])
+def test_the_classifier_takes_labels_that_read_as_numbers(labels):
+    X, y = yes_no(0, 80, 5)
+    model = SparseClassifier("l1").fit(X, np.take(labels, y.astype(int)))
+    assert np.array_equal(model.coef_, SparseClassifier("l1").fit(X, y).coef_)
+
+
+@pytest.mark.parametrize("kind", [bool, object, "boolean", "category"])
+def test_true_and_false_keep_their_names_in_any_kind_of_series(kind):
+    X, y = yes_no(0, 80, 5)
+    fit = fit_path(X, pd.Series(y > 0, dtype=kind), "l1", [1], event="False")
+    assert repr(fit.classes) == "(True, False)"
+
+
+@pytest.mark.parametrize("layout", [np.asarray, csc_array])
+@pytest.mark.parametrize("name", ["l1", "scad"])
+def test_an_unpenalised_level_with_one_event_does_not_stop_the_fold_that_lacks_it(name, layout):
+    X, y = yes_no(0, 200, 8)
+    level = np.isin(np.arange(200), [*np.flatnonzero(y == 0)[:12], y.argmax()])
+    fit = fit_path(layout(X := np.c_[X, level]), y, name, unpenalised=[0, 8], resamples=2)
+    assert fit.coef[fit.best, [0, 1, 2, 8]].all()
+    chances = np.empty(200)
+    for held in stratified_folds(y):
+        free = X[:, [0] if held[y.argmax()] else [0, 8]]
+        peer = LogisticRegression(C=np.inf, tol=1e-10).fit(free[~held], y[~held])
+        chances[held] = peer.predict_proba(free[held])[:, 1]
+    assert fit.cv[0] == pytest.approx(log_loss(y, chances), rel=1e-5)
+
+
+def test_a_path_that_runs_away_while_its_error_falls_says_what_may_be_missing():
+    X, y = yes_no(0, 400, 20, effects=(0.6, -0.5, 0.5))
+    X[:, -1] = y * (np.arange(400) < 150)
+    for name, is_cut_short in ("scad", True), ("l1", False):
+        notices = fit_path(X, y, name).notices
+        assert any("may lack columns" in notice for notice in notices) == is_cut_short
