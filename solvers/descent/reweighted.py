@@ -136,6 +136,8 @@ class Reweighted(Method):
         design = self._design
         z = self._empty[: design.y.size] if x is None else self._predictors(x, intercept)
         curvatures = design.loss.curvatures(z).clip(1e-6)
+        if x is not None:
+            curvatures = self._allowing_for_surprise(z, curvatures)
         root = np.sqrt(weights := self._weights * curvatures)
         basis = span_of((self._free * root).T)[0]
         y = root * (z + (design.y - design.loss.means(z)) / curvatures)
@@ -149,6 +151,16 @@ class Reweighted(Method):
             A = np.asfortranarray(A * root[:, None] * ~design.unpenalised)
             A -= basis @ (basis.T @ A)
         return Linear(A, y - basis @ (y @ basis), weights, np.sum(basis**2, axis=1))
+
+    def _allowing_for_surprise(self, z: Floats, curvatures: Floats) -> Floats:
+        """By its own curvature, a quadratic would gain far more from fitting an unlikely row than
+        that row's whole loss, and a column of two such rows would seem certain. So those rows
+        get the curvature that gains just their loss. The total stays, as common columns need."""
+        y, loss = self._design.y, self._design.loss
+        raised = np.maximum(
+            curvatures, (y - loss.means(z)) ** 2 / 2 / loss.values(z, y).clip(1e-12)
+        )
+        return raised * (self._weights @ curvatures / (self._weights @ raised))
 
     def loo_terms(self, penalty: Penalty, lams: Floats, models: Models) -> Floats:
         design = self._design

@@ -43,7 +43,8 @@ def findings(
     """From the best model of the default path, whichever λ were asked for."""
     if table.groups is not None:
         notices.append(
-            f"Discoveries rest on the means of the {table.units:,} groups, which are independent."
+            f"Discoveries rest on the means of the {table.units:,} groups, which are independent. "
+            "They cannot show an effect within a group, as in matched pairs."
         )
         if table.units < LEAST_ROWS + table.design.unpenalised.sum():
             return []

@@ -19,7 +19,7 @@ from sparsephase.solvers.fitting.standardise import Dataset, Standardised
 from sparsephase.solvers.fitting.walk import USUAL_POINTS, with_loo
 from sparsephase.solvers.status import Status
 from sparsephase.theory.losses import SQUARED, Loss
-from sparsephase.theory.penalties import Penalty
+from sparsephase.theory.penalties import Floats, Penalty
 
 RAN_AWAY = (
     "ran away, on the table or in a fold, and are never chosen: some columns tell a class for "
@@ -91,7 +91,7 @@ def fit_path(
     cheap = has_cheap_form and with_loo(path, judge.descent, penalty, True)
     intercepts, solutions = whole.own_units(path)
     notices = outcome.notices(table.design.y, table.lone)
-    notices += _column_notices(whole, labels) + _row_notices(table)
+    notices += _column_notices(whole, labels) + _weight_notices(table.weights) + _row_notices(table)
     frequency = (
         frequencies(table, penalty, path.lams, resamples, seed, notices) if resamples else None
     )
@@ -142,6 +142,15 @@ def _column_notices(whole: Standardised, names: list[str]) -> list[str]:
     if not whole.design.y.any():
         notices.append("The response is constant, so the model is the intercept alone.")
     return notices
+
+
+def _weight_notices(weights: Floats) -> list[str]:
+    if weights.max() == weights.min() or (weights % 1).any():
+        return []
+    return [
+        f"The evidence is that of {weights.size:,} rows, each left out whole, whatever its weight. "
+        "If the weights count separate observations, repeat the rows instead."
+    ]
 
 
 def _row_notices(table: Dataset) -> list[str]:

@@ -67,3 +67,11 @@ def test_a_rare_class_with_tiny_weights_is_not_taken_to_be_separated():
     X, y = yes_no(0, 3000, 3)[0], np.arange(3000) < 4
     path = solve_path(X, y, L1(), [1], loss="logistic", weights=[1e-9] * 3000, intercept=True)
     assert path.intercept[0] == pytest.approx(np.log(4 / 2996))
+
+
+@pytest.mark.parametrize(
+    ("weights", "is_said"), [([1, 30], True), ([1, 1], False), ([1, 2.5], False)]
+)
+def test_weights_that_may_be_counts_are_said_not_to_add_evidence(weights, is_said):
+    notices = fit_path(*yes_no(0, 40, 3), "l1", weights=weights * 20).notices
+    assert any("repeat the rows" in notice for notice in notices) == is_said

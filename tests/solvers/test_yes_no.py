@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from generated_tables import fresh_scores, known_yes_no, score_claims, yes_no
+from generated_tables import Known, fresh_scores, known_yes_no, score_claims, yes_no
 from scipy.sparse import csc_array
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
@@ -197,3 +197,13 @@ def test_a_path_that_runs_away_while_its_error_falls_says_what_may_be_missing():
     for name, is_cut_short in ("scad", True), ("l1", False):
         notices = fit_path(X, y, name).notices
         assert any("may lack columns" in notice for notice in notices) == is_cut_short
+
+
+def test_rare_columns_that_meet_a_rare_class_by_luck_are_not_discovered():
+    truth, scores = np.pad(np.resize([1.5, -1.5], 5), (0, 95)), []
+    for rng in map(np.random.default_rng, range(24)):
+        X = 1.0 * (rng.random((600, 100)) < np.where(truth, 0.3, 0.005))
+        table = Known(X, rng.random(600) < expit(X @ truth - 3.5), truth, 0.0)
+        scores.append(score_claims(fit_path(X, table.y, "scad", fdr=0.1), table))
+    rate, power = np.mean(scores, axis=0)
+    assert rate <= 0.1 and power > 0.6
