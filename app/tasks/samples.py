@@ -1,5 +1,7 @@
 """Tiny problems that between them call every kernel, in the order that visitors want them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from sparsephase import solvers, theory
@@ -13,7 +15,8 @@ _LAMS = 1.0, 0.5
 
 def _replicas(penalty: Penalty, ensemble: Ensemble) -> None:
     theory.phase_map(penalty, ensemble, np.geomspace(20, 0.001, 4), [5 * penalty.a, penalty.a])
-    theory.has_other_solutions(penalty, ensemble)
+    theory.has_other_solutions(replace(penalty, a=10 * penalty.a), ensemble)
+    theory.best_point(penalty, ensemble)
     theory.bayes_error(ensemble)
 
 

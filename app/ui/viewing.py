@@ -40,7 +40,9 @@ def _private_values(page: Page, state: State) -> dict[str, Any]:
 def public_settings(page: Page, reading: Reading) -> Mapping[str, Any]:
     """The values that define a view and may be shared."""
     private = _private_values(page, reading.state)
-    return {name: reading.state[name] for name in reading.shown if name not in private}
+    values = {name: reading.state[name] for name in reading.shown if name not in private}
+    # A page may mark a number by its type, which JSON would refuse.
+    return {name: float(x) if isinstance(x, float) else x for name, x in values.items()}
 
 
 def full_link(page: Page, reading: Reading, framing: Framing | None = None) -> str:

@@ -1,9 +1,10 @@
-"""With an empty kernel cache."""
+"""What is compiled, and when."""
 
 import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from numpy.testing import assert_allclose
@@ -32,6 +33,27 @@ import_tasks()
 with without_compiling(600):
     print(json.dumps(list(numbers())))
 """
+LATER_KERNELS = """
+from dragging import EmptyStore
+from sparsephase.app.routes import find_page
+from sparsephase.app.tasks.samples import STAGES
+from sparsephase.app.ui.page import Results
+from sparsephase.app.ui.state import read_query
+from sparsephase.theory import Scad, jit_cache
+
+class Here(EmptyStore):
+    def calculate(self, calculation, wait):
+        return calculation.compute()
+
+for stage in STAGES.values():
+    stage(Scad())
+load = jit_cache.KernelCache.load_overload
+jit_cache.KernelCache.load_overload = lambda *how: print(how[0]._function) or load(*how)
+for path in "recovery", "regression", "transition", "penalties", "close-up", "plan":
+    page = find_page(path, None)
+    for query in {}, {"loss": "logistic"}:
+        page.view(read_query(page.controls(), query).state, Results(Here()))
+"""
 
 
 @pytest.fixture
@@ -45,6 +67,11 @@ def test_imports_compile_nothing_and_interpreted_theory_is_the_compiled_one(run,
     assert not list(tmp_path.rglob("*.nbc"))
     exec(THEORY, scope := {})
     assert_allclose(interpreted, list(scope["numbers"]()), rtol=1e-7)
+
+
+def test_the_samples_call_every_kernel_that_a_page_opens_with():
+    how = {"cwd": Path(__file__).parents[1], "env": environment(), "text": True}
+    assert subprocess.check_output([sys.executable, "-c", LATER_KERNELS], **how) == ""
 
 
 def test_a_command_says_once_that_it_is_compiling_and_only_when_it_is(run):

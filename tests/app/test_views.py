@@ -189,6 +189,10 @@ def test_a_steps_notes_are_about_its_own_plots():
     assert open_view("lesson-bias-4?noise=3").notes == []
 
 
+def test_json_takes_a_setting_that_waits_for_the_table():
+    assert json.loads(run("view data --json").stdout)["settings"]["a"] == 5
+
+
 def test_json_holds_the_verdict_and_the_rows():
     document = json.loads(run("view regression?n=30&trials=2 --simulate --json").stdout)
     assert document["rows"] == open_view("regression?n=30&trials=2").rows != []
