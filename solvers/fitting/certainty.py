@@ -23,15 +23,21 @@ def frequencies(
     def halves(split: Split) -> list[Path]:
         return split.each(lambda number: split.fold(number).path(penalty, lams))
 
-    counts, failures = np.zeros((lams.size, table.design.X.shape[1]), np.float32), 0
+    counts, failures, runaways = np.zeros((lams.size, table.design.X.shape[1]), np.float32), 0, 0
     for first in range(0, resamples, 2):
         for path in halves(Split(table, 2, seed + first // 2))[: resamples - first]:
             counts[:, path.solutions.columns] += path.solutions.values != 0
-            failures += int(np.sum(~path.converged))
+            failures += int(np.sum(~path.converged & ~path.ran_away))
+            runaways += int(path.ran_away.sum())
+    total = resamples * lams.size
     if failures:
-        total = resamples * lams.size
         notices.append(
             f"{failures} of {total:,} resampled fits did not converge, and count as they ended."
+        )
+    if runaways:
+        notices.append(
+            f"Half the rows separate sooner than all do: at small λ, {runaways / total:.0%} of the "
+            "resampled fits keep the columns that they had by then."
         )
     counts /= np.float32(resamples)
     return counts

@@ -92,8 +92,8 @@ class Fold:
 class Split:
     """A table's rows dealt into folds by a seed. The rows of a group stay together.
 
-    Two classes are dealt in turn, so that each fold has its share of both. One that is all in
-    one row or group is never left out.
+    Two classes are dealt in turn, whichever is the event, so that each fold has its share of both.
+    One that is all in one row or group is never left out.
     """
 
     def __init__(self, table: Dataset, folds: int | None, seed: int) -> None:
@@ -104,7 +104,7 @@ class Split:
         turn = np.random.default_rng(seed).permutation(table.units)
         unit = np.arange(table.units) if table.groups is None else table.groups
         if table.design.loss != SQUARED:
-            shares = np.bincount(unit, table.design.y) / np.bincount(unit)
+            shares = np.bincount(unit, table.design.y != table.design.y[0]) / np.bincount(unit)
             turn = np.lexsort((turn, shares)).argsort()
         self._fold_of_row = np.where(table.lone, -1, turn[unit] % self.count)
 

@@ -105,8 +105,10 @@ class Stability:
                 needed = CALM_STEPS
             else:
                 needed = CALM_STEPS_AFTER_SPIKE
-            if calm[last + 1 : last + 1 + needed].sum() == needed:
-                stable[last + 1 : following] = True
+            # In a tall table a harmless jump only puts that off.
+            starts = range(last + 1, following if rows >= 4 * columns else last + 2)
+            if first := next((k for k in starts if calm[k : k + needed].sum() == needed), None):
+                stable[first:following] = True
         return stable
 
 

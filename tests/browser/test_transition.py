@@ -23,8 +23,7 @@ def test_theory_is_drawn_before_any_simulation(tab):
 
 
 def test_simulation_lands_on_theory_and_the_sliders_move_to_its_fit(tab):
-    # The few runs that never settle would take most of the time.
-    tab.open("transition?n=125&trials=50&max_iterations=800").simulate()
+    tab.open("transition?n=125&trials=50").simulate()
     assert re.search(r"Of 1,950 AMP runs, \d+ diverged", tab.text("#notes"))
 
     errors = tab.traces("mse")

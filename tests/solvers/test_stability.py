@@ -7,6 +7,7 @@ from sparsephase.solvers.examples import correlated_sample, slides_sample
 from sparsephase.solvers.experiments.instances import make_instance
 from sparsephase.solvers.fitting.cross_validation import cross_validate
 from sparsephase.solvers.fitting.fit import fit_path
+from sparsephase.solvers.fitting.stability import Stability
 from sparsephase.solvers.fitting.standardise import Dataset
 from sparsephase.solvers.fitting.walk import Walk
 from sparsephase.theory import L1, PENALTIES, Ensemble, Scad
@@ -87,3 +88,11 @@ def test_approximate_loo_is_literal_loo_in_the_stable_range_only():
     within, stable = np.array(gaps) < 1, np.array(stable)
     assert within[stable].mean() > 0.95
     assert within[~stable].mean() < 0.6
+
+
+def test_a_tall_path_settles_though_a_harmless_jump_follows_a_spike():
+    design = Design.of(np.eye(40, 5), np.arange(40.0))
+    stability, cv = Stability(Descent(design), Scad()), np.ones(20)
+    cv[5] = 2
+    stability._bent, stability._jumped = [True] * 20, [k == 7 for k in range(20)]
+    assert np.flatnonzero(~stability.stable(cv, np.ones(20, int))).tolist() == [5, 6, 7]

@@ -30,6 +30,7 @@ def test_the_other_event_turns_the_signs():
     X, y = yes_no(0, 80, 5)
     one, other = (fit_path(X, y, "l1", [0.5], event=event) for event in (1, 0))
     assert other.coef == pytest.approx(-one.coef, rel=1e-4)
+    assert other.cv == pytest.approx(one.cv, rel=1e-5)
     assert other.predict(X) == pytest.approx(1 - one.predict(X), abs=1e-5)
 
 
@@ -125,6 +126,11 @@ def test_strong_effects_are_discovered_though_they_flatten_the_loss():
     tables = [known_yes_no(seed, 200, 300, effects=6, snr=25) for seed in range(12)]
     rate, power = np.mean([score_claims(fit_path(t.X, t.y, "mcp", fdr=0.1), t) for t in tables], 0)
     assert rate <= 0.1 and power > 0.9
+
+
+def test_resamples_that_separate_are_not_said_to_have_failed():
+    notices = " ".join(fit_path(*yes_no(0, 80, 40), "mcp", resamples=4).notices)
+    assert "Half the rows separate" in notices and "did not converge" not in notices
 
 
 @pytest.mark.parametrize("name", PENALTIES)
