@@ -102,8 +102,9 @@ sparsephase.exchange = {
   // which was answered coarsely, all of them. Now and then the view is drawn anyway.
   poll() {
     const { reply, moving, time } = this.last;
-    const awaited = performance.now() - time < (moving ? 500 : 1000) && !reply.again ? reply.awaited : [];
-    this.later(this.pause, () => this.ask({ action: reply.again, poll: true, awaited, every: moving }));
+    const since = performance.now() - time;
+    const awaited = since < (moving ? 500 : 1000) && !reply.again && !reply.pause ? reply.awaited : [];
+    this.later(Math.max(this.pause, reply.pause - since), () => this.ask({ action: reply.again, poll: true, awaited, every: moving }));
     this.pause = Math.min(1.5 * this.pause + 10, reply.pending ? 150 : reply.job.active ? 400 : 1000);
   },
 };

@@ -29,6 +29,8 @@ from sparsephase.theory.jit import NotCompiled, without_compiling
 Message = dict[str, Any]
 
 _CROWD = Crowd()
+#: In a crowd, finer work starts only after so long a pause. Most shorter ones end in a change.
+CROWD_PAUSE_MS = 600
 #: The most that one view may take by interpreting its kernels, until they are compiled.
 INTERPRETED_SECONDS = 2.0
 
@@ -197,6 +199,7 @@ def answer(page: Page, request: Message, client: Client) -> Message:
             "job": job,
             "behind": results.put_off,
             "pending": results.pending,
+            "pause": CROWD_PAUSE_MS if crowded and results.put_off else 0,
             "awaited": [] if job.get("active") or page.live else keys_of(results.awaited),
             "live": page.live,
         }

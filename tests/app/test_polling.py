@@ -61,5 +61,6 @@ def test_in_a_crowd_small_plots_wait_for_the_pause_that_brings_the_fine_map(page
     monkeypatch.setattr(crowd.Crowd, "is_large", lambda *_: True)
     moving, paused = (answer(page, request | {"changed": c}, worker) for c in (["noise"], []))
     assert not alone["behind"] and paused["panels"].keys() == alone["panels"].keys()
+    assert moving["pause"] > 0 == alone["pause"] == paused["pause"]
     assert [*moving["panels"]] == ["plane"] and moving["awaited"]
     assert sorted(["plane", *moving["behind"]]) == sorted(alone["panels"])

@@ -32,7 +32,7 @@ class Student:
         self.random, self.page = random.Random(seed), PAGES[seed % len(PAGES)]
         self.query, self.digests = {}, {}
         self.times, self.waits, self.errors, self.awaited = [], [], [], []
-        self.answered, self.coarse = 0.0, False
+        self.answered, self.coarse, self.pause = 0.0, False, 0.0
         self.polls = self.settled = 0
         self.sliders = [
             control.parameter.name
@@ -79,6 +79,7 @@ class Student:
             return False
         self.digests, self.awaited = reply["digests"], reply["awaited"]
         self.answered, self.coarse = time.perf_counter(), bool(changed)
+        self.pause = reply["pause"] / 1e3
         self.query |= reply["moved"]
         return reply["pending"]
 
@@ -99,8 +100,8 @@ class Student:
     def poll(self, until):
         """True if the view is still not complete by then."""
         pending, pause = True, 0.06
-        while pending and time.perf_counter() + 2 * pause < until:
-            time.sleep(pause)
+        while pending and time.perf_counter() + pause + max(pause, self.pause) < until:
+            time.sleep(max(pause, self.pause))
             pending, pause = self.exchange([]), min(1.5 * pause + 0.01, 0.15)
             self.polls += 1
         return pending
