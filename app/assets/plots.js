@@ -4,7 +4,7 @@ window.sparsephase ??= {};
 (() => {
   // While the controls move, a small plot is followed by a rest of so many times its drawing.
   const REST = 1.5;
-  const REST_BESIDE_MAIN = 4;
+  const REST_BESIDE_MAIN = 12;
   const MOVING_MS = 150;
 
   const loaded = new Promise((resolve) => {
