@@ -50,7 +50,7 @@ class Tab:
 
     def settle(self):
         """Wait until the plots show the current state, at full resolution."""
-        self.page.wait_for_function(_DRAWN)
+        self.page.wait_for_function(_DRAWN, polling=20)  # not by frames, which it would have drawn
         self.page.evaluate("new Promise(requestAnimationFrame)")
         return self
 
@@ -81,7 +81,9 @@ class Tab:
         self.page.click("#submit")
         self.page.wait_for_function(
             "/^(Done|Failed)/.test(document.getElementById('job-status').textContent)"
-            " && !sparsephase.exchange.unsettled"
+            " && !sparsephase.exchange.unsettled",
+            polling=100,
+            timeout=250_000,  # workers yield to all else on a busy machine
         )
         assert self.text("#job-status").startswith("Done")
         return self.settle()
