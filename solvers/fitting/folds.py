@@ -24,7 +24,7 @@ T = TypeVar("T")
 #: Each thread holds a copy of the table, so there are at most so many.
 MOST_THREADS = 4
 #: With fewer cells, a fold's time is Python's own, which threads cannot share.
-LEAST_CELLS_FOR_THREADS = 20_000
+LEAST_CELLS_FOR_THREADS = 100_000
 #: Folds are kept from one stretch to the next if together they have no more cells than this.
 MOST_KEPT_CELLS = 2**22
 STEPS_AHEAD = 24

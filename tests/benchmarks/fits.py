@@ -1,6 +1,7 @@
 """The whole default fit, with its choice of λ, beside each peer's 10-fold CV at its defaults."""
 
 import time
+import warnings
 from functools import partial
 from statistics import geometric_mean
 
@@ -43,6 +44,7 @@ def with_mean(name, target, rows):
 
 
 def run(data):
+    warnings.simplefilter("ignore")  # skglm's, at every call
     yield from with_mean("ℓ1", 10, map(beside_glmnet, problems(data)))
     yield from with_mean("Logistic ℓ1", None, map(beside_glmnet, logistic_problems()))
     concave = (beside_skglm(one, cls()) for one in problems(data) for cls in (Scad, Mcp))
