@@ -56,7 +56,9 @@ sparsephase.exchange = {
     const again = () => {
       sparsephase.display.fail("The server does not answer. Trying again…");
       const { changed = [], action } = this.next ?? {};
-      this.next = { changed: [...asked.changed, ...changed], action: action ?? asked.action };
+      // A command may itself be what gets no answer, so it is sent again only once.
+      const repeated = asked.isRepeat ? undefined : asked.action;
+      this.next = { changed: [...asked.changed, ...changed], action: action ?? repeated, isRepeat: !action };
       this.send();
     };
     this.later(10000, again);

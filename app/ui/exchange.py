@@ -181,6 +181,8 @@ def answer(page: Page, request: Message, client: Client) -> Message:
         except InputError as error:
             reply["refusal"] = markup(str(error))
     job = _job_status(client, view.job, request.get("watched"))
+    if view.figures.keys().isdisjoint(results.foremost):
+        results.foremost = view.figures.keys()  # with no main plot, none should wait
     drawn = {k: one for k, one in view.figures.items() if results.has_time_for(k, costly=False)}
     view = replace(view, figures=drawn)
     return (

@@ -113,7 +113,7 @@ class RegressionTrials(Sweep):
 
 @dataclass(frozen=True, kw_only=True)
 class MinimaTrials(Sweep):
-    version = _BY_DESCENT
+    version = joint_version(_BY_DESCENT, 2)
 
     #: How many random starting points each problem is solved from.
     starts: int = 10

@@ -71,6 +71,15 @@ def test_the_folds_depend_on_the_seed_alone():
     assert abs(fit_path(X, y, L1(), seed=1).cv[50] / fit.cv[50] - 1) > 1e-3
 
 
+@pytest.mark.parametrize("loss", ["squared", "logistic"])
+def test_folds_on_threads_give_the_same_errors(loss, monkeypatch):
+    X, y, *_ = known_table(0, 60, 200, effects=3, snr=5)
+    serial = fit_path(X, y > 0, "mcp", loss=loss)
+    monkeypatch.setattr("sparsephase.solvers.fitting.folds.LEAST_CELLS_FOR_THREADS", 0)
+    monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 4)
+    assert_array_equal(fit_path(X, y > 0, "mcp", loss=loss).cv, serial.cv)
+
+
 @every_penalty
 def test_the_path_reaches_the_difference_of_two_timestamps(penalty):
     rng = np.random.default_rng(0)
